@@ -1,0 +1,25 @@
+ACLOCAL_AMFLAGS = -I m4
+
+# Every file sees config.h first. Only the core and its unit tests get CORE_CPPFLAGS, so a plugin
+# cannot include core/ by accident.
+AM_CPPFLAGS = -I. -include config.h -I$(srcdir)/include
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
+AM_LDFLAGS = -pthread
+
+# The fragments add to these.
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+include include/Makefile.inc
+include core/Makefile.inc
+include plugins/Makefile.inc
+include tools/Makefile.inc
+include tests/Makefile.inc

@@ -1,0 +1,35 @@
+AC_PREREQ([2.69])
+AC_INIT([tfplug], [0.0.1])
+AC_CONFIG_SRCDIR([include/tf_plugin/plugin.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.16 foreign nostdinc subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_LN_S
+LT_INIT([disable-static dlopen])
+PKG_PROG_PKG_CONFIG
+
+AC_C_BIGENDIAN([AC_MSG_ERROR([model files are little-endian, and tfplug reads them in place])])
+
+TFP_DEPENDENCIES
+TFP_WARNINGS
+TFP_SIMD_LEVELS
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AC_MSG_NOTICE([
+
+  tfplug $PACKAGE_VERSION
+    prefix:            $prefix
+    plugins:           cpu posix
+    instruction sets:  $tfp_simd_levels
+    tests (cmocka):    $tfp_have_cmocka
+])

@@ -1,0 +1,47 @@
+/* A session runs parts of a graph, and owns the variables that they use. */
+#ifndef CORE_EXEC_SESSION_H
+#define CORE_EXEC_SESSION_H
+
+#include "graph/graph.h"
+#include "tensor/device.h"
+
+struct session_options {
+  /* Threads that work on one op. 0 follows the affinity mask and the cgroup quota. A run does its
+   * ops one after another on the caller's thread, so no other thread count applies. */
+  int32_t threads;
+  /* Runs a node elsewhere if the device that it asks for is absent or has no kernel for it. */
+  bool soft_placement;
+  const struct device_request *device_requests;
+  size_t device_request_count;
+};
+
+struct run_request {
+  const struct port *feeds;
+  const struct tensor *const *feed_values;
+  int32_t feed_count;
+  const struct port *fetches;
+  int32_t fetch_count;
+  struct node *const *targets;
+  int32_t target_count;
+  /* Run once and forget, as for restoring a model: nothing is folded, fused or cached. */
+  bool once;
+};
+
+/* Holds a reference to the graph, which may go on growing. */
+tfp_code session_create(struct graph *graph, const struct session_options *options,
+                        struct session **session, tfp_status *status);
+
+/* Fills the `fetch_count` empty headers that `results` points to with tensors that nothing else
+ * refers to, or leaves them empty on failure. Checks that the nodes and indices belong to the
+ * graph. Several threads may run at once. */
+tfp_code session_run(struct session *session, const struct run_request *request,
+                     struct tensor *const *results, tfp_status *status);
+
+const struct device_set *session_devices(const struct session *session);
+
+/* Cancels the runs in progress and waits for them. Later runs are CANCELLED. */
+void session_close(struct session *session);
+/* Closes it first. Accepts NULL. */
+void session_destroy(struct session *session);
+
+#endif

@@ -1,0 +1,36 @@
+/* What the plugins offer. A lookup opens the plugins whose manifests promise an answer.
+ *
+ * Safe from any thread. The tables are the core's own full-sized copies, checked, with defaults in
+ * their optional slots, and last as long as the process. So do the lists. */
+#ifndef CORE_LOADER_REGISTRY_H
+#define CORE_LOADER_REGISTRY_H
+
+#include "base/status.h"
+
+#include <tf_plugin/device.h>
+#include <tf_plugin/fusion.h>
+#include <tf_plugin/kernel.h>
+#include <tf_plugin/plugin.h>
+
+/* Reads the config and the manifests, registers `builtin` (the core's own ops), and opens the
+ * plugins that cannot wait. Only the first call does anything; later ones repeat its outcome. */
+tfp_code registry_start(const tfp_host *host, const tfp_plugin *builtin, tfp_status *status);
+
+/* NOT_FOUND if no plugin knows the op. If one does but is off or failed to load,
+ * FAILED_PRECONDITION with the plugin, the reason and the remedy. */
+tfp_code registry_op(const char *name, const tfp_op **op, tfp_status *status);
+
+/* The kernels of an op, for all device types, best first. There may be none. */
+tfp_code registry_kernels(const char *op, const tfp_kernel *const **kernels, size_t *count,
+                          tfp_status *status);
+
+/* The patterns of the plugins that are open, for all device types, by ascending stage. */
+void registry_fusions(const tfp_fusion *const **fusions, size_t *count);
+
+/* The drivers of all enabled plugins. A plugin that fails to load is skipped unless required. */
+tfp_code registry_drivers(const tfp_device_driver *const **drivers, size_t *count,
+                          tfp_status *status);
+/* Fails like registry_op. */
+tfp_code registry_driver(const char *type, const tfp_device_driver **driver, tfp_status *status);
+
+#endif

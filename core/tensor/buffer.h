@@ -1,0 +1,57 @@
+/* Counted storage for the elements of tensors. */
+#ifndef CORE_TENSOR_BUFFER_H
+#define CORE_TENSOR_BUFFER_H
+
+#include "base/status.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <tf_plugin/tensor.h>
+
+enum { BUFFER_ALIGNMENT = 64 };
+
+/* Where the elements of a stored buffer come from. Usable from any thread. */
+struct buffer_source {
+  /* Fills `size` bytes, and may be asked again. DATA_LOSS if they are not what they were. */
+  tfp_code (*read)(void *context, void *data, size_t size, tfp_status *status);
+  void (*destroy)(void *context);
+};
+
+typedef void (*buffer_deallocator)(void *data, size_t size, void *context);
+
+struct buffer {
+  atomic_int references;
+  tfp_dtype dtype;
+  void *data; /* NULL in a stored buffer */
+  size_t size;
+  /* A client can reach the bytes and may change them, so whatever outlives a call copies them. */
+  bool foreign;
+  buffer_deallocator deallocate;
+  const struct buffer_source *source;
+  void *context;
+  /* Of a stored buffer: its elements while anyone holds them. Of those: the way back. */
+  struct buffer *loaded;
+  struct buffer *origin;
+};
+
+/* Each returns one reference, or NULL if memory ran out. */
+
+/* Numbers start undefined. Strings and objects start empty, and are destroyed with the buffer. */
+struct buffer *buffer_create(tfp_dtype dtype, size_t size);
+/* A foreign buffer over the caller's bytes. The last reference calls `deallocate`, which may be
+ * NULL; it destroys no element. */
+struct buffer *buffer_wrap(void *data, size_t size, buffer_deallocator deallocate, void *context);
+/* Plain elements that are read on demand. It owns `context`, unless it returns NULL. */
+struct buffer *buffer_stored(size_t size, const struct buffer_source *source, void *context);
+
+/* One reference to the elements of a stored buffer. All who hold them at once share one copy. */
+tfp_code buffer_load(struct buffer *stored, struct buffer **loaded, tfp_status *status);
+
+static inline struct buffer *buffer_ref(struct buffer *buffer) {
+  atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);
+  return buffer;
+}
+/* Accepts NULL. */
+void buffer_unref(struct buffer *buffer);
+
+#endif

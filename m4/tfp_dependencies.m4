@@ -1,0 +1,18 @@
+# TFP_DEPENDENCIES: finds the libraries of the core and of the tests.
+AC_DEFUN([TFP_DEPENDENCIES], [
+  PKG_CHECK_MODULES([CRYPTO], [libcrypto])
+  PKG_CHECK_MODULES([PROTOBUF], [libprotobuf-c >= 1.3])
+
+  AC_ARG_VAR([PROTOC_C], [the protobuf-c compiler])
+  AC_PATH_PROG([PROTOC_C], [protoc-c])
+  AS_IF([test -z "$PROTOC_C"],
+        [AC_MSG_ERROR([protoc-c is missing (Debian: protobuf-c-compiler)])])
+
+  AC_CHECK_HEADER([ltdl.h], [], [AC_MSG_ERROR([ltdl.h is missing (Debian: libltdl-dev)])])
+  AC_CHECK_LIB([ltdl], [lt_dlopenadvise], [AC_SUBST([LTDL_LIBS], [-lltdl])],
+               [AC_MSG_ERROR([libltdl is missing (Debian: libltdl-dev)])])
+  AC_SEARCH_LIBS([dladdr], [dl])
+
+  PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1], [tfp_have_cmocka=yes], [tfp_have_cmocka=no])
+  AM_CONDITIONAL([HAVE_CMOCKA], [test "$tfp_have_cmocka" = yes])
+])

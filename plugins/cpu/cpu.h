@@ -1,0 +1,56 @@
+/* What the parts of the cpu plugin share. */
+#ifndef PLUGINS_CPU_CPU_H
+#define PLUGINS_CPU_CPU_H
+
+#include "sdk/sdk.h"
+
+#include <tf_plugin/device.h>
+
+#define CPU_DEVICE_TYPE "CPU"
+
+/* An op and its kernel, as one table row:
+ *
+ *   {CPU_OP("Relu", "features: T", "activations: T", "T: realnumbertype"),
+ *    .op.infer = infer_like_input, .kernel.types = REAL_TYPES, .kernel.run = run_relu}, */
+struct cpu_op {
+  tfp_op op;
+  tfp_kernel kernel;
+};
+
+#define CPU_OP(op_name, op_inputs, op_outputs, op_attrs)                                           \
+  .op.struct_size = TFP_OP_SIZE, .op.name = (op_name), .op.inputs = (op_inputs),                   \
+  .op.outputs = (op_outputs), .op.attrs = (op_attrs), .kernel.struct_size = TFP_KERNEL_SIZE,       \
+  .kernel.op = (op_name), .kernel.device_type = CPU_DEVICE_TYPE
+
+#define CPU_FUSION(fusion_name)                                                                    \
+  .struct_size = TFP_FUSION_SIZE, .name = (fusion_name), .device_type = CPU_DEVICE_TYPE
+
+/* Patterns that recognise a function come before those that absorb it into a product, and what
+ * is left is chained. */
+enum { STAGE_SIMPLIFY = 100, STAGE_RECOGNISE = 200, STAGE_EPILOGUE = 300, STAGE_CHAIN = 400 };
+
+/* The tables of one source file. */
+struct cpu_family {
+  const struct cpu_op *ops;
+  size_t op_count;
+  const tfp_fusion *fusions;
+  size_t fusion_count;
+};
+#define CPU_OPS(table) .ops = (table), .op_count = COUNT_OF(table)
+#define CPU_FUSIONS(table) .fusions = (table), .fusion_count = COUNT_OF(table)
+
+/* The families of each folder, ended by NULL. */
+extern const struct cpu_family *const cpu_array_families[];
+extern const struct cpu_family *const cpu_dense_families[];
+extern const struct cpu_family *const cpu_math_families[];
+
+/* The instruction set in use. It is fixed by `init`, before any kernel is created. */
+enum cpu_level { CPU_PORTABLE, CPU_AVX2, CPU_AVX512, CPU_LEVEL_COUNT };
+extern enum cpu_level cpu_level;
+const char *cpu_level_name(void);
+tfp_code cpu_level_choose(const tfp_options *options, tfp_status *status);
+
+extern const tfp_device_driver cpu_driver;
+tfp_code cpu_driver_configure(const tfp_options *options, tfp_status *status);
+
+#endif

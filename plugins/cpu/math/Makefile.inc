@@ -1,0 +1,2 @@
+cpu_la_SOURCES += \
+  %D%/families.c

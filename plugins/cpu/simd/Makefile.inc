@@ -1,0 +1,15 @@
+noinst_LTLIBRARIES += libcpu_portable.la
+libcpu_portable_la_SOURCES = $(CPU_SIMD_FILES)
+libcpu_portable_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -DSIMD_PORTABLE
+cpu_la_LIBADD += libcpu_portable.la
+
+if HAVE_X86_SIMD
+noinst_LTLIBRARIES += libcpu_avx2.la libcpu_avx512.la
+libcpu_avx2_la_SOURCES = $(CPU_SIMD_FILES)
+libcpu_avx2_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -DSIMD_AVX2
+libcpu_avx2_la_CFLAGS = $(AM_CFLAGS) $(AVX2_CFLAGS)
+libcpu_avx512_la_SOURCES = $(CPU_SIMD_FILES)
+libcpu_avx512_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -DSIMD_AVX512
+libcpu_avx512_la_CFLAGS = $(AM_CFLAGS) $(AVX512_CFLAGS)
+cpu_la_LIBADD += libcpu_avx2.la libcpu_avx512.la
+endif

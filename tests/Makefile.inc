@@ -1,0 +1,2 @@
+TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(CMOCKA_CFLAGS)
+UNIT_CPPFLAGS = $(CORE_CPPFLAGS) -I$(srcdir)/tests $(CMOCKA_CFLAGS)
