@@ -3,6 +3,7 @@ plugininclude_HEADERS = \
   %D%/tf_plugin/attr.h \
   %D%/tf_plugin/base.h \
   %D%/tf_plugin/device.h \
+  %D%/tf_plugin/filesystem.h \
   %D%/tf_plugin/fusion.h \
   %D%/tf_plugin/host.h \
   %D%/tf_plugin/kernel.h \
