@@ -1,3 +1,11 @@
+cpu_la_SOURCES += \
+  %D%/avx2.h \
+  %D%/avx512.h \
+  %D%/dispatch.h \
+  %D%/portable.h \
+  %D%/scale.h \
+  %D%/simd.h
+
 noinst_LTLIBRARIES += libcpu_portable.la
 libcpu_portable_la_SOURCES = $(CPU_SIMD_FILES)
 libcpu_portable_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -DSIMD_PORTABLE

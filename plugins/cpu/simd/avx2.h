@@ -1,0 +1,87 @@
+/* The AVX2 and FMA level. simd.h has the contract. */
+#ifndef PLUGINS_CPU_SIMD_AVX2_H
+#define PLUGINS_CPU_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+#define SIMD_NAME(name) name##_avx2
+#define VEC_LANES 8
+#define VEC_REGISTERS 16
+
+typedef float vec __attribute__((vector_size(32)));
+typedef int32_t ivec __attribute__((vector_size(32)));
+typedef vec vec_mask;
+
+VEC_INLINE vec vec_splat(float x) {
+  return _mm256_set1_ps(x);
+}
+
+VEC_INLINE vec_mask vec_first(int64_t count) {
+  return (vec_mask)((ivec){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count);
+}
+
+VEC_INLINE vec vec_load_part(const float *from, int64_t count) {
+  return _mm256_maskload_ps(from, (__m256i)vec_first(count));
+}
+
+VEC_INLINE void vec_store_part(float *to, vec x, int64_t count) {
+  _mm256_maskstore_ps(to, (__m256i)vec_first(count), x);
+}
+
+VEC_INLINE vec vec_fma(vec a, vec b, vec c) {
+  return _mm256_fmadd_ps(a, b, c);
+}
+
+VEC_INLINE vec vec_fnma(vec a, vec b, vec c) {
+  return _mm256_fnmadd_ps(a, b, c);
+}
+
+VEC_INLINE vec_mask vec_less(vec a, vec b) {
+  return _mm256_cmp_ps(a, b, _CMP_LT_OQ);
+}
+
+VEC_INLINE vec_mask vec_less_equal(vec a, vec b) {
+  return _mm256_cmp_ps(a, b, _CMP_LE_OQ);
+}
+
+VEC_INLINE vec_mask vec_equal(vec a, vec b) {
+  return _mm256_cmp_ps(a, b, _CMP_EQ_OQ);
+}
+
+VEC_INLINE vec_mask vec_is_nan(vec x) {
+  return _mm256_cmp_ps(x, x, _CMP_UNORD_Q);
+}
+
+VEC_INLINE vec vec_select(vec_mask mask, vec yes, vec no) {
+  return _mm256_blendv_ps(no, yes, mask);
+}
+
+VEC_INLINE bool vec_any(vec_mask mask) {
+  return _mm256_movemask_ps(mask) != 0;
+}
+
+VEC_INLINE vec vec_at_least(vec x, vec bound) {
+  return _mm256_max_ps(bound, x);
+}
+
+VEC_INLINE vec vec_at_most(vec x, vec bound) {
+  return _mm256_min_ps(bound, x);
+}
+
+VEC_INLINE vec vec_sqrt(vec x) {
+  return _mm256_sqrt_ps(x);
+}
+
+VEC_INLINE vec vec_reciprocal(vec x) {
+  return 1.0F / x;
+}
+
+VEC_INLINE float vec_sum(vec x) {
+  __m128 four = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
+  __m128 two = four + _mm_movehl_ps(four, four);
+  return two[0] + two[1];
+}
+
+#include "scale.h"
+
+#endif

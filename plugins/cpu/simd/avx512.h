@@ -1,0 +1,89 @@
+/* The AVX-512 level. simd.h has the contract. */
+#ifndef PLUGINS_CPU_SIMD_AVX512_H
+#define PLUGINS_CPU_SIMD_AVX512_H
+
+#include <immintrin.h>
+
+#define SIMD_NAME(name) name##_avx512
+#define VEC_LANES 16
+#define VEC_REGISTERS 32
+
+typedef float vec __attribute__((vector_size(64)));
+typedef int32_t ivec __attribute__((vector_size(64)));
+typedef __mmask16 vec_mask;
+
+VEC_INLINE vec vec_splat(float x) {
+  return _mm512_set1_ps(x);
+}
+
+VEC_INLINE vec_mask vec_first(int64_t count) {
+  return (vec_mask)((1U << count) - 1);
+}
+
+VEC_INLINE vec vec_load_part(const float *from, int64_t count) {
+  return _mm512_maskz_loadu_ps(vec_first(count), from);
+}
+
+VEC_INLINE void vec_store_part(float *to, vec x, int64_t count) {
+  _mm512_mask_storeu_ps(to, vec_first(count), x);
+}
+
+VEC_INLINE vec vec_fma(vec a, vec b, vec c) {
+  return _mm512_fmadd_ps(a, b, c);
+}
+
+VEC_INLINE vec vec_fnma(vec a, vec b, vec c) {
+  return _mm512_fnmadd_ps(a, b, c);
+}
+
+VEC_INLINE vec_mask vec_less(vec a, vec b) {
+  return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+VEC_INLINE vec_mask vec_less_equal(vec a, vec b) {
+  return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
+}
+
+VEC_INLINE vec_mask vec_equal(vec a, vec b) {
+  return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ);
+}
+
+VEC_INLINE vec_mask vec_is_nan(vec x) {
+  return _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q);
+}
+
+VEC_INLINE vec vec_select(vec_mask mask, vec yes, vec no) {
+  return _mm512_mask_blend_ps(mask, no, yes);
+}
+
+VEC_INLINE bool vec_any(vec_mask mask) {
+  return mask != 0;
+}
+
+VEC_INLINE vec vec_at_least(vec x, vec bound) {
+  return _mm512_max_ps(bound, x);
+}
+
+VEC_INLINE vec vec_at_most(vec x, vec bound) {
+  return _mm512_min_ps(bound, x);
+}
+
+VEC_INLINE vec vec_sqrt(vec x) {
+  return _mm512_sqrt_ps(x);
+}
+
+/* One Newton step on the 14-bit estimate. */
+VEC_INLINE vec vec_reciprocal(vec x) {
+  vec estimate = _mm512_rcp14_ps(x);
+  return vec_fma(vec_fnma(x, estimate, vec_splat(1.0F)), estimate, estimate);
+}
+
+VEC_INLINE vec vec_scale(vec x, vec exponent) {
+  return _mm512_scalef_ps(x, exponent);
+}
+
+VEC_INLINE float vec_sum(vec x) {
+  return _mm512_reduce_add_ps(x);
+}
+
+#endif

@@ -1,0 +1,94 @@
+/* The level that any CPU runs, in the compiler's generic vectors. simd.h has the contract. */
+#ifndef PLUGINS_CPU_SIMD_PORTABLE_H
+#define PLUGINS_CPU_SIMD_PORTABLE_H
+
+#define SIMD_NAME(name) name##_portable
+#define VEC_LANES 4
+#define VEC_REGISTERS 16
+
+typedef float vec __attribute__((vector_size(16)));
+typedef int32_t ivec __attribute__((vector_size(16)));
+typedef ivec vec_mask;
+
+VEC_INLINE vec vec_splat(float x) {
+  return (vec){x, x, x, x};
+}
+
+VEC_INLINE vec vec_load_part(const float *from, int64_t count) {
+  return (vec){count > 0 ? from[0] : 0.0F, count > 1 ? from[1] : 0.0F, count > 2 ? from[2] : 0.0F,
+               count > 3 ? from[3] : 0.0F};
+}
+
+VEC_INLINE void vec_store_part(float *to, vec x, int64_t count) {
+#pragma GCC unroll 4
+  for (int i = 0; i < VEC_LANES; i++) {
+    if (i < count) {
+      to[i] = x[i];
+    }
+  }
+}
+
+VEC_INLINE vec_mask vec_first(int64_t count) {
+  return (ivec){0, 1, 2, 3} < (int32_t)count;
+}
+
+VEC_INLINE vec vec_fma(vec a, vec b, vec c) {
+#ifdef FP_FAST_FMAF
+  return (vec){fmaf(a[0], b[0], c[0]), fmaf(a[1], b[1], c[1]), fmaf(a[2], b[2], c[2]),
+               fmaf(a[3], b[3], c[3])};
+#else
+  return a * b + c;
+#endif
+}
+
+VEC_INLINE vec vec_fnma(vec a, vec b, vec c) {
+  return vec_fma(-a, b, c);
+}
+
+VEC_INLINE vec_mask vec_less(vec a, vec b) {
+  return a < b;
+}
+
+VEC_INLINE vec_mask vec_less_equal(vec a, vec b) {
+  return a <= b;
+}
+
+VEC_INLINE vec_mask vec_equal(vec a, vec b) {
+  return a == b;
+}
+
+VEC_INLINE vec_mask vec_is_nan(vec x) {
+  return ~vec_equal(x, x);
+}
+
+VEC_INLINE vec vec_select(vec_mask mask, vec yes, vec no) {
+  return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
+}
+
+VEC_INLINE bool vec_any(vec_mask mask) {
+  return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+}
+
+VEC_INLINE vec vec_at_least(vec x, vec bound) {
+  return vec_select(x < bound, bound, x);
+}
+
+VEC_INLINE vec vec_at_most(vec x, vec bound) {
+  return vec_select(bound < x, bound, x);
+}
+
+VEC_INLINE vec vec_sqrt(vec x) {
+  return (vec){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
+
+VEC_INLINE vec vec_reciprocal(vec x) {
+  return 1.0F / x;
+}
+
+VEC_INLINE float vec_sum(vec x) {
+  return (x[0] + x[2]) + (x[1] + x[3]);
+}
+
+#include "scale.h"
+
+#endif

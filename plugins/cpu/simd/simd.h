@@ -1,0 +1,109 @@
+/* One float vector type for the files in CPU_SIMD_FILES (see dispatch.h).
+ *
+ * `vec` holds VEC_LANES floats and `ivec` as many int32_t. C's operators work on both, lane by
+ * lane, and never contract: write vec_fma. VEC_REGISTERS vectors fit in registers. Memory needs
+ * no alignment. The header of each level supplies:
+ *
+ *   vec_splat(x)
+ *   vec_load_part(p, n)       the first n lanes, 0 <= n <= VEC_LANES, and zeros; it touches no more
+ *   vec_store_part(p, v, n)
+ *   vec_first(n)              the vec_mask of the first n lanes
+ *   vec_fma(a, b, c)          a * b + c, rounded once where the hardware can
+ *   vec_fnma(a, b, c)         c - a * b, likewise
+ *   vec_at_least(x, bound)    one instruction each; a NaN in x passes, one in the bound is ignored
+ *   vec_at_most(x, bound)
+ *   vec_less(a, b), vec_less_equal(a, b), vec_equal(a, b), vec_is_nan(x)       give a vec_mask
+ *   vec_select(mask, yes, no), vec_any(mask)
+ *   vec_sqrt(x)
+ *   vec_reciprocal(x)         within 2 ulp, for 2^-126 <= |x| <= 2^126 and NaN only
+ *   vec_scale(x, n)           x * 2^n, for whole n in [-252, 254] and x near 1; NaN if x is
+ *   vec_sum(x)                of the lanes */
+#ifndef PLUGINS_CPU_SIMD_SIMD_H
+#define PLUGINS_CPU_SIMD_SIMD_H
+
+#include "dispatch.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Also for a kernel's own helpers, whose constant arguments must fold. */
+#define VEC_INLINE static inline __attribute__((always_inline))
+
+#if defined(SIMD_AVX512)
+#include "avx512.h"
+#elif defined(SIMD_AVX2)
+#include "avx2.h"
+#else
+#include "portable.h"
+#endif
+
+VEC_INLINE vec vec_zero(void) {
+  return vec_splat(0.0F);
+}
+
+VEC_INLINE vec vec_load(const float *from) {
+  vec x;
+  memcpy(&x, from, sizeof x);
+  return x;
+}
+
+VEC_INLINE void vec_store(float *to, vec x) {
+  /* Unlike memcpy, this tells the compiler that only floats change. */
+  typedef float unaligned __attribute__((vector_size(sizeof(vec)), aligned(sizeof(float))));
+  *(unaligned *)to = x;
+}
+
+VEC_INLINE vec vec_add(vec a, vec b) {
+  return a + b;
+}
+
+VEC_INLINE vec vec_sub(vec a, vec b) {
+  return a - b;
+}
+
+VEC_INLINE vec vec_mul(vec a, vec b) {
+  return a * b;
+}
+
+VEC_INLINE vec vec_div(vec a, vec b) {
+  return a / b;
+}
+
+VEC_INLINE vec vec_abs(vec x) {
+  return (vec)((ivec)x & INT32_MAX);
+}
+
+/* For a `magnitude` whose sign bit is clear. */
+VEC_INLINE vec vec_with_sign(vec magnitude, vec sign) {
+  return (vec)((ivec)magnitude | ((ivec)sign & INT32_MIN));
+}
+
+/* NaN if either is. */
+VEC_INLINE vec vec_max(vec a, vec b) {
+  return vec_select(vec_is_nan(b), b, vec_at_least(a, b));
+}
+
+VEC_INLINE vec vec_min(vec a, vec b) {
+  return vec_select(vec_is_nan(b), b, vec_at_most(a, b));
+}
+
+/* NaN passes. */
+VEC_INLINE vec vec_clamp(vec x, vec low, vec high) {
+  return vec_at_most(vec_at_least(x, low), high);
+}
+
+/* The first `count` lanes, and `rest` in the others. */
+VEC_INLINE vec vec_load_padded(const float *from, int64_t count, vec rest) {
+  return vec_select(vec_first(count), vec_load_part(from, count), rest);
+}
+
+/* The largest lane, or NaN if there is one. */
+VEC_INLINE float vec_largest(vec x) {
+  float largest = x[0];
+  for (int i = 1; i < VEC_LANES; i++) {
+    largest = x[i] > largest ? x[i] : largest;
+  }
+  return vec_any(vec_is_nan(x)) ? NAN : largest;
+}
+
+#endif
