@@ -2,6 +2,7 @@ cpu_la_SOURCES += \
   %D%/avx2.h \
   %D%/avx512.h \
   %D%/dispatch.h \
+  %D%/functions.h \
   %D%/portable.h \
   %D%/scale.h \
   %D%/simd.h

@@ -72,10 +72,6 @@ VEC_INLINE vec vec_sqrt(vec x) {
   return _mm256_sqrt_ps(x);
 }
 
-VEC_INLINE vec vec_reciprocal(vec x) {
-  return 1.0F / x;
-}
-
 VEC_INLINE float vec_sum(vec x) {
   __m128 four = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
   __m128 two = four + _mm_movehl_ps(four, four);

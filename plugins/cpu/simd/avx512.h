@@ -72,12 +72,6 @@ VEC_INLINE vec vec_sqrt(vec x) {
   return _mm512_sqrt_ps(x);
 }
 
-/* One Newton step on the 14-bit estimate. */
-VEC_INLINE vec vec_reciprocal(vec x) {
-  vec estimate = _mm512_rcp14_ps(x);
-  return vec_fma(vec_fnma(x, estimate, vec_splat(1.0F)), estimate, estimate);
-}
-
 VEC_INLINE vec vec_scale(vec x, vec exponent) {
   return _mm512_scalef_ps(x, exponent);
 }

@@ -81,10 +81,6 @@ VEC_INLINE vec vec_sqrt(vec x) {
   return (vec){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 }
 
-VEC_INLINE vec vec_reciprocal(vec x) {
-  return 1.0F / x;
-}
-
 VEC_INLINE float vec_sum(vec x) {
   return (x[0] + x[2]) + (x[1] + x[3]);
 }

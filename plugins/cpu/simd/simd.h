@@ -15,7 +15,6 @@
  *   vec_less(a, b), vec_less_equal(a, b), vec_equal(a, b), vec_is_nan(x)       give a vec_mask
  *   vec_select(mask, yes, no), vec_any(mask)
  *   vec_sqrt(x)
- *   vec_reciprocal(x)         within 2 ulp, for 2^-126 <= |x| <= 2^126 and NaN only
  *   vec_scale(x, n)           x * 2^n, for whole n in [-252, 254] and x near 1; NaN if x is
  *   vec_sum(x)                of the lanes */
 #ifndef PLUGINS_CPU_SIMD_SIMD_H
