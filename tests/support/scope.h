@@ -26,6 +26,8 @@ TF_Status *test_status(void);
 
 /* Says which case of a loop is being tried. Printed only if the test fails. */
 void test_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The same for a helper's own steps within a case. "" ends them. */
+void test_step(const char *step);
 _Noreturn void test_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Makes failures point at the test's own line. */

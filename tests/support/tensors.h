@@ -17,6 +17,7 @@ struct dims {
 struct dims dims_from(const int64_t *sizes, int rank);
 struct dims dims_of(const TF_Tensor *tensor);
 int64_t dims_count(struct dims shape);
+bool dims_equal(struct dims a, struct dims b);
 const char *dims_text(struct dims shape);
 
 /* Literals. Give every element, or one for them all. */
