@@ -187,7 +187,7 @@ TF_Tensor *zeros(TF_DataType dtype, struct dims shape) {
   return dtype == TF_STRING ? test_defer(free_strings, tensor) : tensor;
 }
 
-static void expect_value_count(int64_t needed, int given, int parts) {
+static void check_literal_length(int64_t needed, int given, int parts) {
   if (given != needed && given != parts) {
     test_fail("%d values were given for a tensor of %" PRId64, given, needed);
   }
@@ -196,7 +196,7 @@ static void expect_value_count(int64_t needed, int given, int parts) {
 TF_Tensor *from_doubles(TF_DataType dtype, struct dims shape, const double *values, int count) {
   TF_Tensor *tensor = zeros(dtype, shape);
   int64_t needed = value_count(tensor);
-  expect_value_count(needed, count, format_of(dtype).parts);
+  check_literal_length(needed, count, format_of(dtype).parts);
   for (int64_t i = 0; i < needed; i++) {
     set_value_at(tensor, i, values[i % count]);
   }
@@ -207,7 +207,7 @@ TF_Tensor *from_integers(TF_DataType dtype, struct dims shape, const int64_t *va
   struct number_format format = format_of(dtype);
   TF_Tensor *tensor = zeros(dtype, shape);
   int64_t needed = value_count(tensor);
-  expect_value_count(needed, count, format.parts);
+  check_literal_length(needed, count, format.parts);
   for (int64_t i = 0; i < needed; i++) {
     if (is_integer(format) && dtype != TF_BOOL) {
       memcpy(address_of(tensor, format, i), &values[i % count], format.size);
@@ -221,7 +221,7 @@ TF_Tensor *from_integers(TF_DataType dtype, struct dims shape, const int64_t *va
 TF_Tensor *from_strings(struct dims shape, const char *const *values, int count) {
   TF_Tensor *tensor = zeros(TF_STRING, shape);
   TF_TString *strings = TF_TensorData(tensor);
-  expect_value_count(dims_count(shape), count, 1);
+  check_literal_length(dims_count(shape), count, 1);
   for (int64_t i = 0; i < dims_count(shape); i++) {
     TF_StringCopy(&strings[i], values[i % count], strlen(values[i % count]));
   }

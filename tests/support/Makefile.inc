@@ -1,0 +1,12 @@
+# A test program that uses it takes $(TEST_CPPFLAGS) and $(SUPPORT_LIBS).
+if HAVE_CMOCKA
+SUPPORT_LIBS = %D%/libsupport.la libtfplug.la $(CMOCKA_LIBS) -lm
+check_LTLIBRARIES += %D%/libsupport.la
+%C%_libsupport_la_SOURCES = \
+  %D%/support.h \
+  %D%/files.c %D%/files.h \
+  %D%/graphs.c %D%/graphs.h \
+  %D%/scope.c %D%/scope.h \
+  %D%/tensors.c %D%/tensors.h
+%C%_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS) -DSOURCE_ROOT='"$(abs_top_srcdir)"'
+endif
