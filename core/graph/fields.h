@@ -1,0 +1,67 @@
+/* TensorFlow's field numbers, for the messages that are walked in place or written. */
+#ifndef CORE_GRAPH_FIELDS_H
+#define CORE_GRAPH_FIELDS_H
+
+enum { MAP_KEY = 1, MAP_VALUE = 2 };
+
+enum { GRAPH_NODE = 1, GRAPH_LIBRARY = 2, GRAPH_VERSIONS = 4 };
+enum { VERSIONS_PRODUCER = 1, VERSIONS_MIN_CONSUMER = 2 };
+enum { NODE_NAME = 1, NODE_OP = 2, NODE_INPUT = 3, NODE_DEVICE = 4, NODE_ATTR = 5 };
+
+enum { LIBRARY_FUNCTION = 1, LIBRARY_GRADIENT = 2 };
+enum { GRADIENT_FUNCTION_NAME = 1, GRADIENT_NAME = 2 };
+enum {
+  FUNCTION_SIGNATURE = 1,
+  FUNCTION_NODE = 3,
+  FUNCTION_RET = 4,
+  FUNCTION_ATTR = 5,
+  FUNCTION_CONTROL_RET = 6
+};
+
+enum {
+  OP_DEF_NAME = 1,
+  OP_DEF_INPUT = 2,
+  OP_DEF_OUTPUT = 3,
+  OP_DEF_ATTR = 4,
+  OP_DEF_DESCRIPTION = 6,
+  OP_DEF_IS_STATEFUL = 17,
+  OP_DEF_IS_COMMUTATIVE = 18,
+  OP_DEF_CONTROL_OUTPUT = 20
+};
+enum {
+  ARG_DEF_NAME = 1,
+  ARG_DEF_TYPE = 3,
+  ARG_DEF_TYPE_ATTR = 4,
+  ARG_DEF_NUMBER_ATTR = 5,
+  ARG_DEF_TYPE_LIST_ATTR = 6,
+  ARG_DEF_IS_REF = 16
+};
+enum {
+  ATTR_DEF_NAME = 1,
+  ATTR_DEF_TYPE = 2,
+  ATTR_DEF_DEFAULT = 3,
+  ATTR_DEF_HAS_MINIMUM = 5,
+  ATTR_DEF_MINIMUM = 6,
+  ATTR_DEF_ALLOWED = 7
+};
+
+/* An AttrValue. Its ListValue has the same numbers, but for LIST_FUNC. */
+enum {
+  VALUE_LIST = 1,
+  VALUE_STRING = 2,
+  VALUE_INT = 3,
+  VALUE_FLOAT = 4,
+  VALUE_BOOL = 5,
+  VALUE_TYPE = 6,
+  VALUE_SHAPE = 7,
+  VALUE_TENSOR = 8,
+  VALUE_PLACEHOLDER = 9,
+  VALUE_FUNC = 10,
+  LIST_FUNC = 9
+};
+enum { FUNC_NAME = 1, FUNC_ATTR = 2 };
+
+enum { SHAPE_DIM = 2, SHAPE_UNKNOWN_RANK = 3, DIM_SIZE = 1 };
+enum { TENSOR_DTYPE = 1, TENSOR_SHAPE = 2, TENSOR_CONTENT = 4, TENSOR_STRING_VAL = 8 };
+
+#endif
