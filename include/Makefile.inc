@@ -10,3 +10,16 @@ plugininclude_HEADERS = \
   %D%/tf_plugin/plugin.h \
   %D%/tf_plugin/tensor.h \
   %D%/tf_plugin/variable.h
+
+clientincludedir = $(includedir)/tfplug/tensorflow/c
+clientinclude_HEADERS = \
+  %D%/tensorflow/c/c_api.h \
+  %D%/tensorflow/c/c_api_macros.h \
+  %D%/tensorflow/c/tf_attrtype.h \
+  %D%/tensorflow/c/tf_buffer.h \
+  %D%/tensorflow/c/tf_datatype.h \
+  %D%/tensorflow/c/tf_status.h \
+  %D%/tensorflow/c/tf_tensor.h \
+  %D%/tensorflow/c/tf_tstring.h
+platformincludedir = $(includedir)/tfplug/tensorflow/core/platform
+platforminclude_HEADERS = %D%/tensorflow/core/platform/ctstring.h

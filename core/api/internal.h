@@ -1,0 +1,70 @@
+/* What the client API's opaque types are. Each is the core's own object, so that translation is a
+ * cast: TF_Status is a tfp_status, TF_Tensor a struct tensor from tensor_new, TF_Graph a struct
+ * graph, TF_Operation a struct node, TF_Output a struct port and TF_Session a struct session. */
+#ifndef CORE_API_INTERNAL_H
+#define CORE_API_INTERNAL_H
+
+#include "base/text.h"
+#include "exec/session.h"
+
+#include <tensorflow/c/c_api.h>
+
+/* The status of an entry point, reset to success. */
+static inline tfp_status *api_status(TF_Status *status) {
+  tfp_status *own = (tfp_status *)status;
+  if (own->code != TFP_OK) {
+    status_clear(own);
+  }
+  return own;
+}
+
+static inline struct graph *api_graph(const TF_Graph *graph) {
+  return (struct graph *)graph;
+}
+
+static inline struct node *api_node(const TF_Operation *oper) {
+  return (struct node *)oper;
+}
+
+static inline struct port api_port(TF_Output output) {
+  return (struct port){api_node(output.oper), output.index};
+}
+
+static inline TF_Output client_output(struct port port) {
+  return (TF_Output){(TF_Operation *)port.node, port.index};
+}
+
+static inline struct tensor *api_tensor(const TF_Tensor *tensor) {
+  return (struct tensor *)tensor;
+}
+
+/* Hands a client a tensor from tensor_new whose elements nothing else refers to. */
+static inline TF_Tensor *client_tensor(struct tensor *tensor) {
+  if (tensor->buffer != NULL) {
+    tensor->buffer->foreign = true;
+  }
+  return (TF_Tensor *)tensor;
+}
+
+/* A client's tensor with a copy of the elements. */
+tfp_code client_tensor_copy(const struct tensor *tensor, TF_Tensor **copy, tfp_status *status);
+
+/* NULL is empty. */
+static inline tfp_bytes api_bytes(const TF_Buffer *buffer) {
+  return buffer == NULL || buffer->data == NULL ? (tfp_bytes){"", 0}
+                                                : (tfp_bytes){buffer->data, buffer->length};
+}
+
+/* Fill a client's buffer; INVALID_ARGUMENT unless it is empty. The second takes the text's memory
+ * or frees it, and fails if the text has. */
+tfp_code api_buffer_copy(TF_Buffer *buffer, tfp_bytes bytes, tfp_status *status);
+tfp_code api_buffer_take(TF_Buffer *buffer, struct text *text, tfp_status *status);
+
+/* Starts the host and gives the options, borrowed, that a session is to be created with. NULL
+ * gives the defaults. */
+tfp_code api_session_options(const TF_SessionOptions *options, struct session_options *result,
+                             tfp_status *status);
+/* Refuses a serialized RunOptions that asks for what no run can do. Accepts NULL. */
+tfp_code api_check_run_options(const TF_Buffer *run_options, tfp_status *status);
+
+#endif
