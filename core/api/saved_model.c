@@ -1,0 +1,46 @@
+/* TF_LoadSessionFromSavedModel. */
+#include "model/saved_model.h"
+
+#include "api/internal.h"
+
+static bool is_empty(struct graph *graph) {
+  pthread_mutex_lock(&graph->lock);
+  bool empty = graph->nodes.count == 0;
+  pthread_mutex_unlock(&graph->lock);
+  return empty;
+}
+
+static tfp_code load(const TF_SessionOptions *client_options, const char *folder,
+                     const struct tag_set *tags, struct graph *graph, struct meta_graph *meta,
+                     struct session **session, tfp_status *status) {
+  if (folder == NULL || graph == NULL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "loading a SavedModel needs its folder and a graph");
+  }
+  if (!is_empty(graph)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "the graph is non-empty; load a SavedModel into a new one");
+  }
+  struct session_options options;
+  TRY(api_session_options(client_options, &options, status));
+  TRY(meta_graph_read(meta, folder, tags, status));
+  return saved_model_load(meta, graph, &options, session, status);
+}
+
+TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_options,
+                                         const TF_Buffer *run_options, const char *export_dir,
+                                         const char *const *tags, int tags_len, TF_Graph *graph,
+                                         TF_Buffer *meta_graph_def, TF_Status *status) {
+  tfp_status *own = api_status(status);
+  const struct tag_set wanted = {tags, tags_len > 0 ? (size_t)tags_len : 0};
+  struct meta_graph meta = {0};
+  struct session *session = NULL;
+  if (api_check_run_options(run_options, own) != TFP_OK ||
+      load(session_options, export_dir, &wanted, api_graph(graph), &meta, &session, own) !=
+          TFP_OK ||
+      (meta_graph_def != NULL && api_buffer_copy(meta_graph_def, meta.bytes, own) != TFP_OK)) {
+    session_destroy(session);
+    session = NULL;
+  }
+  meta_graph_free(&meta);
+  return (TF_Session *)session;
+}

@@ -1,0 +1,23 @@
+/* Making a session from a SavedModel. */
+#ifndef CORE_MODEL_SAVED_MODEL_H
+#define CORE_MODEL_SAVED_MODEL_H
+
+#include "exec/session.h"
+#include "model/meta_graph.h"
+
+/* Imports the model into the empty `graph`, starts a session, restores the variables and runs the
+ * init op. As in TensorFlow, a model without a checkpoint loads and its variables have no values.
+ */
+tfp_code saved_model_load(const struct meta_graph *meta, struct graph *graph,
+                          const struct session_options *options, struct session **session,
+                          tfp_status *status);
+
+/* Whether the model has a saver but no checkpoint for it. */
+tfp_code saved_model_lacks_checkpoint(const struct meta_graph *meta, bool *lacks,
+                                      tfp_status *status);
+
+/* Looks up a "node" or "node:index" that the model names. NOT_FOUND. */
+tfp_code saved_model_port(const struct meta_graph *meta, struct graph *graph, const char *name,
+                          struct port *port, tfp_status *status);
+
+#endif

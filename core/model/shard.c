@@ -1,0 +1,165 @@
+#include "model/shard.h"
+
+#include "graph/wire.h"
+#include "model/crc32c.h"
+#include "tensor/string.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+  /* Small enough to be still in the second-level cache when it is summed. */
+  CHUNK_BYTES = 20 * CRC32C_STRIDE,
+  /* Holding a file this small open saves nothing worth a descriptor. */
+  SMALL_FILE_BYTES = 1 << 20
+};
+
+#define COPY_AGAIN "copy or export the model again"
+
+static tfp_code damaged(const struct extent *extent, const char *fault, tfp_status *status) {
+  return FAIL(status, TFP_DATA_LOSS, "tensor '%s' in %s %s; " COPY_AGAIN, extent->key,
+              vfs_uri(extent->file), fault);
+}
+
+static tfp_code check_crc(const struct extent *extent, uint32_t crc, tfp_status *status) {
+  if (crc32c_mask(crc) != extent->masked_crc) {
+    return damaged(extent, "is damaged: its checksum (CRC32C) does not match", status);
+  }
+  return TFP_OK;
+}
+
+static tfp_code check_extent(const struct extent *extent, const struct tensor *tensor,
+                             tfp_status *status) {
+  uint64_t file_size = vfs_info(extent->file)->size;
+  if (extent->offset > file_size || extent->size > file_size - extent->offset) {
+    return FAIL(status, TFP_DATA_LOSS,
+                "%s is truncated: it has %" PRIu64 " bytes, and tensor '%s' takes %" PRIu64
+                " from byte %" PRIu64 " on; " COPY_AGAIN,
+                vfs_uri(extent->file), file_size, extent->key, extent->size, extent->offset);
+  }
+  /* A string takes at least the byte that gives its length. */
+  bool fits = tensor->view.dtype == TFP_STRING ? extent->size >= (uint64_t)tensor->view.count
+                                               : extent->size == tensor_bytes(tensor);
+  if (!fits || extent->size > SIZE_MAX / 2) {
+    return damaged(extent, "has a size that does not fit its shape", status);
+  }
+  return TFP_OK;
+}
+
+static tfp_code read_part(const struct extent *extent, uint64_t start, uint64_t size, void *to,
+                          tfp_status *status) {
+  tfp_code code = vfs_read_exactly(extent->file, extent->offset + start, size, to, status);
+  if (code != TFP_OK) {
+    status_format(
+        status, code, "cannot read tensor '%s': %s%s", extent->key, status_message(status),
+        code == TFP_DATA_LOSS ? "; load the model again once its files are complete" : "");
+  }
+  return code;
+}
+
+static tfp_code read_plain(const struct extent *extent, char *data, tfp_status *status) {
+  uint32_t crc = 0;
+  for (uint64_t done = 0; done < extent->size; done += CHUNK_BYTES) {
+    size_t size = extent->size - done < CHUNK_BYTES ? extent->size - done : CHUNK_BYTES;
+    TRY(read_part(extent, done, size, data + done, status));
+    crc = crc32c_extend(crc, data + done, size);
+  }
+  return check_crc(extent, crc, status);
+}
+
+/* The bytes are the lengths as varints, a checksum of the lengths, and the strings. The tensor's
+ * own checksum takes each length as an integer of four bytes, or of eight if it needs them. */
+static tfp_code decode_strings(const struct extent *extent, tfp_bytes bytes, struct tensor *tensor,
+                               tfp_status *status) {
+  struct wire rest = wire_open(bytes);
+  uint32_t crc = 0;
+  uint64_t total = sizeof crc;
+  for (int64_t i = 0; i < tensor->view.count && total <= bytes.size; i++) {
+    uint64_t length;
+    if (!wire_varint(&rest, &length) || length > bytes.size) {
+      return damaged(extent, "is damaged: a string's length is malformed", status);
+    }
+    crc = crc32c_extend(crc, &length, length > UINT32_MAX ? 8 : 4);
+    total += length;
+  }
+  if (total != rest.left) {
+    return damaged(extent, "is damaged: its strings' lengths do not add up", status);
+  }
+  TRY(check_crc(extent, crc32c_extend(crc, rest.next, rest.left), status));
+
+  tfp_string *strings = tensor->view.data;
+  const char *next = (const char *)rest.next + sizeof crc;
+  struct wire lengths = wire_open(bytes);
+  uint64_t length;
+  for (int64_t i = 0; i < tensor->view.count && wire_varint(&lengths, &length); i++) {
+    if (!string_assign(&strings[i], next, length)) {
+      return status_no_memory(status);
+    }
+    next += length;
+  }
+  return TFP_OK;
+}
+
+static tfp_code read_strings(const struct extent *extent, struct tensor *tensor,
+                             tfp_status *status) {
+  char *bytes = malloc(extent->size + 1);
+  if (bytes == NULL) {
+    return status_no_memory(status);
+  }
+  tfp_code code = read_part(extent, 0, extent->size, bytes, status);
+  if (code == TFP_OK) {
+    code = decode_strings(extent, (tfp_bytes){bytes, extent->size}, tensor, status);
+  }
+  free(bytes);
+  return code;
+}
+
+tfp_code shard_read(const struct extent *extent, struct tensor *tensor, tfp_status *status) {
+  TRY(check_extent(extent, tensor, status));
+  TRY(tensor_allocate(tensor, status));
+  return tensor->view.dtype == TFP_STRING ? read_strings(extent, tensor, status)
+                                          : read_plain(extent, tensor->view.data, status);
+}
+
+/* An extent that owns its key and a reference to its file. */
+struct kept_extent {
+  struct extent extent;
+  char key[];
+};
+
+static tfp_code read_kept(void *context, void *data, size_t size, tfp_status *status) {
+  (void)size;
+  const struct kept_extent *kept = context;
+  return read_plain(&kept->extent, data, status);
+}
+
+static void destroy_kept(void *context) {
+  struct kept_extent *kept = context;
+  vfs_close(kept->extent.file);
+  free(kept);
+}
+
+tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_status *status) {
+  static const struct buffer_source source = {read_kept, destroy_kept};
+  const tfp_file_info *file = vfs_info(extent->file);
+  if (tensor->view.dtype == TFP_STRING || tensor->view.count == 0 ||
+      file->size <= SMALL_FILE_BYTES || (file->flags & TFP_FILE_READ_ONCE) != 0) {
+    return shard_read(extent, tensor, status);
+  }
+  TRY(check_extent(extent, tensor, status));
+  size_t key_size = strlen(extent->key) + 1;
+  struct kept_extent *kept = malloc(sizeof *kept + key_size);
+  if (kept == NULL) {
+    return status_no_memory(status);
+  }
+  kept->extent = *extent;
+  kept->extent.file = vfs_retain(extent->file);
+  kept->extent.key = memcpy(kept->key, extent->key, key_size);
+  struct buffer *buffer = buffer_stored(extent->size, &source, kept);
+  if (buffer == NULL) {
+    destroy_kept(kept);
+    return status_no_memory(status);
+  }
+  tensor_attach(tensor, buffer);
+  return TFP_OK;
+}

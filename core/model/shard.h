@@ -1,0 +1,24 @@
+/* The elements of tensors in a checkpoint's data files. */
+#ifndef CORE_MODEL_SHARD_H
+#define CORE_MODEL_SHARD_H
+
+#include "tensor/tensor.h"
+#include "vfs/vfs.h"
+
+/* Where one tensor lies. */
+struct extent {
+  tfp_reader *file;
+  const char *key;
+  uint64_t offset;
+  uint64_t size;
+  uint32_t masked_crc;
+};
+
+/* Each gives elements to a described header, of a plain type or of strings. DATA_LOSS, naming the
+ * tensor and the file, if the file does not hold what the extent says. */
+
+tfp_code shard_read(const struct extent *extent, struct tensor *tensor, tfp_status *status);
+/* Makes it a stored tensor that keeps the file open, unless reading it now is better. */
+tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_status *status);
+
+#endif
