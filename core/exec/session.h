@@ -5,6 +5,8 @@
 #include "graph/graph.h"
 #include "tensor/device.h"
 
+struct session;
+
 struct session_options {
   /* Threads that work on one op. 0 follows the affinity mask and the cgroup quota. A run does its
    * ops one after another on the caller's thread, so no other thread count applies. */
