@@ -8,3 +8,14 @@ plugin_LTLIBRARIES =
 include plugins/sdk/Makefile.inc
 include plugins/cpu/Makefile.inc
 include plugins/posix/Makefile.inc
+
+# Each plugin's manifest is generated from its descriptor.
+manifestdir = $(datadir)/tfplug/plugins.d
+manifest_DATA = $(plugin_manifests)
+plugin_manifests = $(plugin_LTLIBRARIES:%.la=plugins.d/%.conf)
+CLEANFILES += $(plugin_manifests)
+
+# A cross build sets this to run the generator under an emulator.
+MAKE_MANIFEST = core/loader/make-manifest$(EXEEXT)
+plugins.d/%.conf: %.la core/loader/make-manifest$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(MAKE_MANIFEST) .libs/$*.so >$@.tmp && mv $@.tmp $@

@@ -1,0 +1,29 @@
+libcore_la_SOURCES += \
+  %D%/ascii.h \
+  %D%/catalog.c %D%/catalog.h \
+  %D%/ini.c %D%/ini.h \
+  %D%/inventory.c %D%/inventory.h \
+  %D%/layout.c %D%/layout.h \
+  %D%/library.c %D%/library.h \
+  %D%/loader.c %D%/loader.h \
+  %D%/manifest.c %D%/manifest.h \
+  %D%/options.c %D%/options.h \
+  %D%/pin.c %D%/pin.h \
+  %D%/registry.c %D%/registry.h \
+  %D%/settings.c %D%/settings.h \
+  %D%/tables.c %D%/tables.h
+
+noinst_PROGRAMS += %D%/make-manifest
+%C%_make_manifest_SOURCES = %D%/manifest_main.c
+%C%_make_manifest_CPPFLAGS = $(CORE_CPPFLAGS)
+%C%_make_manifest_LDADD = libcore.la
+
+# The compiled-in directories, without doubled or trailing slashes.
+BUILT_SOURCES += %D%/directories.h
+CLEANFILES += %D%/directories.h
+%D%/directories.h: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	  printf '#define %s "%s"\n' \
+	    TFP_LIBDIR '$(libdir)' TFP_PLUGIN_DIR '$(plugindir)' \
+	    TFP_MANIFEST_DIR '$(manifestdir)' TFP_CONFIG_DIR '$(configdir)' | \
+	  $(SED) -e 's|//*|/|g' -e 's|/"$$|"|' >$@.tmp && mv $@.tmp $@

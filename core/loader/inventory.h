@@ -25,7 +25,7 @@ struct inventory_entry {
   const char *path;
   enum plugin_state state;
   const char *reason;     /* why it is disabled or failed, with the remedy; otherwise "" */
-  const char *decided_by; /* "FILE:LINE" of what turned it on or off */
+  const char *decided_by; /* the config's "FILE:LINE", or else the manifest */
   /* What it provides. Among the schemes, "" stands for plain paths. */
   struct name_list devices;
   struct name_list schemes;

@@ -8,6 +8,7 @@
 #include "base/status.h"
 
 #include <tf_plugin/device.h>
+#include <tf_plugin/filesystem.h>
 #include <tf_plugin/fusion.h>
 #include <tf_plugin/kernel.h>
 #include <tf_plugin/plugin.h>
@@ -24,13 +25,18 @@ tfp_code registry_op(const char *name, const tfp_op **op, tfp_status *status);
 tfp_code registry_kernels(const char *op, const tfp_kernel *const **kernels, size_t *count,
                           tfp_status *status);
 
-/* The patterns of the plugins that are open, for all device types, by ascending stage. */
+/* The patterns of all enabled plugins, for all device types, by ascending stage. */
 void registry_fusions(const tfp_fusion *const **fusions, size_t *count);
 
-/* The drivers of all enabled plugins. A plugin that fails to load is skipped unless required. */
+/* The drivers of all enabled plugins, one for each type, by name. A plugin that fails to load is
+ * skipped. Two that claim a type with the same priority are FAILED_PRECONDITION. */
 tfp_code registry_drivers(const tfp_device_driver *const **drivers, size_t *count,
                           tfp_status *status);
 /* Fails like registry_op. */
 tfp_code registry_driver(const char *type, const tfp_device_driver **driver, tfp_status *status);
+
+/* Fails like registry_op. `scheme` is in lower case. The table's optional slots may be NULL. */
+tfp_code registry_filesystem(const char *scheme, const tfp_filesystem **filesystem,
+                             tfp_status *status);
 
 #endif

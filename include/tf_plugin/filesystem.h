@@ -112,9 +112,9 @@ typedef struct tfp_filesystem {
   /* Optional. Removes a link itself, not its target. */
   tfp_code (*remove_file)(const char *uri, tfp_status *status);
 
-  /* Optional. Both URIs have this scheme and name files, and `to` is replaced. UNIMPLEMENTED, like
-   * a missing slot, has the host do it instead: it copies by reading and writing, and renames by
-   * copying and removing. */
+  /* Optional. Both URIs name files, and `to` is replaced. The host calls a slot only if the tables
+   * of both schemes hold the same function there. Otherwise, or after UNIMPLEMENTED, it copies by
+   * reading and writing, and renames by copying and removing. */
   tfp_code (*rename)(const char *from, const char *to, tfp_status *status);
   tfp_code (*copy)(const char *from, const char *to, tfp_status *status);
 } tfp_filesystem;

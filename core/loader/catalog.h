@@ -1,0 +1,61 @@
+/* The plugins that the manifests and the config name, and what the config says about each. */
+#ifndef CORE_LOADER_CATALOG_H
+#define CORE_LOADER_CATALOG_H
+
+#include "base/array.h"
+#include "base/map.h"
+#include "loader/ini.h"
+#include "loader/layout.h"
+#include "loader/manifest.h"
+
+enum verify_mode { VERIFY_OFF, VERIFY_PINNED, VERIFY_REQUIRED };
+
+struct tfp_options {
+  ARRAY_OF(const struct ini_line *) lines;
+};
+
+struct plugin {
+  const char *name;
+  const char *path;
+
+  /* From the config. */
+  const struct ini_line *heading;      /* its first section, or NULL */
+  const struct ini_line *enabled_line; /* NULL leaves it to the manifest */
+  const struct ini_line *pin;
+  bool enabled;
+  bool required;
+  bool sealed;
+  int64_t priority;
+  tfp_options options;
+
+  const char *manifest_path; /* NULL if it has none */
+  struct manifest manifest;
+
+  enum plugin_state state;
+  const char *decided_by;
+  tfp_status reason;     /* why it is disabled or failed */
+  tfp_plugin descriptor; /* once it is loaded */
+  struct arena tables;
+};
+
+/* Zero is empty. */
+struct catalog {
+  struct arena arena;
+  struct layout layout;
+  const char *config_path; /* the main file, which need not exist */
+  enum verify_mode verify;
+  ARRAY_OF(struct plugin *) plugins; /* in name order */
+  struct map by_name;
+};
+
+/* Reads the config in force and the manifests. Any flaw in the config fails the whole of it; a bad
+ * manifest fails only its plugin. Even after a failure the catalog needs catalog_free. */
+tfp_code catalog_read(struct catalog *catalog, tfp_status *status);
+void catalog_free(struct catalog *catalog);
+
+/* NULL if there is none. */
+struct plugin *catalog_find(const struct catalog *catalog, const char *name);
+/* Finds or adds it. NULL if memory ran out. */
+struct plugin *catalog_plugin(struct catalog *catalog, const char *name);
+
+#endif

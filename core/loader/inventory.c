@@ -1,0 +1,74 @@
+#include "loader/inventory.h"
+
+#include "loader/loader.h"
+
+#include <stdlib.h>
+
+const char *inventory_state_name(enum plugin_state state) {
+  static const char *const names[] = {
+      [PLUGIN_DISABLED] = "disabled",
+      [PLUGIN_ENABLED] = "enabled",
+      [PLUGIN_LOADED] = "loaded",
+      [PLUGIN_FAILED] = "failed",
+  };
+  return names[state];
+}
+
+static tfp_code describe(struct loader *loader, struct plugin *plugin,
+                         struct inventory_entry *entry, tfp_status *status) {
+  struct manifest *manifest = &plugin->manifest;
+  /* A loaded plugin speaks for itself, whatever its manifest said. */
+  if (plugin->state == PLUGIN_LOADED && manifest->version != plugin->descriptor.version) {
+    TRY(manifest_describe(&loader->catalog.arena, &plugin->descriptor, manifest, status));
+  }
+  *entry = (struct inventory_entry){
+      .name = plugin->name,
+      .version = manifest->version,
+      .path = plugin->path,
+      .state = plugin->state,
+      .reason = status_message(&plugin->reason),
+      .decided_by = plugin->decided_by,
+      .devices = manifest->provides[TABLE_DRIVER],
+      .schemes = manifest->provides[TABLE_FILESYSTEM],
+      .ops = manifest->provides[TABLE_OP],
+      .kernels = manifest->provides[TABLE_KERNEL],
+  };
+  return TFP_OK;
+}
+
+static tfp_code list_locked(struct loader *loader, bool open_enabled,
+                            struct inventory_entry **entries, size_t *count, tfp_status *status) {
+  if (!loader->has_catalog) {
+    return loader->host == NULL
+               ? FAIL(status, TFP_INTERNAL, "the plugin loader has not been started")
+               : status_copy(status, &loader->outcome);
+  }
+  const struct catalog *catalog = &loader->catalog;
+  for (size_t i = 0; open_enabled && i < catalog->plugins.count; i++) {
+    loader_open(loader, catalog->plugins.items[i]);
+  }
+  struct inventory_entry *list = calloc(catalog->plugins.count + 1, sizeof *list);
+  if (list == NULL) {
+    return status_no_memory(status);
+  }
+  for (size_t i = 0; i < catalog->plugins.count; i++) {
+    if (describe(loader, catalog->plugins.items[i], &list[i], status) != TFP_OK) {
+      free(list);
+      return status->code;
+    }
+  }
+  *entries = list;
+  *count = catalog->plugins.count;
+  return TFP_OK;
+}
+
+tfp_code inventory_list(bool open_enabled, struct inventory_entry **entries, size_t *count,
+                        tfp_status *status) {
+  struct loader *loader = loader_lock(status);
+  if (loader == NULL) {
+    return status->code;
+  }
+  tfp_code code = list_locked(loader, open_enabled, entries, count, status);
+  loader_unlock();
+  return code;
+}

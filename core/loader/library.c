@@ -1,0 +1,193 @@
+#include "loader/library.h"
+
+#include "base/array.h"
+#include "loader/pin.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <ltdl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct library {
+  dev_t device;
+  ino_t inode;
+  struct timespec modified;
+  lt_dlhandle handle;
+};
+
+static ARRAY_OF(struct library) libraries;
+
+static tfp_code refuse(const char *path, const char *problem, tfp_status *status) {
+  return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s %s", path, problem);
+}
+
+/* The dynamic linker maps a truncated file without a check, and the process dies on touching it. */
+static tfp_code check_format(int file, const char *path, uint64_t size, tfp_status *status) {
+  ElfW(Ehdr) header;
+  if (pread(file, &header, sizeof header, 0) != sizeof header ||
+      memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+    return refuse(path, "is not a shared library; reinstall the plugin or correct its `path`",
+                  status);
+  }
+  if (header.e_ident[EI_CLASS] != (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32)) {
+    return refuse(path, "was built for another kind of machine; install the build for this one",
+                  status);
+  }
+  for (size_t i = 0; i < header.e_phnum; i++) {
+    ElfW(Phdr) segment;
+    off_t place = (off_t)(header.e_phoff + i * sizeof segment);
+    if (pread(file, &segment, sizeof segment, place) != sizeof segment ||
+        (segment.p_type == PT_LOAD &&
+         (segment.p_offset > size || segment.p_filesz > size - segment.p_offset))) {
+      return refuse(path, "is truncated; reinstall the plugin", status);
+    }
+  }
+  return TFP_OK;
+}
+
+static lt_dlhandle open_resident(const char *name) {
+  lt_dlhandle handle = NULL;
+  lt_dladvise advice = NULL;
+  if (lt_dlinit() == 0 && lt_dladvise_init(&advice) == 0) {
+    if (lt_dladvise_local(&advice) == 0 && lt_dladvise_resident(&advice) == 0) {
+      handle = lt_dlopenadvise(name, advice);
+    }
+    lt_dladvise_destroy(&advice);
+  }
+  return handle;
+}
+
+/* libltdl binds lazily, so a missing symbol would end the process in mid-run, and it reports every
+ * failure as "file not found". Binding the file first gives the true reason, in time. */
+static tfp_code map_file(const char *name, const struct library_request *request,
+                         lt_dlhandle *handle, tfp_status *status) {
+  if (dlopen(name, RTLD_NOW | RTLD_LOCAL) == NULL) {
+    bool is_copy = name != request->path;
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "its file %s cannot be loaded: %s; install what it lacks, or a build of it for "
+                "this system%s",
+                request->path, dlerror(),
+                is_copy ? " (a pinned plugin that relies on $ORIGIN needs \"sealed = no\")" : "");
+  }
+  *handle = open_resident(name);
+  if (*handle == NULL) {
+    const char *reason = lt_dlerror();
+    return FAIL(status, TFP_FAILED_PRECONDITION, "libltdl cannot open its file %s: %s",
+                request->path, reason == NULL ? "no reason given" : reason);
+  }
+  return TFP_OK;
+}
+
+/* The dynamic linker knows libraries by name, so the copy needs a descriptor whose name it has not
+ * seen, and has to keep it for good. */
+static tfp_code map_copy(int copy, const struct library_request *request, lt_dlhandle *handle,
+                         tfp_status *status) {
+  for (int lowest = STDERR_FILENO + 1;;) {
+    int kept = fcntl(copy, F_DUPFD_CLOEXEC, lowest);
+    if (kept < 0) {
+      return FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot keep a sealed copy of %s open: %s",
+                  request->path, strerror(errno));
+    }
+    char name[sizeof "/proc/self/fd/" + 3 * sizeof kept];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", kept);
+    void *namesake = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    if (namesake == NULL) {
+      tfp_code code = map_file(name, request, handle, status);
+      if (code != TFP_OK) {
+        close(kept);
+      }
+      return code;
+    }
+    dlclose(namesake);
+    close(kept);
+    lowest = kept + 1;
+  }
+}
+
+static lt_dlhandle find_mapped(const struct stat *info) {
+  for (size_t i = 0; i < libraries.count; i++) {
+    const struct library *library = &libraries.items[i];
+    if (library->device == info->st_dev && library->inode == info->st_ino &&
+        library->modified.tv_sec == info->st_mtim.tv_sec &&
+        library->modified.tv_nsec == info->st_mtim.tv_nsec) {
+      return library->handle;
+    }
+  }
+  return NULL;
+}
+
+/* `contents` is the file itself, or its sealed copy. */
+static tfp_code verify_and_map(int contents, const struct stat *info,
+                               const struct library_request *request, lt_dlhandle *handle,
+                               tfp_status *status) {
+  if (request->pin != NULL) {
+    TRY(pin_check(contents, request->path, request->pin, status));
+  }
+  *handle = find_mapped(info);
+  if (*handle != NULL) {
+    return TFP_OK;
+  }
+  TRY(check_format(contents, request->path, (uint64_t)info->st_size, status));
+  TRY(request->pin != NULL && request->sealed ? map_copy(contents, request, handle, status)
+                                              : map_file(request->path, request, handle, status));
+  struct library library = {info->st_dev, info->st_ino, info->st_mtim, *handle};
+  return ARRAY_PUSH(&libraries, library) ? TFP_OK : status_no_memory(status);
+}
+
+static tfp_code open_file(int file, const struct library_request *request, lt_dlhandle *handle,
+                          tfp_status *status) {
+  struct stat info;
+  if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode)) {
+    return refuse(request->path, "is not a regular file; correct the plugin's `path`", status);
+  }
+  if ((info.st_mode & S_IWOTH) != 0 && !request->trust_any_writer) {
+    return refuse(request->path, "can be changed by any user; run chmod o-w on it", status);
+  }
+  if (request->pin == NULL || !request->sealed) {
+    return verify_and_map(file, &info, request, handle, status);
+  }
+  int copy = -1;
+  TRY(pin_seal(file, request->path, &copy, status));
+  tfp_code code = verify_and_map(copy, &info, request, handle, status);
+  close(copy);
+  return code;
+}
+
+tfp_code library_open(const struct library_request *request, const tfp_plugin **descriptor,
+                      tfp_status *status) {
+  int file = open(request->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+  if (file < 0 && errno == ENOENT) {
+    return refuse(request->path, "is missing; reinstall the plugin or correct its `path`", status);
+  }
+  if (file < 0) {
+    return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s cannot be read: %s", request->path,
+                strerror(errno));
+  }
+  lt_dlhandle handle = NULL;
+  tfp_code code = open_file(file, request, &handle, status);
+  close(file);
+  TRY(code);
+  void *symbol = lt_dlsym(handle, TFP_PLUGIN_ENTRY);
+  if (symbol == NULL) {
+    return refuse(request->path,
+                  "is a library but no plugin, as it does not export " TFP_PLUGIN_ENTRY
+                  "; correct the plugin's `path`",
+                  status);
+  }
+  const tfp_plugin *(*entry)(void) = NULL;
+  memcpy(&entry, &symbol, sizeof entry);
+  *descriptor = entry();
+  return TFP_OK;
+}
+
+bool library_is_same_file(const char *path, const char *other_path) {
+  struct stat one;
+  struct stat other;
+  return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+         one.st_ino == other.st_ino;
+}

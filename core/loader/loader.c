@@ -1,0 +1,254 @@
+#include "loader/loader.h"
+
+#include "base/log.h"
+#include "loader/library.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <tf_plugin/kernel.h>
+
+static struct loader the_loader;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool holds_lock;
+
+struct loader *loader_lock(tfp_status *status) {
+  if (holds_lock) {
+    status_format(status, TFP_FAILED_PRECONDITION,
+                  "a plugin may not ask for an op, a device or a file while it is being loaded");
+    return NULL;
+  }
+  pthread_mutex_lock(&lock);
+  holds_lock = true;
+  return &the_loader;
+}
+
+void loader_unlock(void) {
+  holds_lock = false;
+  pthread_mutex_unlock(&lock);
+}
+
+/* A child must not inherit the lock from a thread that it does not have. */
+static void before_fork(void) {
+  if (!holds_lock) {
+    pthread_mutex_lock(&lock);
+  }
+}
+
+static void after_fork(void) {
+  if (!holds_lock) {
+    pthread_mutex_unlock(&lock);
+  }
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(before_fork, after_fork, after_fork);
+}
+
+/* Finds or adds it. NULL if memory ran out. An empty topic is as good as none. */
+static struct topic *topic_of(struct loader *loader, enum table_kind kind, const char *key) {
+  size_t size = strlen(key);
+  struct topic *topic = map_find(&loader->topics[kind], key, size);
+  if (topic != NULL) {
+    return topic;
+  }
+  topic = arena_zeroed(&loader->catalog.arena, 1, sizeof *topic);
+  return topic != NULL && map_put(&loader->topics[kind], key, size, topic) ? topic : NULL;
+}
+
+static bool record_promises(struct loader *loader, struct plugin *plugin, enum table_kind kind) {
+  const struct name_list *list = &plugin->manifest.provides[kind];
+  struct promise *promises = arena_zeroed(&loader->catalog.arena, list->count, sizeof *promises);
+  if (promises == NULL || !map_reserve(&loader->topics[kind], list->count)) {
+    return false;
+  }
+  for (size_t i = 0; i < list->count; i++) {
+    struct topic *topic = topic_of(loader, kind, list->names[i]);
+    if (topic == NULL) {
+      return false;
+    }
+    promises[i] = (struct promise){topic->promises, plugin};
+    topic->promises = &promises[i];
+  }
+  return true;
+}
+
+/* Checks and copies the tables, and does all else that could fail, without showing them yet. The
+ * list comes out last table first. */
+static tfp_code stage(struct loader *loader, struct plugin *plugin, enum table_kind kind,
+                      struct offer **staged, tfp_status *status) {
+  for (uint32_t index = 0;; index++) {
+    const void *table = NULL;
+    TRY(tables_copy(&plugin->tables, &plugin->descriptor, kind, index, &table, status));
+    if (table == NULL) {
+      return TFP_OK;
+    }
+    struct offer offer = {*staged, topic_of(loader, kind, table_key(kind, table)), plugin, table};
+    *staged = arena_copy(&plugin->tables, &offer, sizeof offer);
+    if (*staged == NULL || offer.topic == NULL) {
+      return status_no_memory(status);
+    }
+  }
+}
+
+/* Names break a tie, so that the order of loading does not matter. */
+static bool outranks(const struct plugin *one, const struct plugin *other) {
+  return one->priority != other->priority ? one->priority > other->priority
+                                          : strcmp(one->name, other->name) < 0;
+}
+
+static void report_kernel_ties(const struct offer *added) {
+  const tfp_kernel *kernel = added->table;
+  for (const struct offer *rival = added->topic->offers; rival != NULL; rival = rival->next) {
+    const tfp_kernel *other = rival->table;
+    if (rival->plugin != added->plugin && rival->plugin->priority == added->plugin->priority &&
+        strcmp(kernel->device_type, other->device_type) == 0 &&
+        (kernel->types == 0 || other->types == 0 || (kernel->types & other->types) != 0)) {
+      log_message(TFP_LOG_WARNING,
+                  "plugins \"%s\" and \"%s\" both have a %s kernel for %s; the first by name wins "
+                  "unless the config gives the other a higher priority",
+                  rival->plugin->name, added->plugin->name, kernel->device_type, kernel->op);
+    }
+  }
+}
+
+static void commit(struct loader *loader, enum table_kind kind, struct offer *staged) {
+  while (staged != NULL) {
+    struct offer *offer = staged;
+    staged = offer->next;
+    struct offer **place = &offer->topic->offers;
+    while (*place != NULL && outranks((*place)->plugin, offer->plugin)) {
+      place = &(*place)->next;
+    }
+    offer->next = *place;
+    *place = offer;
+    offer->topic->list.tables = NULL;
+    loader->everything[kind].tables = NULL;
+    if (kind == TABLE_KERNEL) {
+      report_kernel_ties(offer);
+    }
+  }
+}
+
+static tfp_code call_hook(const struct loader *loader, struct plugin *plugin,
+                          tfp_code (*hook)(const tfp_host *, const tfp_options *, tfp_status *),
+                          const char *failure, tfp_status *status) {
+  tfp_code code = hook == NULL ? TFP_OK : hook(loader->host, &plugin->options, status);
+  if (code == TFP_OK) {
+    status_clear(status);
+    return TFP_OK;
+  }
+  return status_format(status, code, "%s: %s", failure,
+                       status->code == TFP_OK ? "it gave no reason" : status_message(status));
+}
+
+static tfp_code register_plugin(struct loader *loader, struct plugin *plugin, tfp_status *status) {
+  struct offer *staged[TABLE_KIND_COUNT] = {0};
+  for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
+    TRY(stage(loader, plugin, kind, &staged[kind], status));
+  }
+  TRY(call_hook(loader, plugin, plugin->descriptor.probe, "it cannot work on this machine",
+                status));
+  TRY(call_hook(loader, plugin, plugin->descriptor.init, "it could not start", status));
+  for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
+    commit(loader, kind, staged[kind]);
+  }
+  return TFP_OK;
+}
+
+/* A second name for a plugin's file shares the fate of the plugin, whose own section rules. */
+static tfp_code follow_alias(struct loader *loader, const struct plugin *alias,
+                             tfp_status *status) {
+  const char *name = alias->descriptor.name;
+  struct plugin *plugin = catalog_find(&loader->catalog, name);
+  if (plugin == NULL || !library_is_same_file(plugin->path, alias->path)) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "its file %s holds the plugin \"%s\"; configure that under [plugin.%s]",
+                alias->path, name, name);
+  }
+  loader_open(loader, plugin);
+  if (plugin->state != PLUGIN_LOADED) {
+    return FAIL(status, TFP_FAILED_PRECONDITION, "its file is that of plugin \"%s\", and %s", name,
+                status_message(&plugin->reason));
+  }
+  return TFP_OK;
+}
+
+static tfp_code load(struct loader *loader, struct plugin *plugin, tfp_status *status) {
+  const struct catalog *catalog = &loader->catalog;
+  if (catalog->verify == VERIFY_REQUIRED && plugin->pin == NULL) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "it is not pinned, and the config says verify = required; put \"sha256 = SUM\" "
+                "under [plugin.%s] in %s, with the sum from sha256sum %s",
+                plugin->name, catalog->config_path, plugin->path);
+  }
+  const struct library_request request = {
+      .path = plugin->path,
+      .pin = catalog->verify == VERIFY_OFF ? NULL : plugin->pin,
+      .sealed = plugin->sealed,
+  };
+  const tfp_plugin *theirs = NULL;
+  TRY(library_open(&request, &theirs, status));
+  TRY(tables_copy_descriptor(theirs, &plugin->descriptor, status));
+  if (strcmp(plugin->descriptor.name, plugin->name) != 0) {
+    return follow_alias(loader, plugin, status);
+  }
+  return register_plugin(loader, plugin, status);
+}
+
+void loader_open(struct loader *loader, struct plugin *plugin) {
+  if (plugin->state != PLUGIN_ENABLED) {
+    return;
+  }
+  plugin->state = PLUGIN_FAILED;
+  if (load(loader, plugin, &plugin->reason) == TFP_OK) {
+    plugin->state = PLUGIN_LOADED;
+    log_message(TFP_LOG_INFO, "loaded plugin \"%s\" from %s", plugin->name, plugin->path);
+  } else {
+    arena_free(&plugin->tables);
+    log_message(TFP_LOG_WARNING, "plugin \"%s\" did not load: %s", plugin->name,
+                status_message(&plugin->reason));
+  }
+}
+
+static tfp_code register_builtin(struct loader *loader, const tfp_plugin *descriptor,
+                                 tfp_status *status) {
+  struct plugin *builtin = &loader->builtin;
+  /* Above any priority that a config can give. */
+  *builtin = (struct plugin){.name = "core", .priority = INT64_MAX, .state = PLUGIN_LOADED};
+  if (tables_copy_descriptor(descriptor, &builtin->descriptor, status) != TFP_OK ||
+      register_plugin(loader, builtin, status) != TFP_OK) {
+    status_add_context(status, "cannot register the core's own ops");
+    return status->code;
+  }
+  return TFP_OK;
+}
+
+tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plugin *builtin,
+                      tfp_status *status) {
+  struct catalog *catalog = &loader->catalog;
+  loader->host = host;
+  TRY(catalog_read(catalog, status));
+  loader->has_catalog = true;
+  for (size_t i = catalog->plugins.count; i > 0; i--) {
+    for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
+      if (!record_promises(loader, catalog->plugins.items[i - 1], kind)) {
+        return status_no_memory(status);
+      }
+    }
+  }
+  if (builtin != NULL) {
+    TRY(register_builtin(loader, builtin, status));
+  }
+  for (size_t i = 0; i < catalog->plugins.count; i++) {
+    struct plugin *plugin = catalog->plugins.items[i];
+    if (plugin->required || plugin->manifest_path == NULL) {
+      loader_open(loader, plugin);
+    }
+    if (plugin->required && plugin->state == PLUGIN_FAILED) {
+      return FAIL(status, TFP_FAILED_PRECONDITION,
+                  "the config requires plugin \"%s\", which did not load: %s", plugin->name,
+                  status_message(&plugin->reason));
+    }
+  }
+  return TFP_OK;
+}

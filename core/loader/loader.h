@@ -1,0 +1,55 @@
+/* The loader's state, which the registry and the inventory share, and the loading of one plugin. */
+#ifndef CORE_LOADER_LOADER_H
+#define CORE_LOADER_LOADER_H
+
+#include "loader/catalog.h"
+
+/* A manifest's word that its plugin has a table under some key. */
+struct promise {
+  struct promise *next;
+  struct plugin *plugin;
+};
+
+/* A table of a loaded plugin. */
+struct offer {
+  struct offer *next;
+  struct topic *topic;
+  const struct plugin *plugin;
+  const void *table;
+};
+
+/* An answer that was handed out, and so is never changed or freed. */
+struct table_list {
+  const void **tables; /* NULL until it is asked for, and again when a plugin adds to it */
+  size_t count;
+};
+
+/* All that is known about one key of one kind of table. */
+struct topic {
+  struct promise *promises;
+  struct offer *offers; /* best first */
+  struct table_list list;
+};
+
+struct loader {
+  const tfp_host *host;
+  struct catalog catalog;
+  bool has_catalog;
+  tfp_status outcome; /* of loader_start */
+  struct plugin builtin;
+  struct map topics[TABLE_KIND_COUNT];
+  struct table_list everything[TABLE_KIND_COUNT];
+};
+
+/* The process's loader, locked. NULL, with the status set, if this thread holds it already: a
+ * plugin that is being loaded has called back. */
+struct loader *loader_lock(tfp_status *status);
+void loader_unlock(void);
+
+tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plugin *builtin,
+                      tfp_status *status);
+
+/* Takes a plugin that is PLUGIN_ENABLED to PLUGIN_LOADED or PLUGIN_FAILED. Leaves others alone. */
+void loader_open(struct loader *loader, struct plugin *plugin);
+
+#endif

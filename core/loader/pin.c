@@ -1,0 +1,81 @@
+#include "loader/pin.h"
+
+#include "loader/ascii.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <openssl/evp.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+enum { CHUNK = 16 * 1024, LARGEST_TRANSFER = 1 << 30, LONGEST_LABEL = 200 };
+
+static bool fill_and_seal(int copy, int file) {
+  off_t offset = 0;
+  ssize_t size = 0;
+  do {
+    size = TEMP_FAILURE_RETRY(sendfile(copy, file, &offset, LARGEST_TRANSFER));
+  } while (size > 0);
+  return size == 0 &&
+         fcntl(copy, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
+}
+
+tfp_code pin_seal(int file, const char *path, int *copy, tfp_status *status) {
+  /* Profilers and /proc/PID/maps show the label. */
+  size_t size = strlen(path);
+  const char *label = size > LONGEST_LABEL ? path + size - LONGEST_LABEL : path;
+  int memory = memfd_create(label, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (memory >= 0 && fill_and_seal(memory, file)) {
+    *copy = memory;
+    return TFP_OK;
+  }
+  status_format(status, TFP_FAILED_PRECONDITION,
+                "cannot make a sealed copy of %s: %s; \"sealed = no\" loads it by path instead",
+                path, strerror(errno));
+  if (memory >= 0) {
+    close(memory);
+  }
+  return TFP_FAILED_PRECONDITION;
+}
+
+static bool digest_file(EVP_MD_CTX *context, int file, unsigned char *digest) {
+  if (context == NULL || EVP_DigestInit_ex(context, EVP_sha256(), NULL) != 1) {
+    return false;
+  }
+  for (off_t offset = 0;;) {
+    char chunk[CHUNK];
+    ssize_t size = TEMP_FAILURE_RETRY(pread(file, chunk, sizeof chunk, offset));
+    if (size == 0) {
+      return EVP_DigestFinal_ex(context, digest, NULL) == 1;
+    }
+    if (size < 0 || EVP_DigestUpdate(context, chunk, (size_t)size) != 1) {
+      return false;
+    }
+    offset += size;
+  }
+}
+
+tfp_code pin_check(int file, const char *path, const struct ini_line *pin, tfp_status *status) {
+  unsigned char digest[EVP_MAX_MD_SIZE];
+  EVP_MD_CTX *context = EVP_MD_CTX_new();
+  bool hashed = digest_file(context, file, digest);
+  EVP_MD_CTX_free(context);
+  if (!hashed) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "cannot compute the SHA-256 of %s: it is unreadable, or OpenSSL failed", path);
+  }
+  char digits[PIN_DIGITS + 1];
+  for (size_t i = 0; i < PIN_DIGITS / 2; i++) {
+    snprintf(digits + 2 * i, 3, "%02x", digest[i]);
+  }
+  if (!ascii_matches(pin->value, digits)) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "its file %s has the checksum %s, but %s:%d pins sha256 = %s; reinstall the plugin "
+                "or, if you upgraded it, put the new sum on that line",
+                path, digits, pin->path, pin->number, pin->value);
+  }
+  return TFP_OK;
+}

@@ -1,0 +1,16 @@
+/* SHA-256 pins on plugin files. `path` is only for messages. */
+#ifndef CORE_LOADER_PIN_H
+#define CORE_LOADER_PIN_H
+
+#include "base/status.h"
+#include "loader/ini.h"
+
+enum { PIN_DIGITS = 64 };
+
+/* A new descriptor for a copy of the file, in memory, that nobody can change. */
+tfp_code pin_seal(int file, const char *path, int *copy, tfp_status *status);
+
+/* FAILED_PRECONDITION, with both sums, unless the file has the one that the config line gives. */
+tfp_code pin_check(int file, const char *path, const struct ini_line *pin, tfp_status *status);
+
+#endif

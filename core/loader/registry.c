@@ -1,0 +1,276 @@
+#include "loader/registry.h"
+
+#include "loader/loader.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Atomic bool has_started_well;
+
+tfp_code registry_start(const tfp_host *host, const tfp_plugin *builtin, tfp_status *status) {
+  if (atomic_load_explicit(&has_started_well, memory_order_acquire)) {
+    return TFP_OK;
+  }
+  struct loader *loader = loader_lock(status);
+  if (loader == NULL) {
+    return status->code;
+  }
+  if (loader->host == NULL && loader_start(loader, host, builtin, &loader->outcome) == TFP_OK) {
+    atomic_store_explicit(&has_started_well, true, memory_order_release);
+  }
+  tfp_code code = loader->outcome.code == TFP_OK ? TFP_OK : status_copy(status, &loader->outcome);
+  loader_unlock();
+  return code;
+}
+
+/* The loader, locked, if it has started well. Otherwise NULL, with the status set. */
+static struct loader *enter(tfp_status *status) {
+  struct loader *loader = loader_lock(status);
+  if (loader == NULL || atomic_load_explicit(&has_started_well, memory_order_relaxed)) {
+    return loader;
+  }
+  if (loader->host == NULL) {
+    status_format(status, TFP_INTERNAL, "the plugin loader has not been started");
+  } else {
+    status_copy(status, &loader->outcome);
+  }
+  loader_unlock();
+  return NULL;
+}
+
+/* Opens all who promise the key, so that the answer does not depend on what was asked before. */
+static struct topic *consult(struct loader *loader, enum table_kind kind, const char *key) {
+  struct topic *topic = map_find(&loader->topics[kind], key, strlen(key));
+  for (struct promise *promise = topic == NULL ? NULL : topic->promises; promise != NULL;
+       promise = promise->next) {
+    loader_open(loader, promise->plugin);
+  }
+  return topic;
+}
+
+static void describe_key(struct text *text, enum table_kind kind, const char *key) {
+  if (kind == TABLE_FILESYSTEM && key[0] == '\0') {
+    text_format(text, "access to local files");
+  } else {
+    text_format(text, "%s \"%.200s\"", table_types[kind].noun, key);
+  }
+}
+
+static void describe_trouble(struct text *text, const struct plugin *plugin) {
+  text_format(text, "plugin \"%s\"", plugin->name);
+  if (plugin->state == PLUGIN_LOADED) {
+    text_format(text, " according to %s, but %s does not have it; reinstall the plugin",
+                plugin->manifest_path, plugin->path);
+  } else {
+    text_format(text, ", which %s: %s",
+                plugin->state == PLUGIN_DISABLED ? "is disabled" : "did not load",
+                status_message(&plugin->reason));
+  }
+}
+
+/* Nobody promised the key. These are the ways in which a provider could have gone unnoticed. */
+static void describe_blind_spots(struct text *text, const struct catalog *catalog) {
+  bool any_manifest = false;
+  for (size_t i = 0; i < catalog->plugins.count; i++) {
+    const struct plugin *plugin = catalog->plugins.items[i];
+    any_manifest |= plugin->manifest_path != NULL;
+    if (plugin->state != PLUGIN_LOADED && plugin->manifest.version[0] == '\0') {
+      text_format(text, ", unless it is ");
+      describe_trouble(text, plugin);
+    }
+  }
+  if (!any_manifest) {
+    text_format(text, "; %s holds no plugin manifests, so the installation is incomplete",
+                catalog->layout.manifest_dir);
+  }
+}
+
+static tfp_code explain_absence(const struct loader *loader, enum table_kind kind, const char *key,
+                                const struct promise *promises, tfp_status *status) {
+  struct text text = {0};
+  if (promises == NULL) {
+    text_format(&text, "no installed plugin provides ");
+    describe_key(&text, kind, key);
+    describe_blind_spots(&text, &loader->catalog);
+  } else {
+    describe_key(&text, kind, key);
+  }
+  for (const struct promise *promise = promises; promise != NULL; promise = promise->next) {
+    text_format(&text, promise == promises ? " comes from " : "; or from ");
+    describe_trouble(&text, promise->plugin);
+  }
+  tfp_code code = promises == NULL ? TFP_NOT_FOUND : TFP_FAILED_PRECONDITION;
+  code = text.failed ? status_no_memory(status) : FAIL(status, code, "%s", text_string(&text));
+  text_free(&text);
+  return code;
+}
+
+static tfp_code check_tie(enum table_kind kind, const struct offer *best, tfp_status *status) {
+  const struct offer *rival = best->next;
+  while (rival != NULL && rival->plugin == best->plugin) {
+    rival = rival->next;
+  }
+  if (table_types[kind].exclusive && rival != NULL &&
+      rival->plugin->priority == best->plugin->priority) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "plugins \"%s\" and \"%s\" both provide %s \"%s\"; in the config, disable one or "
+                "give it a higher priority",
+                best->plugin->name, rival->plugin->name, table_types[kind].noun,
+                table_key(kind, best->table));
+  }
+  return TFP_OK;
+}
+
+/* NULL, with the status set, if there is none. */
+static const void *find_best(enum table_kind kind, const char *key, tfp_status *status) {
+  struct loader *loader = enter(status);
+  if (loader == NULL) {
+    return NULL;
+  }
+  const void *table = NULL;
+  const struct topic *topic = consult(loader, kind, key);
+  if (topic == NULL || topic->offers == NULL) {
+    explain_absence(loader, kind, key, topic == NULL ? NULL : topic->promises, status);
+  } else if (check_tie(kind, topic->offers, status) == TFP_OK) {
+    table = topic->offers->table;
+  }
+  loader_unlock();
+  return table;
+}
+
+tfp_code registry_op(const char *name, const tfp_op **op, tfp_status *status) {
+  *op = find_best(TABLE_OP, name, status);
+  return *op == NULL ? status->code : TFP_OK;
+}
+
+tfp_code registry_driver(const char *type, const tfp_device_driver **driver, tfp_status *status) {
+  *driver = find_best(TABLE_DRIVER, type, status);
+  return *driver == NULL ? status->code : TFP_OK;
+}
+
+tfp_code registry_filesystem(const char *scheme, const tfp_filesystem **filesystem,
+                             tfp_status *status) {
+  *filesystem = find_best(TABLE_FILESYSTEM, scheme, status);
+  return *filesystem == NULL ? status->code : TFP_OK;
+}
+
+typedef ARRAY_OF(const void *) table_array;
+
+/* Of an exclusive kind, only the best counts. */
+static tfp_code gather(enum table_kind kind, const struct topic *topic, table_array *tables,
+                       tfp_status *status) {
+  for (const struct offer *offer = topic->offers; offer != NULL; offer = offer->next) {
+    if (!ARRAY_PUSH(tables, offer->table)) {
+      return status_no_memory(status);
+    }
+    if (table_types[kind].exclusive) {
+      return check_tie(kind, offer, status);
+    }
+  }
+  return TFP_OK;
+}
+
+/* Frees `tables`, and copies them to `list` unless `code` is a failure. */
+static tfp_code publish(struct loader *loader, tfp_code code, table_array *tables,
+                        struct table_list *list, tfp_status *status) {
+  if (code == TFP_OK) {
+    list->count = tables->count;
+    list->tables = arena_copy(&loader->catalog.arena, tables->items, list->count * sizeof(void *));
+    code = list->tables == NULL ? status_no_memory(status) : TFP_OK;
+  }
+  free(tables->items);
+  return code;
+}
+
+tfp_code registry_kernels(const char *op, const tfp_kernel *const **kernels, size_t *count,
+                          tfp_status *status) {
+  struct loader *loader = enter(status);
+  if (loader == NULL) {
+    return status->code;
+  }
+  tfp_code code = TFP_OK;
+  struct topic *topic = consult(loader, TABLE_KERNEL, op);
+  if (topic != NULL && topic->list.tables == NULL) {
+    table_array tables = {0};
+    code = gather(TABLE_KERNEL, topic, &tables, status);
+    code = publish(loader, code, &tables, &topic->list, status);
+  }
+  bool found = topic != NULL && code == TFP_OK;
+  *kernels = found ? (const tfp_kernel *const *)topic->list.tables : NULL;
+  *count = found ? topic->list.count : 0;
+  loader_unlock();
+  return code;
+}
+
+typedef bool (*table_order)(const void *one, const void *other);
+
+/* Unlike qsort it keeps equals in their order. The lists are short. */
+static void sort_stably(table_array *tables, table_order precedes) {
+  for (size_t i = 1; i < tables->count; i++) {
+    const void *table = tables->items[i];
+    size_t place = i;
+    for (; place > 0 && precedes(table, tables->items[place - 1]); place--) {
+      tables->items[place] = tables->items[place - 1];
+    }
+    tables->items[place] = table;
+  }
+}
+
+static tfp_code list_everything(enum table_kind kind, table_order precedes, struct table_list *list,
+                                tfp_status *status) {
+  struct loader *loader = enter(status);
+  if (loader == NULL) {
+    return status->code;
+  }
+  for (size_t i = 0; i < loader->catalog.plugins.count; i++) {
+    struct plugin *plugin = loader->catalog.plugins.items[i];
+    if (plugin->manifest.provides[kind].count > 0) {
+      loader_open(loader, plugin);
+    }
+  }
+  tfp_code code = TFP_OK;
+  if (loader->everything[kind].tables == NULL) {
+    table_array tables = {0};
+    const struct map *topics = &loader->topics[kind];
+    for (size_t i = 0; i < topics->capacity && code == TFP_OK; i++) {
+      if (topics->entries[i].key != NULL) {
+        code = gather(kind, topics->entries[i].value, &tables, status);
+      }
+    }
+    sort_stably(&tables, precedes);
+    code = publish(loader, code, &tables, &loader->everything[kind], status);
+  }
+  if (code == TFP_OK) {
+    *list = loader->everything[kind];
+  }
+  loader_unlock();
+  return code;
+}
+
+static bool has_earlier_stage(const void *one, const void *other) {
+  return ((const tfp_fusion *)one)->stage < ((const tfp_fusion *)other)->stage;
+}
+
+void registry_fusions(const tfp_fusion *const **fusions, size_t *count) {
+  /* Patterns only make a graph faster, so having none is a sound way to fail. */
+  struct table_list list = {0};
+  tfp_status status = {0};
+  list_everything(TABLE_FUSION, has_earlier_stage, &list, &status);
+  status_clear(&status);
+  *fusions = (const tfp_fusion *const *)list.tables;
+  *count = list.count;
+}
+
+static bool has_earlier_type(const void *one, const void *other) {
+  return strcmp(table_key(TABLE_DRIVER, one), table_key(TABLE_DRIVER, other)) < 0;
+}
+
+tfp_code registry_drivers(const tfp_device_driver *const **drivers, size_t *count,
+                          tfp_status *status) {
+  struct table_list list = {0};
+  tfp_code code = list_everything(TABLE_DRIVER, has_earlier_type, &list, status);
+  *drivers = (const tfp_device_driver *const *)list.tables;
+  *count = list.count;
+  return code;
+}

@@ -1,0 +1,243 @@
+#include "loader/tables.h"
+
+#include "loader/ascii.h"
+
+#include <string.h>
+#include <tf_plugin/device.h>
+#include <tf_plugin/filesystem.h>
+#include <tf_plugin/fusion.h>
+#include <tf_plugin/kernel.h>
+
+/* Stops an accessor that never returns NULL. */
+enum { MOST_TABLES = 100000 };
+
+#define REQUIRE(table, slot)                                                                       \
+  do {                                                                                             \
+    if ((table)->slot == NULL) {                                                                   \
+      return "it lacks the mandatory slot `" #slot "`";                                            \
+    }                                                                                              \
+  } while (0)
+
+#define DEFAULT(table, slot, value)                                                                \
+  ((table)->slot = (table)->slot == NULL ? (value) : (table)->slot)
+
+#define ACCESSOR(slot)                                                                             \
+  static const void *slot(const tfp_plugin *descriptor, uint32_t index) {                          \
+    return descriptor->slot == NULL ? NULL : descriptor->slot(index);                              \
+  }
+
+ACCESSOR(driver_at)
+ACCESSOR(filesystem_at)
+ACCESSOR(op_at)
+ACCESSOR(kernel_at)
+ACCESSOR(fusion_at)
+
+static void release_nothing(void *object) {
+  (void)object;
+}
+
+static tfp_code skip_phase(tfp_call *call) {
+  (void)call;
+  return TFP_OK;
+}
+
+static tfp_code cannot_run(tfp_call *call) {
+  return FAIL(call->status, TFP_INTERNAL,
+              "the kernel has no `run`, yet its `plan` did not alias every output");
+}
+
+static int32_t always_fits(const tfp_attrs *attrs, const void *data) {
+  (void)attrs;
+  (void)data;
+  return 1;
+}
+
+static bool is_op_name(const char *name) {
+  return ascii_is_word(name, "_>");
+}
+
+static const char *check_streams(const tfp_device_driver *driver) {
+  if (driver->stream_create != NULL || driver->stream_destroy != NULL ||
+      driver->stream_synchronize != NULL || driver->stream_wait != NULL ||
+      driver->event_record != NULL || driver->event_query != NULL ||
+      driver->event_synchronize != NULL || driver->event_destroy != NULL) {
+    REQUIRE(driver, stream_create);
+    REQUIRE(driver, stream_destroy);
+    REQUIRE(driver, stream_synchronize);
+    REQUIRE(driver, stream_wait);
+    REQUIRE(driver, event_record);
+    REQUIRE(driver, event_query);
+    REQUIRE(driver, event_synchronize);
+    REQUIRE(driver, event_destroy);
+  }
+  return NULL;
+}
+
+static const char *complete_driver(void *table) {
+  tfp_device_driver *driver = table;
+  REQUIRE(driver, type);
+  REQUIRE(driver, count);
+  REQUIRE(driver, open);
+  REQUIRE(driver, allocate);
+  REQUIRE(driver, deallocate);
+  if ((driver->flags & TFP_DEVICE_HOST_MEMORY) == 0) {
+    REQUIRE(driver, copy_to_device);
+    REQUIRE(driver, copy_to_host);
+    REQUIRE(driver, copy_within);
+  }
+  if (!ascii_is_word(driver->type, "_") || strpbrk(driver->type, "abcdefghijklmnopqrstuvwxyz")) {
+    return "its `type` is not made of capital letters, digits and underscores";
+  }
+  /* A model from a later version is served by the strictest one. */
+  if (driver->threading < TFP_THREADING_SERIAL || driver->threading > TFP_THREADING_CONCURRENT) {
+    driver->threading = TFP_THREADING_SERIAL;
+  }
+  DEFAULT(driver, close, release_nothing);
+  return check_streams(driver);
+}
+
+/* The VFS supplies the defaults, since they are built from other slots. */
+static const char *complete_filesystem(void *table) {
+  const tfp_filesystem *filesystem = table;
+  REQUIRE(filesystem, scheme);
+  REQUIRE(filesystem, stat);
+  REQUIRE(filesystem, reader_open);
+  REQUIRE(filesystem, reader_read);
+  REQUIRE(filesystem, reader_close);
+  if (filesystem->writer_open != NULL || filesystem->writer_append != NULL ||
+      filesystem->writer_close != NULL || filesystem->writer_discard != NULL) {
+    REQUIRE(filesystem, writer_open);
+    REQUIRE(filesystem, writer_append);
+    REQUIRE(filesystem, writer_close);
+    REQUIRE(filesystem, writer_discard);
+  }
+  const char *scheme = filesystem->scheme;
+  if (scheme[0] != '\0' &&
+      (!ascii_is_letter(scheme[0]) || !ascii_is_word(scheme, "+-.") || ascii_has_capital(scheme))) {
+    return "its `scheme` is not a lower-case URI scheme";
+  }
+  return NULL;
+}
+
+static const char *complete_op(void *table) {
+  tfp_op *op = table;
+  REQUIRE(op, name);
+  DEFAULT(op, infer, skip_phase);
+  return is_op_name(op->name) ? NULL : "its `name` is not made of letters, digits, '_' and '>'";
+}
+
+static const char *complete_kernel(void *table) {
+  tfp_kernel *kernel = table;
+  REQUIRE(kernel, op);
+  REQUIRE(kernel, device_type);
+  if (kernel->plan == NULL) {
+    REQUIRE(kernel, run);
+  }
+  DEFAULT(kernel, type_attr, "T");
+  DEFAULT(kernel, fits, always_fits);
+  DEFAULT(kernel, create, skip_phase);
+  DEFAULT(kernel, plan, skip_phase);
+  DEFAULT(kernel, run, cannot_run);
+  DEFAULT(kernel, destroy, release_nothing);
+  return is_op_name(kernel->op) ? NULL : "its `op` is not made of letters, digits, '_' and '>'";
+}
+
+static const char *complete_fusion(void *table) {
+  const tfp_fusion *fusion = table;
+  REQUIRE(fusion, name);
+  REQUIRE(fusion, device_type);
+  REQUIRE(fusion, rewrite);
+  return ascii_is_word(fusion->device_type, "_") ? NULL : "its `device_type` is no device type";
+}
+
+const struct table_type table_types[TABLE_KIND_COUNT] = {
+    [TABLE_DRIVER] = {"device type", "devices", true, sizeof(tfp_device_driver),
+                      offsetof(tfp_device_driver, type), driver_at, complete_driver},
+    [TABLE_FILESYSTEM] = {"URI scheme", "schemes", true, sizeof(tfp_filesystem),
+                          offsetof(tfp_filesystem, scheme), filesystem_at, complete_filesystem},
+    [TABLE_OP] = {"op", "ops", false, sizeof(tfp_op), offsetof(tfp_op, name), op_at, complete_op},
+    [TABLE_KERNEL] = {"kernel of op", "kernels", false, sizeof(tfp_kernel),
+                      offsetof(tfp_kernel, op), kernel_at, complete_kernel},
+    [TABLE_FUSION] = {"fusion pattern for device type", "fusions", false, sizeof(tfp_fusion),
+                      offsetof(tfp_fusion, device_type), fusion_at, complete_fusion},
+};
+
+const char *table_key(enum table_kind kind, const void *table) {
+  const char *key = NULL;
+  memcpy(&key, (const char *)table + table_types[kind].key_offset, sizeof key);
+  return key;
+}
+
+bool is_plugin_name(const char *name) {
+  return ascii_is_word(name, "-_") && !ascii_has_capital(name);
+}
+
+/* What the plugin's version of the struct lacks stays zero, and what ours lacks is left out. */
+static void copy_sized(void *copy, size_t size, const void *theirs) {
+  uint32_t their_size = 0;
+  memcpy(&their_size, theirs, sizeof their_size);
+  memset(copy, 0, size);
+  memcpy(copy, theirs, their_size < size ? their_size : size);
+  uint32_t own_size = (uint32_t)size;
+  memcpy(copy, &own_size, sizeof own_size);
+}
+
+static const char *check_descriptor(const tfp_plugin *descriptor) {
+  REQUIRE(descriptor, name);
+  REQUIRE(descriptor, version);
+  if (!is_plugin_name(descriptor->name)) {
+    return "its `name` is not made of lower-case letters, digits, '-' and '_'";
+  }
+  return strpbrk(descriptor->version, "\r\n") == NULL ? NULL : "its `version` holds a line end";
+}
+
+tfp_code tables_copy_descriptor(const tfp_plugin *theirs, tfp_plugin *copy, tfp_status *status) {
+  if (theirs == NULL || !TFP_HAS_FIELD(tfp_plugin, theirs, abi_minor)) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "its descriptor is NULL or has no `struct_size`; ask its author for a fixed build");
+  }
+  if (theirs->abi_major != TFP_ABI_MAJOR) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "it was built for plugin ABI %u.%u, and this tfplug speaks %d.%d; %s or get a "
+                "build of the plugin for ABI %d",
+                theirs->abi_major, theirs->abi_minor, TFP_ABI_MAJOR, TFP_ABI_MINOR,
+                theirs->abi_major > TFP_ABI_MAJOR ? "upgrade tfplug" : "use an older tfplug",
+                TFP_ABI_MAJOR);
+  }
+  copy_sized(copy, sizeof *copy, theirs);
+  const char *problem = check_descriptor(copy);
+  if (problem != NULL) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "its descriptor is invalid: %s; ask its author for a fixed build", problem);
+  }
+  return TFP_OK;
+}
+
+tfp_code tables_copy(struct arena *arena, const tfp_plugin *descriptor, enum table_kind kind,
+                     uint32_t index, const void **table, tfp_status *status) {
+  const struct table_type *type = &table_types[kind];
+  const void *theirs = type->at(descriptor, index);
+  *table = NULL;
+  if (theirs == NULL) {
+    return TFP_OK;
+  }
+  if (index >= MOST_TABLES) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "its list of %s does not end within %d tables; ask its author for a fixed build",
+                type->manifest_key, MOST_TABLES);
+  }
+  void *copy = arena_aligned(arena, type->size, _Alignof(uint64_t));
+  if (copy == NULL) {
+    return status_no_memory(status);
+  }
+  copy_sized(copy, type->size, theirs);
+  const char *problem = type->complete(copy);
+  if (problem != NULL) {
+    const char *key = table_key(kind, copy);
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "its table %u, the %s \"%s\", is invalid: %s; ask its author for a fixed build",
+                index, type->noun, key == NULL ? "" : key, problem);
+  }
+  *table = copy;
+  return TFP_OK;
+}
