@@ -21,5 +21,6 @@ EXTRA_DIST = LICENSE
 include include/Makefile.inc
 include core/Makefile.inc
 include plugins/Makefile.inc
+include packaging/Makefile.inc
 include tools/Makefile.inc
 include tests/Makefile.inc

@@ -1,2 +1,44 @@
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(CMOCKA_CFLAGS)
 UNIT_CPPFLAGS = $(CORE_CPPFLAGS) -I$(srcdir)/tests $(CMOCKA_CFLAGS)
+
+# The library in the build tree finds the plugins there by itself. A unit test, which has the core
+# linked in, needs this config.
+AM_TESTS_ENVIRONMENT = \
+  export TFPLUG_CONFIG='$(abs_builddir)/%D%/tfplug.conf' \
+    SOURCE_ROOT='$(abs_top_srcdir)' BUILD_ROOT='$(abs_top_builddir)' \
+    CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)';
+noinst_DATA = %D%/tfplug.conf $(isa_configs)
+CLEANFILES += %D%/tfplug.conf $(isa_configs)
+
+%D%/tfplug.conf: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	  printf '[core]\nplugin_dir = ../.libs\nmanifest_dir = ../plugins.d\n' >$@
+
+# A program in ISA_TESTS, rather than in TESTS, runs once at each instruction-set level of the cpu
+# plugin: as PROGRAM.portable, PROGRAM.avx2 and PROGRAM.avx512, which also run by hand.
+ISA_TESTS =
+isa_runs = $(ISA_TESTS:=.portable)
+isa_configs = %D%/isa-portable.conf
+if HAVE_X86_SIMD
+isa_runs += $(ISA_TESTS:=.avx2) $(ISA_TESTS:=.avx512)
+isa_configs += %D%/isa-avx2.conf %D%/isa-avx512.conf
+endif
+TESTS += $(isa_runs)
+check_SCRIPTS = $(isa_runs)
+CLEANFILES += $(isa_runs)
+EXTRA_DIST += %D%/at-level
+
+%D%/isa-%.conf: %D%/tfplug.conf
+	$(AM_V_GEN){ cat $< && printf '[plugin.cpu]\nisa = $*\n'; } >$@
+
+make_isa_run = $(AM_V_at)printf '\#!/bin/sh\nexec "%s" "%s" "%s" "$$@"\n' \
+  '$(abs_top_srcdir)/%D%/at-level' '$(abs_builddir)/%D%/isa-$(subst .,,$(suffix $@)).conf' \
+  '$(abs_builddir)/$<' >$@ && chmod +x $@
+%.portable: %
+	$(make_isa_run)
+%.avx2: %
+	$(make_isa_run)
+%.avx512: %
+	$(make_isa_run)
+
+include tests/support/Makefile.inc
