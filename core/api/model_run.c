@@ -1,0 +1,158 @@
+/* tfp_model_run: from the names in a signature to a run of the session. */
+#include "api/model.h"
+#include "model/saved_model.h"
+
+#include <string.h>
+
+typedef int32_t (*name_finder)(const tfp_signature *, const char *, TF_Status *);
+
+/* The inputs or the outputs of one run. */
+struct side {
+  const char *noun;
+  name_finder find;
+  const tfp_signature_tensor *const *declared;
+  int32_t declared_count;
+  const char *const *names;
+  int32_t count;
+  /* Filled in: for each that was given, its description and its place in the graph. */
+  const tfp_signature_tensor **chosen;
+  TF_Output *ports;
+};
+
+static tfp_code resolve(const tfp_signature *signature, struct side *side, struct arena *arena,
+                        tfp_status *status) {
+  if (side->count < 0 || (side->names == NULL && side->count != side->declared_count)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "signature '%s' has %d %s%s, not %d", signature->name,
+                side->declared_count, side->noun, side->declared_count == 1 ? "" : "s",
+                side->count);
+  }
+  side->chosen = arena_zeroed(arena, side->count, sizeof *side->chosen);
+  side->ports = arena_zeroed(arena, side->count, sizeof *side->ports);
+  if (side->chosen == NULL || side->ports == NULL) {
+    return status_no_memory(status);
+  }
+  for (int32_t i = 0; i < side->count; i++) {
+    int32_t place =
+        side->names == NULL ? i : side->find(signature, side->names[i], (TF_Status *)status);
+    if (place < 0) {
+      return TFP_INVALID_ARGUMENT;
+    }
+    side->chosen[i] = side->declared[place];
+    side->ports[i] = client_output(model_tensor_of(side->chosen[i])->port);
+    if (side->ports[i].oper == NULL) {
+      return FAIL(status, TFP_UNIMPLEMENTED,
+                  "%s '%s' is a sparse or composite tensor; export a signature of dense ones",
+                  side->noun, side->chosen[i]->name);
+    }
+  }
+  return TFP_OK;
+}
+
+/* Whether putting a batch dimension in front would give the declared shape. */
+static bool lacks_batch(tfp_shape given, tfp_shape declared) {
+  return declared.rank == given.rank + 1 && declared.dims[0] <= 1 &&
+         shape_compatible(given, (tfp_shape){given.rank, declared.dims + 1});
+}
+
+static tfp_code check_input(const tfp_signature_tensor *input, const TF_Tensor *value,
+                            tfp_status *status) {
+  if (value == NULL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s' is NULL", input->name);
+  }
+  const tfp_tensor *given = &api_tensor(value)->view;
+  tfp_dtype dtype = (tfp_dtype)input->dtype;
+  tfp_shape shape = {input->rank, input->dims};
+  if (given->dtype != dtype) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s' must be %s, but is %s; convert it to %s",
+                input->name, dtype_name(dtype), dtype_name(given->dtype), dtype_name(dtype));
+  }
+  if (!shape_compatible(shape_of(given), shape)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s' must have shape %s, but has %s; %s",
+                input->name, shape_text(shape).text, shape_text(shape_of(given)).text,
+                lacks_batch(shape_of(given), shape) ? "add a batch dimension of 1 in front"
+                                                    : "reshape or resize it");
+  }
+  return TFP_OK;
+}
+
+static bool has_default(const tfp_signature_tensor *input) {
+  const struct node *node = model_tensor_of(input)->port.node;
+  return node != NULL && strcmp(node->op, "PlaceholderWithDefault") == 0;
+}
+
+static tfp_code check_each_given_once(const tfp_signature *signature, const struct side *inputs,
+                                      tfp_status *status) {
+  struct text missing = {0};
+  for (int32_t i = 0; i < inputs->declared_count; i++) {
+    const tfp_signature_tensor *input = inputs->declared[i];
+    int32_t times = 0;
+    for (int32_t k = 0; k < inputs->count; k++) {
+      times += inputs->chosen[k] == input;
+    }
+    if (times > 1) {
+      text_free(&missing);
+      return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s' is given more than once", input->name);
+    }
+    if (times == 0 && !has_default(input)) {
+      text_format(&missing, "%s'%s' (%s %s)", missing.size > 0 ? ", " : "", input->name,
+                  dtype_name((tfp_dtype)input->dtype),
+                  shape_text((tfp_shape){input->rank, input->dims}).text);
+    }
+  }
+  if (missing.size > 0 || missing.failed) {
+    status_format(status, TFP_INVALID_ARGUMENT, "signature '%s' lacks a value for its input %s",
+                  signature->name, text_string(&missing));
+  }
+  text_free(&missing);
+  return status->code;
+}
+
+/* A run that fails for want of a variable's value cannot know why it has none. */
+static void blame_missing_checkpoint(const tfp_model *model, tfp_status *status) {
+  tfp_status ignored = {0};
+  bool lacks;
+  if (status->code == TFP_FAILED_PRECONDITION &&
+      saved_model_lacks_checkpoint(&model->meta, &lacks, &ignored) == TFP_OK && lacks) {
+    status_add_context(status, "%s has no variables/variables.index; copy the whole folder",
+                       model->meta.folder);
+  }
+  status_clear(&ignored);
+}
+
+static tfp_code run(tfp_model *model, const tfp_signature *signature, struct side *inputs,
+                    TF_Tensor *const *values, struct side *outputs, TF_Tensor **results,
+                    struct arena *arena, tfp_status *status) {
+  if (model->session == NULL) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "the model was only inspected; open it with tfp_model_open to run it");
+  }
+  TRY(resolve(signature, inputs, arena, status));
+  TRY(resolve(signature, outputs, arena, status));
+  TRY(check_each_given_once(signature, inputs, status));
+  for (int32_t i = 0; i < inputs->count; i++) {
+    TRY(check_input(inputs->chosen[i], values[i], status));
+  }
+  TF_SessionRun((TF_Session *)model->session, NULL, inputs->ports, values, inputs->count,
+                outputs->ports, results, outputs->count, NULL, 0, NULL, (TF_Status *)status);
+  blame_missing_checkpoint(model, status);
+  return status->code;
+}
+
+void tfp_model_run(tfp_model *model, const char *signature, const char *const *input_names,
+                   TF_Tensor *const *inputs, int32_t input_count, const char *const *output_names,
+                   TF_Tensor **outputs, int32_t output_count, TF_Status *status) {
+  for (int32_t i = 0; i < output_count; i++) {
+    outputs[i] = NULL;
+  }
+  const tfp_signature *found = tfp_model_signature(model, signature, status);
+  if (found == NULL) {
+    return;
+  }
+  struct side fed = {"input",     tfp_signature_input, found->inputs, found->input_count,
+                     input_names, input_count};
+  struct side fetched = {"output",     tfp_signature_output, found->outputs, found->output_count,
+                         output_names, output_count};
+  struct arena arena = {0};
+  run(model, found, &fed, inputs, &fetched, outputs, &arena, api_status(status));
+  arena_free(&arena);
+}

@@ -1,0 +1,142 @@
+/* What tfplug offers beyond TensorFlow's C API: running a model by the names in its signatures, and
+ * looking at models, devices and plugins.
+ *
+ * Errors. A call that takes a status sets it, to TF_OK too, and hands nothing back if it fails.
+ *
+ * Ownership. Arguments are borrowed for the call. Descriptions belong to the model or list that
+ * they came from, never change, and hold no NULL string. Later versions may add fields at their
+ * ends, so they travel only by pointer. Lists of pointers end with NULL.
+ *
+ * Threads. Any call may come from any thread, and several may use one model at once. */
+#ifndef TFPLUG_H
+#define TFPLUG_H
+
+#include <stdint.h>
+#include <tensorflow/c/c_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* tfplug's own version, such as "1.2.0". TF_Version gives that of the API which it answers. */
+TF_CAPI_EXPORT const char *tfp_version(void);
+/* A static name such as "float32". */
+TF_CAPI_EXPORT const char *tfp_type_name(TF_DataType dtype);
+
+/* Models. */
+
+typedef struct tfp_model tfp_model;
+
+/* Set `struct_size` to the struct's size. Zero is the default of every other field. */
+typedef struct tfp_model_options {
+  uint32_t struct_size;
+  /* Threads that work on one run. By default, as many as the process may use. */
+  int32_t threads;
+  /* Which graph of the SavedModel, such as "serve,gpu". By default its only one, or "serve". */
+  const char *tags;
+} tfp_model_options;
+
+/* Loads the SavedModel in the folder `uri`. `options` may be NULL. NOT_FOUND if there is no such
+ * model, or it needs ops that no plugin has; DATA_LOSS if a file is damaged. Large weights are read
+ * and checked when a run first needs them. */
+TF_CAPI_EXPORT tfp_model *tfp_model_open(const char *uri, const tfp_model_options *options,
+                                         TF_Status *status);
+/* Reads only what describes the model. That works without its ops or weights, and gives a model
+ * that cannot run. */
+TF_CAPI_EXPORT tfp_model *tfp_model_inspect(const char *uri, const tfp_model_options *options,
+                                            TF_Status *status);
+/* No other call may be using the model. Its outputs stay valid. Accepts NULL. */
+TF_CAPI_EXPORT void tfp_model_close(tfp_model *model);
+
+/* An input or output. */
+typedef struct tfp_signature_tensor {
+  const char *name;
+  /* For TF_SessionRun, such as "serving_default_x:0". "" if the tensor is sparse or composite. */
+  const char *graph_name;
+  TF_DataType dtype;
+  int32_t rank;        /* -1 if unknown */
+  const int64_t *dims; /* -1 for any size */
+} tfp_signature_tensor;
+
+/* Inputs and outputs are sorted by name. */
+typedef struct tfp_signature {
+  const char *name;
+  const char *method;
+  int32_t input_count;
+  int32_t output_count;
+  const tfp_signature_tensor *const *inputs;
+  const tfp_signature_tensor *const *outputs;
+} tfp_signature;
+
+/* The tags of the graph that was chosen, joined by commas. */
+TF_CAPI_EXPORT const char *tfp_model_tags(const tfp_model *model);
+/* Sorted by name. */
+TF_CAPI_EXPORT const tfp_signature *const *tfp_model_signatures(const tfp_model *model);
+/* A NULL name means the only signature, or else "serving_default". NOT_FOUND lists the names. */
+TF_CAPI_EXPORT const tfp_signature *tfp_model_signature(const tfp_model *model, const char *name,
+                                                        TF_Status *status);
+/* The place of a name among the inputs or outputs. A NULL name means the only one. -1 with
+ * INVALID_ARGUMENT lists the names. */
+TF_CAPI_EXPORT int32_t tfp_signature_input(const tfp_signature *signature, const char *name,
+                                           TF_Status *status);
+TF_CAPI_EXPORT int32_t tfp_signature_output(const tfp_signature *signature, const char *name,
+                                            TF_Status *status);
+
+/* Runs a signature, chosen as by tfp_model_signature. NULL for an array of names means all the
+ * inputs, or outputs, in the signature's order. Each of `outputs` is the caller's, for
+ * TF_DeleteTensor; after a failure they are NULL. INVALID_ARGUMENT if an input is missing, or has a
+ * type or shape that the signature rules out. */
+TF_CAPI_EXPORT void tfp_model_run(tfp_model *model, const char *signature,
+                                  const char *const *input_names, TF_Tensor *const *inputs,
+                                  int32_t input_count, const char *const *output_names,
+                                  TF_Tensor **outputs, int32_t output_count, TF_Status *status);
+
+/* What a model needs an op for. An op with neither bit only saves or trains, or is never called. */
+enum { TFP_NEEDED_TO_RUN = 1 << 0, TFP_NEEDED_TO_LOAD = 1 << 1 };
+
+typedef struct tfp_model_op {
+  const char *name;
+  /* Nodes that the signatures use, or, if there are none, nodes in the whole model. */
+  int64_t count;
+  uint32_t needed;
+  /* "" if it is available. Otherwise why not, with the remedy if a plugin has it. */
+  const char *missing;
+} tfp_model_op;
+
+/* Every op in the model, sorted by name. The first call opens the plugins that provide them. */
+TF_CAPI_EXPORT const tfp_model_op *const *tfp_model_ops(tfp_model *model, TF_Status *status);
+
+/* Plugins and devices. */
+
+typedef struct tfp_plugin_summary {
+  const char *name;
+  const char *version; /* "" if unknown */
+  const char *path;
+  const char *state;      /* "loaded", "disabled" or "failed" */
+  const char *reason;     /* why it is not loaded, with the remedy */
+  const char *decided_by; /* "FILE:LINE" of what turned it on or off */
+  const char *const *device_types;
+  const char *const *schemes; /* "" stands for plain paths */
+  const char *const *kernels; /* the ops that it has kernels for */
+} tfp_plugin_summary;
+
+typedef struct tfp_device_summary {
+  const char *name; /* "/job:localhost/replica:0/task:0/device:CPU:0" */
+  const char *type;
+  const char *description;
+  uint64_t memory_bytes; /* 0 if unknown */
+} tfp_device_summary;
+
+/* The plugins that the manifests and the config name, sorted by name. It opens the enabled ones, to
+ * tell whether they work. For tfp_list_free. */
+TF_CAPI_EXPORT const tfp_plugin_summary *const *tfp_list_plugins(TF_Status *status);
+/* The devices that a session gets by default. For tfp_list_free. */
+TF_CAPI_EXPORT const tfp_device_summary *const *tfp_list_devices(TF_Status *status);
+/* Accepts NULL. */
+TF_CAPI_EXPORT void tfp_list_free(const void *list);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
