@@ -1,0 +1,63 @@
+/* What the subcommands share. */
+#ifndef TOOLS_COMMAND_H
+#define TOOLS_COMMAND_H
+
+#include <stdbool.h>
+#include <tfplug.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* The values of an option that may be repeated. */
+struct words {
+  const char **items;
+  int count;
+};
+
+struct arguments {
+  const char *model;
+  const char *signature;
+  const char *tags;
+  struct words inputs;
+  struct words outputs;
+  int threads;
+  int runs;
+  bool help;
+};
+
+enum option_bit {
+  OPTION_INPUT = 1 << 0,
+  OPTION_OUTPUT = 1 << 1,
+  OPTION_SIGNATURE = 1 << 2,
+  OPTION_TAGS = 1 << 3,
+  OPTION_THREADS = 1 << 4,
+  OPTION_RUNS = 1 << 5,
+  OPTION_HELP = 1 << 6
+};
+
+struct command {
+  const char *name;
+  const char *action; /* the second word, or NULL */
+  bool takes_model;
+  unsigned options;
+  const char *summary;
+  bool (*run)(const struct arguments *arguments, TF_Status *status);
+};
+
+extern const struct command run_command;
+extern const struct command inspect_command;
+extern const struct command bench_command;
+extern const struct command devices_command;
+extern const struct command plugins_list_command;
+
+/* Reads the words after the first, which ends the command's name. Free `arguments` after a failure
+ * too. */
+bool arguments_parse(const struct command *command, int count, char **words,
+                     struct arguments *arguments, TF_Status *status);
+void arguments_free(struct arguments *arguments);
+void print_options(unsigned options);
+
+static inline tfp_model_options model_options(const struct arguments *arguments) {
+  return (tfp_model_options){sizeof(tfp_model_options), arguments->threads, arguments->tags};
+}
+
+#endif

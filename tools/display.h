@@ -1,0 +1,13 @@
+/* Shapes and tensors, for people to read on standard output. */
+#ifndef TOOLS_DISPLAY_H
+#define TOOLS_DISPLAY_H
+
+#include <tensorflow/c/c_api.h>
+
+/* "float32 [?,28,28]". A negative rank or size is unknown. */
+void print_type_and_shape(TF_DataType dtype, int rank, const int64_t *dims);
+void print_tensor_type(const TF_Tensor *tensor);
+/* Its type and shape, its first values, and, if there are more, their range. */
+void print_summary(const char *name, const TF_Tensor *tensor);
+
+#endif

@@ -1,0 +1,110 @@
+/* The tfplug command: picks a subcommand, and turns its outcome into an exit code. */
+#include "command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const struct command *const commands[] = {
+    &run_command, &inspect_command, &bench_command, &devices_command, &plugins_list_command,
+};
+
+static int print_synopsis(FILE *out, const struct command *command) {
+  return fprintf(out, "%s%s%s%s", command->name, command->action != NULL ? " " : "",
+                 command->action != NULL ? command->action : "",
+                 command->takes_model ? " MODEL" : "");
+}
+
+static void print_overview(FILE *out) {
+  fprintf(out, "Usage: tfplug COMMAND [OPTION]...\n"
+               "       tfplug --help | --version\n\nCommands:\n");
+  for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    fprintf(out, "  ");
+    int width = print_synopsis(out, commands[i]);
+    fprintf(out, "%*s%s\n", 16 - width, "", commands[i]->summary);
+  }
+  fprintf(out,
+          "\nMODEL is the folder of a SavedModel. 'tfplug COMMAND --help' lists the options.\n");
+}
+
+static void print_help(const struct command *command) {
+  printf("Usage: tfplug ");
+  print_synopsis(stdout, command);
+  printf(" [OPTION]...\n%s.\n\n", command->summary);
+  print_options(command->options);
+}
+
+static bool is_help(const char *word) {
+  return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+static const struct command *find_command(const char *name, const char *action) {
+  for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    const struct command *command = commands[i];
+    if (strcmp(command->name, name) == 0 &&
+        (command->action == NULL || (action != NULL && strcmp(command->action, action) == 0))) {
+      return command;
+    }
+  }
+  return NULL;
+}
+
+static int run(const struct command *command, int count, char **words, TF_Status *status) {
+  struct arguments arguments = {0};
+  int exit_code = EXIT_SUCCESS;
+  if (!arguments_parse(command, count, words, &arguments, status)) {
+    fprintf(stderr, "tfplug: %s; see 'tfplug %s --help'\n", TF_Message(status), command->name);
+    exit_code = EXIT_USAGE;
+  } else if (arguments.help) {
+    print_help(command);
+  } else if (!command->run(&arguments, status)) {
+    fflush(stdout);
+    fprintf(stderr, "tfplug: %s\n", TF_Message(status));
+    exit_code = EXIT_FAILURE;
+  }
+  arguments_free(&arguments);
+  return exit_code;
+}
+
+static int dispatch(int argc, char **argv) {
+  if (argc < 2) {
+    print_overview(stderr);
+    return EXIT_USAGE;
+  }
+  if (strcmp(argv[1], "--version") == 0) {
+    printf("tfplug %s (TensorFlow C API %s)\n", tfp_version(), TF_Version());
+    return EXIT_SUCCESS;
+  }
+  const struct command *command = find_command(argv[1], argv[2]);
+  if (command == NULL && (is_help(argv[1]) || is_help(argv[argc - 1]))) {
+    print_overview(stdout);
+    return EXIT_SUCCESS;
+  }
+  if (command == NULL) {
+    fprintf(stderr, "tfplug: unknown command '%s%s%s'\n\n", argv[1], argc > 2 ? " " : "",
+            argc > 2 ? argv[2] : "");
+    print_overview(stderr);
+    return EXIT_USAGE;
+  }
+  TF_Status *status = TF_NewStatus();
+  if (status == NULL) {
+    fprintf(stderr, "tfplug: out of memory\n");
+    return EXIT_FAILURE;
+  }
+  int skipped = command->action != NULL ? 2 : 1;
+  int exit_code = run(command, argc - skipped, argv + skipped, status);
+  TF_DeleteStatus(status);
+  return exit_code;
+}
+
+int main(int argc, char **argv) {
+  int exit_code = dispatch(argc, argv);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    fprintf(stderr, "tfplug: cannot write to standard output: %s\n", strerror(errno));
+    return EXIT_FAILURE;
+  }
+  return exit_code;
+}
