@@ -23,3 +23,5 @@ clientinclude_HEADERS = \
   %D%/tensorflow/c/tf_tstring.h
 platformincludedir = $(includedir)/tfplug/tensorflow/core/platform
 platforminclude_HEADERS = %D%/tensorflow/core/platform/ctstring.h
+
+pkginclude_HEADERS = %D%/tfplug.h

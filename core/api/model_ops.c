@@ -72,16 +72,7 @@ static void mark_undefined_in_main_graph(const struct meta_graph *meta, struct o
 static tfp_code check_available(const char *name, tfp_status *status) {
   const struct op_def *def;
   tfp_code code = op_def_find(name, &def, status);
-  if (code != TFP_OK) {
-    return code == TFP_NOT_FOUND ? FAIL(status, TFP_NOT_FOUND, "no plugin provides it") : code;
-  }
-  const tfp_kernel *const *kernels;
-  size_t count;
-  TRY(registry_kernels(name, &kernels, &count, status));
-  if (count == 0 && !op_is_builtin(def)) {
-    return FAIL(status, TFP_NOT_FOUND, "no plugin has a kernel for it");
-  }
-  return TFP_OK;
+  return code == TFP_NOT_FOUND ? FAIL(status, TFP_NOT_FOUND, "no plugin provides it") : code;
 }
 
 static tfp_code explain_missing(tfp_model *model, struct op_table *table, tfp_status *status) {
