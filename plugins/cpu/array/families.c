@@ -1,5 +1,11 @@
-#include "cpu/cpu.h"
+#include "cpu/array/families.h"
 
 const struct cpu_family *const cpu_array_families[] = {
-    NULL,
+    &blocks_family,     &fill_family,
+    &gather_family,     &join_family,
+    &list_items_family, &list_tensors_family,
+    &mask_family,       &pad_family,
+    &permute_family,    &reshape_family,
+    &saver_family,      &shape_family,
+    &slice_family,      NULL,
 };
