@@ -68,6 +68,14 @@ VEC_INLINE vec vec_at_most(vec x, vec bound) {
   return _mm256_min_ps(bound, x);
 }
 
+VEC_INLINE vec vec_zip_low(vec a, vec b) {
+  return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20);
+}
+
+VEC_INLINE vec vec_zip_high(vec a, vec b) {
+  return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31);
+}
+
 VEC_INLINE vec vec_sqrt(vec x) {
   return _mm256_sqrt_ps(x);
 }

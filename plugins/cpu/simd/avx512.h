@@ -68,6 +68,16 @@ VEC_INLINE vec vec_at_most(vec x, vec bound) {
   return _mm512_min_ps(bound, x);
 }
 
+VEC_INLINE vec vec_zip_low(vec a, vec b) {
+  return _mm512_permutex2var_ps(
+      a, (__m512i)(ivec){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23}, b);
+}
+
+VEC_INLINE vec vec_zip_high(vec a, vec b) {
+  return _mm512_permutex2var_ps(
+      a, (__m512i)(ivec){8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31}, b);
+}
+
 VEC_INLINE vec vec_sqrt(vec x) {
   return _mm512_sqrt_ps(x);
 }

@@ -77,6 +77,14 @@ VEC_INLINE vec vec_at_most(vec x, vec bound) {
   return vec_select(bound < x, bound, x);
 }
 
+VEC_INLINE vec vec_zip_low(vec a, vec b) {
+  return (vec){a[0], b[0], a[1], b[1]};
+}
+
+VEC_INLINE vec vec_zip_high(vec a, vec b) {
+  return (vec){a[2], b[2], a[3], b[3]};
+}
+
 VEC_INLINE vec vec_sqrt(vec x) {
   return (vec){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 }

@@ -14,6 +14,8 @@
  *   vec_at_most(x, bound)
  *   vec_less(a, b), vec_less_equal(a, b), vec_equal(a, b), vec_is_nan(x)       give a vec_mask
  *   vec_select(mask, yes, no), vec_any(mask)
+ *   vec_zip_low(a, b)         a[0], b[0], a[1], b[1] ... from the first halves
+ *   vec_zip_high(a, b)        the same from the second halves
  *   vec_sqrt(x)
  *   vec_scale(x, n)           x * 2^n, for whole n in [-252, 254] and x near 1; NaN if x is
  *   vec_sum(x)                of the lanes */
@@ -50,6 +52,19 @@ VEC_INLINE void vec_store(float *to, vec x) {
   /* Unlike memcpy, this tells the compiler that only floats change. */
   typedef float unaligned __attribute__((vector_size(sizeof(vec)), aligned(sizeof(float))));
   *(unaligned *)to = x;
+}
+
+/* Like vec_load_part and vec_store_part, but fast at every level when the vector is whole. */
+VEC_INLINE vec vec_load_some(const float *from, int64_t count) {
+  return count == VEC_LANES ? vec_load(from) : vec_load_part(from, count);
+}
+
+VEC_INLINE void vec_store_some(float *to, vec x, int64_t count) {
+  if (count == VEC_LANES) {
+    vec_store(to, x);
+  } else {
+    vec_store_part(to, x, count);
+  }
 }
 
 VEC_INLINE vec vec_add(vec a, vec b) {
