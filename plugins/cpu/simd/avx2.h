@@ -86,6 +86,22 @@ VEC_INLINE float vec_sum(vec x) {
   return two[0] + two[1];
 }
 
+VEC_INLINE float vec_largest(vec x) {
+  __m128 four = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+  __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+  return two[0] > two[1] ? two[0] : two[1];
+}
+
+VEC_INLINE vec_mask vec_load_mask(const uint8_t *from) {
+  return (vec_mask)((ivec)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from)) > 0);
+}
+
+VEC_INLINE void vec_store_mask(uint8_t *to, vec_mask mask) {
+  __m256i ones = _mm256_srli_epi32((__m256i)mask, 31);
+  __m128i words = _mm_packs_epi32(_mm256_castsi256_si128(ones), _mm256_extracti128_si256(ones, 1));
+  _mm_storel_epi64((void *)to, _mm_packs_epi16(words, words));
+}
+
 #include "scale.h"
 
 #endif

@@ -90,4 +90,17 @@ VEC_INLINE float vec_sum(vec x) {
   return _mm512_reduce_add_ps(x);
 }
 
+VEC_INLINE float vec_largest(vec x) {
+  return _mm512_reduce_max_ps(x);
+}
+
+VEC_INLINE vec_mask vec_load_mask(const uint8_t *from) {
+  __m128i bytes = _mm_loadu_si128((const void *)from);
+  return _mm_test_epi8_mask(bytes, bytes);
+}
+
+VEC_INLINE void vec_store_mask(uint8_t *to, vec_mask mask) {
+  _mm_storeu_si128((void *)to, _mm_maskz_set1_epi8(mask, 1));
+}
+
 #endif

@@ -59,11 +59,14 @@ VEC_INLINE vec vec_exp_bounded(vec x) {
   return vec_scale(VEC_POLYNOMIAL(rest, fit), exponent);
 }
 
-/* Gives 0 rather than a subnormal number, which would slow whatever reads it. */
-VEC_INLINE vec vec_exp(vec x) {
+/* Also for x up to 170. Gives 0 rather than a subnormal number, which would slow its readers. */
+VEC_INLINE vec vec_exp_nonpositive(vec x) {
   vec lowest = vec_splat(-87.3365F);
-  vec power = vec_exp_bounded(vec_clamp(x, lowest, vec_splat(89.0F)));
-  return vec_select(vec_less(x, lowest), vec_zero(), power);
+  return vec_select(vec_less(x, lowest), vec_zero(), vec_exp_bounded(vec_at_least(x, lowest)));
+}
+
+VEC_INLINE vec vec_exp(vec x) {
+  return vec_exp_nonpositive(vec_at_most(x, vec_splat(89.0F)));
 }
 
 /* For |x| < 88. */
@@ -177,7 +180,7 @@ VEC_INLINE vec vec_hard_swish(vec x) {
   return x * (vec_relu6(x + 3.0F) * (1.0F / 6.0F));
 }
 
-/* x erfc(-x / sqrt 2) / 2. Below -3 its error is under 1e-8, but no longer relative. */
+/* x erfc(-x / sqrt 2) / 2. For negative x its error is absolute, below 1e-6. */
 VEC_INLINE vec vec_gelu(vec x) {
   /* ln(erfc(a / sqrt 2) / 2) on [0, 6], weighted by that tail's size down to 5e-4. */
   static const float fit[] = {2.11826227e-05F, -0.000509515405F, 0.00550009683F, -0.0368400887F,

@@ -93,6 +93,22 @@ VEC_INLINE float vec_sum(vec x) {
   return (x[0] + x[2]) + (x[1] + x[3]);
 }
 
+VEC_INLINE float vec_largest(vec x) {
+  vec pairs = vec_at_least(x, (vec){x[2], x[3], x[0], x[1]});
+  return pairs[0] > pairs[1] ? pairs[0] : pairs[1];
+}
+
+VEC_INLINE vec_mask vec_load_mask(const uint8_t *from) {
+  return (ivec){from[0], from[1], from[2], from[3]} != 0;
+}
+
+VEC_INLINE void vec_store_mask(uint8_t *to, vec_mask mask) {
+#pragma GCC unroll 4
+  for (int i = 0; i < VEC_LANES; i++) {
+    to[i] = (uint8_t)(mask[i] & 1);
+  }
+}
+
 #include "scale.h"
 
 #endif

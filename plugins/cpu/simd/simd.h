@@ -18,7 +18,8 @@
  *   vec_zip_high(a, b)        the same from the second halves
  *   vec_sqrt(x)
  *   vec_scale(x, n)           x * 2^n, for whole n in [-252, 254] and x near 1; NaN if x is
- *   vec_sum(x)                of the lanes */
+ *   vec_sum(x), vec_largest(x)       of the lanes; the second needs them free of NaN
+ *   vec_load_mask(p), vec_store_mask(p, mask)       VEC_LANES bytes, each 0 or 1 */
 #ifndef PLUGINS_CPU_SIMD_SIMD_H
 #define PLUGINS_CPU_SIMD_SIMD_H
 
@@ -109,15 +110,6 @@ VEC_INLINE vec vec_clamp(vec x, vec low, vec high) {
 /* The first `count` lanes, and `rest` in the others. */
 VEC_INLINE vec vec_load_padded(const float *from, int64_t count, vec rest) {
   return vec_select(vec_first(count), vec_load_part(from, count), rest);
-}
-
-/* The largest lane, or NaN if there is one. */
-VEC_INLINE float vec_largest(vec x) {
-  float largest = x[0];
-  for (int i = 1; i < VEC_LANES; i++) {
-    largest = x[i] > largest ? x[i] : largest;
-  }
-  return vec_any(vec_is_nan(x)) ? NAN : largest;
 }
 
 #endif
