@@ -1,10 +1,13 @@
 cpu_la_SOURCES += \
   %D%/activation.c \
+  %D%/activation_patterns.c \
   %D%/addition.c \
   %D%/along.c \
   %D%/along.h \
+  %D%/batch_norm.c \
   %D%/binary.c \
   %D%/cast.c \
+  %D%/chain.c \
   %D%/clip.c \
   %D%/convert.c \
   %D%/convert.h \
@@ -12,6 +15,8 @@ cpu_la_SOURCES += \
   %D%/elementwise.h \
   %D%/families.c \
   %D%/families.h \
+  %D%/layer_norm.c \
+  %D%/layer_norm_pattern.c \
   %D%/layout.c \
   %D%/layout.h \
   %D%/logic.c \
@@ -19,6 +24,8 @@ cpu_la_SOURCES += \
   %D%/order.c \
   %D%/passes.c \
   %D%/passes.h \
+  %D%/pattern.c \
+  %D%/pattern.h \
   %D%/program.c \
   %D%/program.h \
   %D%/reduce.c \

@@ -44,8 +44,7 @@ struct program {
 };
 
 /* Each returns the index of a value. Callers stay within MOST_VALUES: a conversion adds up to
- * five steps, and a function on float32 or bool up to MOST_FLOAT_STEPS. */
-enum { MOST_FLOAT_STEPS = 4 };
+ * six steps, and a function that needs none up to two. */
 int32_t program_input(struct program *program, tfp_dtype dtype);
 int32_t program_step(struct program *program, struct value step);
 int32_t program_convert(struct program *program, int32_t value, tfp_dtype dtype);
