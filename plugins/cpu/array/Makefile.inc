@@ -1,6 +1,7 @@
 cpu_la_SOURCES += \
   %D%/arguments.c \
   %D%/arguments.h \
+  %D%/assert.c \
   %D%/blocks.c \
   %D%/copy.c \
   %D%/copy.h \
@@ -18,10 +19,14 @@ cpu_la_SOURCES += \
   %D%/mask.c \
   %D%/mover.c \
   %D%/mover.h \
+  %D%/numbers.h \
   %D%/pad.c \
   %D%/pad.h \
   %D%/permute.c \
+  %D%/range.c \
   %D%/reshape.c \
+  %D%/resize.c \
   %D%/saver.c \
+  %D%/scatter.c \
   %D%/shape.c \
   %D%/slice.c

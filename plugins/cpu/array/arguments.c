@@ -6,6 +6,8 @@ int64_t index_at(const tfp_tensor *tensor, int64_t position) {
   switch (tensor->dtype) {
   case TFP_INT32:
     return ((const int32_t *)tensor->data)[position];
+  case TFP_UINT32:
+    return ((const uint32_t *)tensor->data)[position];
   case TFP_INT16:
     return ((const int16_t *)tensor->data)[position];
   case TFP_UINT16:

@@ -324,6 +324,13 @@ tfp_code copy_region(tfp_call *call, struct region *region, tfp_dtype dtype, voi
   return copy_run(call, &copy, to, from);
 }
 
+tfp_code copy_tensor(tfp_call *call, void *to, const tfp_tensor *from) {
+  struct region region;
+  region_start(&region, 0, 0);
+  region_axis(&region, from->count, 1, 1);
+  return copy_region(call, &region, from->dtype, to, from->data);
+}
+
 tfp_code fill_tensor(tfp_call *call, const tfp_tensor *tensor, const void *element) {
   struct region region;
   region_start(&region, 0, 0);

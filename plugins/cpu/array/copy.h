@@ -53,6 +53,8 @@ tfp_code copy_run(tfp_call *call, const struct strided_copy *copy, void *to, con
 /* Both at once, for any region. */
 tfp_code copy_region(tfp_call *call, struct region *region, tfp_dtype dtype, void *to,
                      const void *from);
+/* All the elements of a tensor. */
+tfp_code copy_tensor(tfp_call *call, void *to, const tfp_tensor *from);
 /* Sets every element of the tensor to the one at `element`. */
 tfp_code fill_tensor(tfp_call *call, const tfp_tensor *tensor, const void *element);
 

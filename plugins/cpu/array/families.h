@@ -4,6 +4,7 @@
 
 #include "cpu/cpu.h"
 
+extern const struct cpu_family assert_family;
 extern const struct cpu_family blocks_family;
 extern const struct cpu_family fill_family;
 extern const struct cpu_family gather_family;
@@ -13,8 +14,11 @@ extern const struct cpu_family list_tensors_family;
 extern const struct cpu_family mask_family;
 extern const struct cpu_family pad_family;
 extern const struct cpu_family permute_family;
+extern const struct cpu_family range_family;
 extern const struct cpu_family reshape_family;
+extern const struct cpu_family resize_family;
 extern const struct cpu_family saver_family;
+extern const struct cpu_family scatter_family;
 extern const struct cpu_family shape_family;
 extern const struct cpu_family slice_family;
 

@@ -90,7 +90,7 @@ tfp_code scatter_rows(tfp_call *call, const struct indexed *layout, const int64_
     char *to = (char *)table + picked[i] * layout->width * size;
     const char *from = (const char *)selection + i * layout->width * size;
     if (combine != NULL) {
-      combine(to, from, layout->width);
+      combine(layout->dtype, to, from, layout->width);
     } else {
       TRY(host->tensor->copy_elements(layout->dtype, to, from, layout->width, call->status));
     }

@@ -20,7 +20,7 @@ struct indexed {
 };
 
 /* Adds, or otherwise folds, `count` elements into others. */
-typedef void (*row_combiner)(void *to, const void *from, int64_t count);
+typedef void (*row_combiner)(tfp_dtype dtype, void *to, const void *from, int64_t count);
 
 tfp_code gather_rows(tfp_call *call, const struct indexed *layout, const int64_t *picked,
                      void *selection, const void *table);

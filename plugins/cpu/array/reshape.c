@@ -134,11 +134,7 @@ static tfp_code infer_bitcast(tfp_call *call) {
 
 /* It copies: a wider type may need more alignment than the input has. */
 static tfp_code run_bitcast(tfp_call *call) {
-  const tfp_tensor *input = call->inputs[0];
-  struct region region;
-  region_start(&region, 0, 0);
-  region_axis(&region, input->count, 1, 1);
-  return copy_region(call, &region, input->dtype, call->outputs[0]->data, input->data);
+  return copy_tensor(call, call->outputs[0]->data, call->inputs[0]);
 }
 
 static const struct cpu_op ops[] = {
