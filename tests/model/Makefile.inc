@@ -1,0 +1,23 @@
+EXTRA_DIST += %D%/data %D%/make_fixtures.py
+
+if HAVE_CMOCKA
+FIXTURE_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tools
+FIXTURE_LIBS = %D%/libfixtures.la tools/libnpy.la $(SUPPORT_LIBS)
+check_LTLIBRARIES += %D%/libfixtures.la
+%C%_libfixtures_la_SOURCES = %D%/fixtures.c %D%/fixtures.h
+%C%_libfixtures_la_CPPFLAGS = $(FIXTURE_CPPFLAGS)
+
+check_PROGRAMS += %D%/answers_test %D%/checkpoint_test %D%/loading_test %D%/signatures_test
+ISA_TESTS += %D%/answers_test
+TESTS += %D%/checkpoint_test %D%/loading_test %D%/signatures_test
+
+%C%_answers_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
+%C%_answers_test_LDADD = $(FIXTURE_LIBS)
+%C%_loading_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
+%C%_loading_test_LDADD = $(FIXTURE_LIBS)
+%C%_signatures_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
+%C%_signatures_test_LDADD = $(FIXTURE_LIBS)
+%C%_checkpoint_test_CPPFLAGS = $(UNIT_CPPFLAGS)
+%C%_checkpoint_test_LDADD = %D%/libfixtures.la tools/libnpy.la tests/support/libsupport.la \
+  libcore.la $(CMOCKA_LIBS) -lm
+endif
