@@ -48,7 +48,9 @@ def draw(label: str, rng: np.random.Generator) -> Pictures:
     return np.asarray(np.clip(picture, 0, 1)[..., None], dtype=np.float32)
 
 
-def examples(count: int, rng: np.random.Generator) -> tuple[Pictures, NDArray[np.int64]]:
+def examples(
+    count: int, rng: np.random.Generator
+) -> tuple[Pictures, NDArray[np.int64]]:
     classes = rng.integers(len(LABELS), size=count)
     return np.stack([draw(LABELS[i], rng) for i in classes]), classes
 
@@ -59,7 +61,9 @@ class Classifier(tf.Module):
     def __init__(self, rng: np.random.Generator) -> None:
         shapes = [(3, 3, 1, 12), (3, 3, 12, 24), (3, 3, 24, 32), (32, len(LABELS))]
         self.kernels = [
-            tf.Variable(rng.normal(0, np.sqrt(2 / np.prod(s[:-1])), s), dtype=tf.float32)
+            tf.Variable(
+                rng.normal(0, np.sqrt(2 / np.prod(s[:-1])), s), dtype=tf.float32
+            )
             for s in shapes
         ]
         self.biases = [tf.Variable(tf.zeros(s[-1])) for s in shapes]
@@ -68,7 +72,11 @@ class Classifier(tf.Module):
         for layer in range(3):
             x = tf.nn.conv2d(x, self.kernels[layer], 1, "SAME")
             x = tf.nn.relu(tf.nn.bias_add(x, self.biases[layer]))
-            x = tf.nn.max_pool2d(x, 2, 2, "VALID") if layer < 2 else tf.reduce_mean(x, [1, 2])
+            x = (
+                tf.nn.max_pool2d(x, 2, 2, "VALID")
+                if layer < 2
+                else tf.reduce_mean(x, [1, 2])
+            )
         return tf.nn.bias_add(x @ self.kernels[3], self.biases[3])
 
     def classify(self, picture: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -78,12 +86,16 @@ class Classifier(tf.Module):
 
 
 def train(model: Classifier, rng: np.random.Generator) -> None:
-    optimizer = tf.keras.optimizers.Adam(tf.keras.optimizers.schedules.CosineDecay(0.01, STEPS))
+    optimizer = tf.keras.optimizers.Adam(
+        tf.keras.optimizers.schedules.CosineDecay(0.01, STEPS)
+    )
 
     @tf.function
     def step(pictures: tf.Tensor, classes: tf.Tensor) -> None:
         with tf.GradientTape() as tape:
-            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(classes, model.logits(pictures))
+            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(
+                classes, model.logits(pictures)
+            )
             loss = tf.reduce_mean(losses)
         weights = model.trainable_variables
         optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
@@ -97,12 +109,16 @@ def main(folder: Path) -> None:
     model = Classifier(rng)
     train(model, rng)
     pictures, classes = examples(2000, rng)
-    print(f"accuracy on new pictures: {np.mean(np.argmax(model.logits(pictures), 1) == classes):.1%}")
+    print(
+        f"accuracy on new pictures: {np.mean(np.argmax(model.logits(pictures), 1) == classes):.1%}"
+    )
 
     target = folder / "shapes"
     shutil.rmtree(target, ignore_errors=True)
     picture = tf.TensorSpec([None, SIZE, SIZE, 1], tf.float32, "picture")
-    tf.saved_model.save(model, str(target), tf.function(model.classify, input_signature=[picture]))
+    tf.saved_model.save(
+        model, str(target), tf.function(model.classify, input_signature=[picture])
+    )
     (target / "fingerprint.pb").unlink()
     (target / "assets").rmdir()
     np.save(folder / "triangle.npy", draw("triangle", rng)[None])

@@ -46,7 +46,11 @@ def export_keras(name, inputs, outputs, cases):
     for weight in model.weights:
         if len(weight.shape) == 1:
             positive = weight.name in ("gamma", "moving_variance")
-            weight.assign(rng.uniform(0.5 if positive else -0.5, 1.5 if positive else 0.5, weight.shape))
+            weight.assign(
+                rng.uniform(
+                    0.5 if positive else -0.5, 1.5 if positive else 0.5, weight.shape
+                )
+            )
     archive = keras.export.ExportArchive()
     archive.track(model)
     archive.add_endpoint(
@@ -68,7 +72,9 @@ def convnet():
     features = layers.GlobalAveragePooling2D()(x)
     outputs = {"features": features, "scores": layers.Dense(5, "softmax")(features)}
     sizes = [(1, 12, 12), (3, 12, 12), (2, 9, 15)]
-    export_keras("convnet", image, outputs, [{"image": normal(*size, 3)} for size in sizes])
+    export_keras(
+        "convnet", image, outputs, [{"image": normal(*size, 3)} for size in sizes]
+    )
 
 
 def attention():
@@ -79,7 +85,10 @@ def attention():
     x = layers.LayerNormalization()(x + attended)
     outputs = {"states": x + layers.Dense(12, "gelu")(x)}
     cases = [
-        {"ids": rng.integers(20, size=size, dtype="int32"), "mask": rng.random(size) < 0.8}
+        {
+            "ids": rng.integers(20, size=size, dtype="int32"),
+            "mask": rng.random(size) < 0.8,
+        }
         for size in [(1, 7), (3, 7), (2, 18)]
     ]
     export_keras("attention", [ids, mask], outputs, cases)
@@ -87,7 +96,9 @@ def attention():
 
 def bilstm():
     series = keras.Input((None, 3), name="series")
-    outputs = {"states": layers.Bidirectional(layers.LSTM(5, return_sequences=True))(series)}
+    outputs = {
+        "states": layers.Bidirectional(layers.LSTM(5, return_sequences=True))(series)
+    }
     cases = [{"series": normal(*size, 3)} for size in [(1, 6), (4, 6), (2, 1), (1, 11)]]
     export_keras("bilstm", series, outputs, cases)
 
@@ -109,13 +120,23 @@ def branches():
         y = tf.cond(tf.reduce_sum(x) > 0, lambda: x @ module.weights, lambda: -x)
         y = tf.switch_case(which, [lambda: y + 1, lambda: tf.tanh(y), lambda: y * y])
         steps, _ = tf.while_loop(
-            lambda _, size: size < 100, lambda n, size: (n + 1, size * 2), (0, tf.reduce_max(abs(y)))
+            lambda _, size: size < 100,
+            lambda n, size: (n + 1, size * 2),
+            (0, tf.reduce_max(abs(y))),
         )
-        return {"y": y, "steps": steps, "words": tf.concat([note, module.words[which:]], 0)}
+        return {
+            "y": y,
+            "steps": steps,
+            "words": tf.concat([note, module.words[which:]], 0),
+        }
 
     tf.saved_model.save(module, "branches", serve)
     cases = [
-        {"x": sign * abs(normal(rows, 3)), "which": np.int32(which), "note": np.array([b"hi"] * rows)}
+        {
+            "x": sign * abs(normal(rows, 3)),
+            "which": np.int32(which),
+            "note": np.array([b"hi"] * rows),
+        }
         for sign, which, rows in [(1, 0, 1), (-1, 1, 2), (1, 2, 2), (-1, 0, 1)]
     ]
     record("branches", cases)
@@ -128,10 +149,14 @@ def updating():
     module.bias = tf.Variable([10.0, 20.0])
 
     def function(body, shape):
-        return tf.function(body, input_signature=[tf.TensorSpec(shape, tf.float32, "x")])
+        return tf.function(
+            body, input_signature=[tf.TensorSpec(shape, tf.float32, "x")]
+        )
 
     signatures = {
-        "predict": function(lambda x: {"y": x @ (2 * module.weights) + module.bias}, [None, 2]),
+        "predict": function(
+            lambda x: {"y": x @ (2 * module.weights) + module.bias}, [None, 2]
+        ),
         "set_weights": function(lambda x: {"y": module.weights.assign(x)}, [2, 2]),
         "add_to_bias": function(lambda x: {"y": module.bias.assign_add(x)}, [2]),
     }
@@ -145,26 +170,39 @@ def add_graph(model, tags, signatures):
     meta = model.meta_graphs.add(graph_def=v1.get_default_graph().as_graph_def())
     meta.meta_info_def.tags.extend(tags)
     for name, (inputs, outputs) in signatures.items():
-        meta.signature_def[name].CopyFrom(v1.saved_model.predict_signature_def(inputs, outputs))
+        meta.signature_def[name].CopyFrom(
+            v1.saved_model.predict_signature_def(inputs, outputs)
+        )
     return meta
 
 
 def write_model(name, model):
     os.makedirs(name, exist_ok=True)
-    Path(name, "saved_model.pb").write_bytes(model.SerializeToString(deterministic=True))
+    Path(name, "saved_model.pb").write_bytes(
+        model.SerializeToString(deterministic=True)
+    )
 
 
 def legacy():
     """Graphs that restore `scale`, and whose init op stores the path of an asset."""
     model = saved_model_pb2.SavedModel(saved_model_schema_version=1)
-    graphs = {"legacy_init_op": ["serve"], "saved_model_main_op": ["serve", "gpu"], None: ["eval"]}
+    graphs = {
+        "legacy_init_op": ["serve"],
+        "saved_model_main_op": ["serve", "gpu"],
+        None: ["eval"],
+    }
     for offset, (collection, tags) in enumerate(graphs.items()):
         with tf.Graph().as_default():
-            scale = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[], shared_name="scale")
+            scale = tf.raw_ops.VarHandleOp(
+                dtype=tf.float32, shape=[], shared_name="scale"
+            )
             path = tf.raw_ops.VarHandleOp(dtype=tf.string, shape=[], shared_name="path")
             prefix, asset = tf.constant("model"), tf.constant("words.txt")
             (saved,) = tf.raw_ops.RestoreV2(
-                prefix=prefix, tensor_names=["scale"], shape_and_slices=[""], dtypes=[tf.float32]
+                prefix=prefix,
+                tensor_names=["scale"],
+                shape_and_slices=[""],
+                dtypes=[tf.float32],
             )
             restore = tf.raw_ops.AssignVariableOp(resource=scale, value=saved)
             init = tf.raw_ops.AssignVariableOp(resource=path, value=asset)
@@ -173,17 +211,27 @@ def legacy():
             scaled = x * tf.raw_ops.ReadVariableOp(resource=scale, dtype=tf.float32)
             outputs = {
                 "y": tf.add(scaled, shift, "y"),
-                "path": tf.raw_ops.ReadVariableOp(resource=path, dtype=tf.string, name="path"),
+                "path": tf.raw_ops.ReadVariableOp(
+                    resource=path, dtype=tf.string, name="path"
+                ),
             }
-            meta = add_graph(model, tags, {"serving_default": ({"x": x, "shift": shift}, outputs)})
+            meta = add_graph(
+                model, tags, {"serving_default": ({"x": x, "shift": shift}, outputs)}
+            )
         meta.saver_def.filename_tensor_name = prefix.name
         meta.saver_def.restore_op_name = restore.name
-        asset_file = meta_graph_pb2.AssetFileDef(filename="words.txt", tensor_info={"name": asset.name})
+        asset_file = meta_graph_pb2.AssetFileDef(
+            filename="words.txt", tensor_info={"name": asset.name}
+        )
         if collection:
             meta.collection_def[collection].node_list.value.append(init.name)
-            meta.collection_def["saved_model_assets"].any_list.value.add().Pack(asset_file)
+            meta.collection_def["saved_model_assets"].any_list.value.add().Pack(
+                asset_file
+            )
         else:
-            meta.signature_def["__saved_model_init_op"].outputs["__saved_model_init_op"].name = init.name
+            meta.signature_def["__saved_model_init_op"].outputs[
+                "__saved_model_init_op"
+            ].name = init.name
             meta.asset_file_def.append(asset_file)
     write_model("legacy", model)
     os.mkdir("legacy/assets")
@@ -195,8 +243,15 @@ def echo():
     """For each type, a signature of that name which returns its input."""
     model = saved_model_pb2.SavedModel(saved_model_schema_version=1)
     with tf.Graph().as_default():
-        inputs = {name: v1.placeholder(name, None, name) for name in [*NUMERIC_TYPES, "string"]}
-        add_graph(model, ["serve"], {k: ({"x": x}, {"y": tf.identity(x)}) for k, x in inputs.items()})
+        inputs = {
+            name: v1.placeholder(name, None, name)
+            for name in [*NUMERIC_TYPES, "string"]
+        }
+        add_graph(
+            model,
+            ["serve"],
+            {k: ({"x": x}, {"y": tf.identity(x)}) for k, x in inputs.items()},
+        )
     write_model("echo", model)
 
 
@@ -212,14 +267,21 @@ def save(prefix, tensors, slices=None):
 def counting(dtype):
     """0, 1, 2, ... in shape [2,3,4], with the parts of a complex number counted one by one."""
     values = np.arange(24).reshape(2, 3, 4)
-    return (2 * values + 1j * (2 * values + 1) if "complex" in dtype else values).astype(dtype)
+    return (
+        2 * values + 1j * (2 * values + 1) if "complex" in dtype else values
+    ).astype(dtype)
 
 
 def checkpoint():
     """Two shards."""
     save("part/0", {f"layer/{name}": counting(name) for name in NUMERIC_TYPES})
     words = np.array([[b"", b"a\0b"], [b"x" * 200, b"end"]], object)
-    others = {"words": words, "scalar": np.int64(-7), "empty": normal(2, 0), "sliced": normal(2)}
+    others = {
+        "words": words,
+        "scalar": np.int64(-7),
+        "empty": normal(2, 0),
+        "sliced": normal(2),
+    }
     save("part/1", others, ["", "", "", "4 0,2"])
     tf.raw_ops.MergeV2Checkpoints(
         checkpoint_prefixes=["part/0", "part/1"], destination_prefix="checkpoint/all"
@@ -243,10 +305,18 @@ def arrays():
     write("scalar", np.float32(2.5))
     write("vector", np.float32([1, np.nan, -3]))
     write("empty", np.zeros((2, 0, 3), "float32"))
-    words = np.array([["", "a\0b"], ["\u00e9\u20ac\U0001f600", "a word too long to be stored inline"]])
+    words = np.array(
+        [
+            ["", "a\0b"],
+            ["\u00e9\u20ac\U0001f600", "a word too long to be stored inline"],
+        ]
+    )
     write("string", np.char.encode(words, "utf-8"))
     write("string-unicode", words)
-    write("string-big-endian-fortran", np.asfortranarray(words.astype(words.dtype.newbyteorder(">"))))
+    write(
+        "string-big-endian-fortran",
+        np.asfortranarray(words.astype(words.dtype.newbyteorder(">"))),
+    )
     write("object", np.array([None]))
     write("structured", np.zeros(2, [("a", "i4"), ("b", "f4")]))
     write("dates", np.zeros(2, "datetime64[s]"))
@@ -258,5 +328,15 @@ if __name__ == "__main__":
     data.mkdir()
     os.chdir(data)
     keras.utils.set_random_seed(0)
-    for make in convnet, attention, bilstm, branches, updating, legacy, echo, checkpoint, arrays:
+    for make in (
+        convnet,
+        attention,
+        bilstm,
+        branches,
+        updating,
+        legacy,
+        echo,
+        checkpoint,
+        arrays,
+    ):
         make()
