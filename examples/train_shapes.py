@@ -55,7 +55,7 @@ def examples(
     return np.stack([draw(LABELS[i], rng) for i in classes]), classes
 
 
-class Classifier(tf.Module):
+class Classifier(tf.Module):  # type: ignore[misc]
     """Three convolutions, a global average and one dense layer."""
 
     def __init__(self, rng: np.random.Generator) -> None:
@@ -90,7 +90,6 @@ def train(model: Classifier, rng: np.random.Generator) -> None:
         tf.keras.optimizers.schedules.CosineDecay(0.01, STEPS)
     )
 
-    @tf.function
     def step(pictures: tf.Tensor, classes: tf.Tensor) -> None:
         with tf.GradientTape() as tape:
             losses = tf.nn.sparse_softmax_cross_entropy_with_logits(
@@ -100,8 +99,9 @@ def train(model: Classifier, rng: np.random.Generator) -> None:
         weights = model.trainable_variables
         optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
 
+    compiled_step = tf.function(step)
     for _ in range(STEPS):
-        step(*examples(BATCH, rng))
+        compiled_step(*examples(BATCH, rng))
 
 
 def main(folder: Path) -> None:

@@ -18,8 +18,10 @@ from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 v1 = tf.compat.v1
 rng = np.random.default_rng(0)
 
-NUMERIC_TYPES = """float16 float32 float64 complex64 complex128 bool
-int8 int16 int32 int64 uint8 uint16 uint32 uint64""".split()
+NUMERIC_TYPES = ["float16", "float32", "float64", "complex64", "complex128", "bool"]
+NUMERIC_TYPES += [
+    f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)
+]
 
 
 def normal(*shape):
