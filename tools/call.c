@@ -65,6 +65,7 @@ static int32_t split(const tfp_signature *signature, const struct side *side, co
 
 static bool bind_side(const tfp_signature *signature, const struct side *side,
                       const struct words *words, struct bindings *bindings, TF_Status *status) {
+  bindings->count = 0;
   bindings->names = calloc(side->count + 1, sizeof *bindings->names);
   bindings->paths = calloc(side->count + 1, sizeof *bindings->paths);
   bindings->tensors = calloc(side->count + 1, sizeof *bindings->tensors);

@@ -10,7 +10,8 @@
 
 #define MAGIC "\x93NUMPY"
 
-enum { MAGIC_SIZE = 6, MAX_TEXT_SIZE = 65535, ALIGNMENT = 64, MAX_WORD = 32 };
+enum { MAGIC_SIZE = 6, MAX_TEXT_SIZE = 65535, ALIGNMENT = 64 };
+enum { MAX_WORD = 32, MAX_TEXT_BESIDE_SHAPE = 128 };
 
 /* The header is a Python literal: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
  * Each `take` skips spaces, and moves the cursor past what it finds. */
@@ -200,7 +201,7 @@ bool npy_header_read(FILE *file, struct npy_header *header, TF_Status *status) {
 }
 
 void npy_header_write(FILE *file, const struct npy_header *header) {
-  char text[2 * ALIGNMENT + NPY_MAX_RANK * sizeof "9223372036854775807, "];
+  char text[MAX_TEXT_BESIDE_SHAPE + NPY_MAX_RANK * sizeof "9223372036854775807, "];
   char order = header->kind == 'S' || header->item_size == 1 ? '|' : '<';
   int used = sprintf(text, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (", order,
                      header->kind, header->item_size);
