@@ -22,6 +22,9 @@ struct fact {
 tfp_code fact_describe(struct fact *fact, tfp_dtype dtype, tfp_shape shape, tfp_status *status);
 /* The value is known. */
 tfp_code fact_set_value(struct fact *fact, const struct tensor *value, tfp_status *status);
+/* Of an integer tensor whose shape is known. If every element is known, so is the value. */
+tfp_code fact_set_ints(struct fact *fact, const int64_t *ints, tfp_status *status);
+tfp_code fact_set_content(struct fact *fact, tfp_dtype dtype, tfp_shape shape, tfp_status *status);
 /* All but `resolve`. */
 tfp_code fact_copy(struct fact *to, const struct fact *from, tfp_status *status);
 void fact_clear(struct fact *fact);

@@ -1,0 +1,12 @@
+libcore_la_SOURCES += \
+  %D%/buffer.c %D%/buffer.h \
+  %D%/device.c %D%/device.h \
+  %D%/device_name.c %D%/device_name.h \
+  %D%/dtype.c %D%/dtype.h \
+  %D%/object.c %D%/object.h \
+  %D%/resources.c %D%/resources.h \
+  %D%/services.c %D%/services.h \
+  %D%/shape.c %D%/shape.h \
+  %D%/string.c %D%/string.h \
+  %D%/tensor.c %D%/tensor.h \
+  %D%/variable.c %D%/variable.h

@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <tf_plugin/device.h>
 
+/* The type of the device whose memory is the host's own. */
+#define HOST_DEVICE_TYPE "CPU"
+
 /* Opened once, shared, and alive until the process ends. */
 struct tfp_device {
   const tfp_device_driver *driver;
@@ -30,6 +33,7 @@ struct device_request {
 struct device_set {
   tfp_device **devices;
   size_t count;
+  size_t capacity;
 };
 
 /* The first CPU. If no plugin provides it, the status says which one should and why it does not. */

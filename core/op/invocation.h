@@ -1,0 +1,55 @@
+/* A kernel made ready to run: its plan for one set of shapes. One thread at a time. */
+#ifndef CORE_OP_INVOCATION_H
+#define CORE_OP_INVOCATION_H
+
+#include "base/text.h"
+#include "op/kernel.h"
+
+/* Growable scratch for kernels that are planned as they run. Zero is empty. */
+struct scratch {
+  void *data;
+  uint64_t size;
+};
+void scratch_free(struct scratch *scratch);
+
+/* It does not move. */
+struct invocation {
+  struct call call;
+  const struct kernel *kernel;
+  /* The owner points these at the headers to read and to fill. It may repoint them between runs. */
+  const tfp_tensor **inputs;
+  const tfp_tensor **outputs;
+  /* There is nothing to run, because every output is an alias. */
+  bool only_aliases;
+  struct arena plan_memory;
+
+  /* For invocation_execute: the shapes and values that the plan was made for, and the shapes that
+   * it gives. */
+  bool has_plan;
+  struct text planned_for;
+  struct tensor *planned_outputs;
+  const tfp_tensor **planned_views;
+};
+
+/* Its arrays come from `arena`. `output_types` has one entry for each output. Call
+ * invocation_free whatever the outcome. */
+tfp_code invocation_init(struct invocation *invocation, const struct kernel *kernel,
+                         const tfp_dtype *output_types, struct arena *arena, tfp_status *status);
+/* Accepts a zeroed invocation. */
+void invocation_free(struct invocation *invocation);
+
+/* For inputs and outputs that are facts: infers the outputs and, if nothing that matters is
+ * unknown, plans. Then `*planned` is set, and the owner provides the outputs and the scratch as
+ * call.output_plans and call.scratch_size say before each invocation_run. */
+tfp_code invocation_plan_ahead(struct invocation *invocation, const struct environment *environment,
+                               bool *planned, tfp_status *status);
+tfp_code invocation_run(struct invocation *invocation, const struct environment *environment,
+                        void *scratch, tfp_status *status);
+
+/* For inputs that exist: plans unless the last plan still fits, allocates the outputs and runs. An
+ * output may take over the buffer of an input that call.last_uses marks. Outputs may be stored
+ * tensors. After a failure they have no elements. */
+tfp_code invocation_execute(struct invocation *invocation, const struct environment *environment,
+                            struct scratch *scratch, tfp_status *status);
+
+#endif

@@ -1,0 +1,34 @@
+/* Choosing a kernel for a node, and its `create` phase. */
+#ifndef CORE_OP_KERNEL_H
+#define CORE_OP_KERNEL_H
+
+#include "op/call.h"
+#include "tensor/device.h"
+
+/* Immutable once created, and shared by concurrent runs. It does not move. */
+struct kernel {
+  struct op_use use;
+  const tfp_kernel *table;
+  tfp_device *device;
+  void *state;
+  struct arena memory;
+  /* For each input: `create` took all that it needs of it. */
+  bool *released_inputs;
+};
+
+/* The best kernel for the node on that type of device. `*table` is NULL if there is none. */
+tfp_code kernel_find(const struct op_use *use, const char *device_type, const tfp_kernel **table,
+                     tfp_status *status);
+/* Sets NOT_FOUND with what is missing, for a kernel_find that found nothing. */
+tfp_code kernel_explain_absence(const struct op_use *use, const char *device_type,
+                                tfp_status *status);
+
+/* `use->attrs` must outlive the kernel. Those of `inputs` that have a value are constants. Call
+ * kernel_destroy whatever the outcome. */
+tfp_code kernel_create(struct kernel *kernel, const struct op_use *use, const tfp_kernel *table,
+                       tfp_device *device, struct fact *const *inputs, struct fact *const *outputs,
+                       const struct environment *environment, tfp_status *status);
+/* Accepts a zeroed kernel. */
+void kernel_destroy(struct kernel *kernel);
+
+#endif

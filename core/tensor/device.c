@@ -1,0 +1,197 @@
+#include "tensor/device.h"
+
+#include "base/array.h"
+#include "base/map.h"
+#include "loader/registry.h"
+#include "tensor/device_name.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+struct open_device {
+  tfp_device device;
+  pthread_mutex_t own_lock;
+  struct open_device *next;
+};
+
+/* Guards the list, and serialises each driver's `count` and `open`. */
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct open_device *open_devices;
+static _Atomic(tfp_device *) host_device;
+
+/* Any ordinal if it is negative. */
+static tfp_device *find_open(const tfp_device_driver *driver, int32_t ordinal) {
+  for (struct open_device *entry = open_devices; entry != NULL; entry = entry->next) {
+    if (entry->device.driver == driver && (ordinal < 0 || entry->device.ordinal == ordinal)) {
+      return &entry->device;
+    }
+  }
+  return NULL;
+}
+
+/* Tells this opening of a device from any other, in any process. Never 0. */
+static uint64_t new_incarnation(const tfp_device *device) {
+  struct timespec now = {0};
+  clock_gettime(CLOCK_REALTIME, &now);
+  uint64_t parts[] = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec, (uint64_t)getpid()};
+  return hash_bytes(parts, sizeof parts, (uintptr_t)device) | 1;
+}
+
+static void choose_lock(struct open_device *entry) {
+  tfp_device *device = &entry->device;
+  const tfp_device *sibling = find_open(device->driver, -1);
+  if (device->driver->threading == TFP_THREADING_CONCURRENT) {
+    device->lock = NULL;
+  } else if (device->driver->threading != TFP_THREADING_PER_DEVICE && sibling != NULL) {
+    device->lock = sibling->lock;
+  } else {
+    /* Recursive, because a kernel's calls to the host may lead back into its driver. */
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&entry->own_lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+    device->lock = &entry->own_lock;
+  }
+}
+
+static tfp_code open_new(const tfp_device_driver *driver, int32_t ordinal, tfp_device **opened,
+                         tfp_status *status) {
+  struct open_device *entry = calloc(1, sizeof *entry);
+  char *name = NULL;
+  if (entry == NULL || asprintf(&name, LOCAL_DEVICE_PREFIX "%s:%d", driver->type, ordinal) < 0) {
+    free(entry);
+    return status_no_memory(status);
+  }
+  tfp_device *device = &entry->device;
+  *device = (tfp_device){.driver = driver, .ordinal = ordinal, .name = name};
+  device->info.struct_size = TFP_DEVICE_INFO_SIZE;
+  device->incarnation = new_incarnation(device);
+  choose_lock(entry);
+  device_enter(device);
+  tfp_code code = driver->open(ordinal, &device->handle, &device->info, status);
+  device_leave(device);
+  if (code != TFP_OK) {
+    status_add_context(status, "cannot open %s", name);
+    free(name);
+    free(entry);
+    return code;
+  }
+  entry->next = open_devices;
+  open_devices = entry;
+  *opened = device;
+  return TFP_OK;
+}
+
+static tfp_code open_once(const tfp_device_driver *driver, int32_t ordinal, tfp_device **device,
+                          tfp_status *status) {
+  pthread_mutex_lock(&open_lock);
+  *device = find_open(driver, ordinal);
+  tfp_code code = *device != NULL ? TFP_OK : open_new(driver, ordinal, device, status);
+  pthread_mutex_unlock(&open_lock);
+  return code;
+}
+
+tfp_code device_host(tfp_device **device, tfp_status *status) {
+  *device = host_device;
+  if (*device != NULL) {
+    return TFP_OK;
+  }
+  const tfp_device_driver *driver = NULL;
+  TRY(registry_driver(HOST_DEVICE_TYPE, &driver, status));
+  if ((driver->flags & TFP_DEVICE_HOST_MEMORY) == 0) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "the plugin that provides device type " HOST_DEVICE_TYPE
+                " does not use host memory; disable it");
+  }
+  TRY(open_once(driver, 0, device, status));
+  host_device = *device;
+  return TFP_OK;
+}
+
+static tfp_code count_devices(const tfp_device_driver *driver, int32_t requested, int32_t *count,
+                              tfp_status *status) {
+  pthread_mutex_lock(&open_lock);
+  tfp_device *sibling = find_open(driver, -1);
+  if (sibling != NULL) {
+    device_enter(sibling);
+  }
+  tfp_code code = driver->count(requested, count, status);
+  if (sibling != NULL) {
+    device_leave(sibling);
+  }
+  pthread_mutex_unlock(&open_lock);
+  return code;
+}
+
+static tfp_code add_devices(struct device_set *set, const tfp_device_driver *driver,
+                            const struct device_request *requests, size_t request_count,
+                            tfp_status *status) {
+  int32_t requested = -1;
+  for (size_t i = 0; i < request_count; i++) {
+    if (strcmp(requests[i].type, driver->type) == 0) {
+      requested = requests[i].count < 0 ? 0 : requests[i].count;
+    }
+  }
+  int32_t count = 0;
+  TRY(count_devices(driver, requested, &count, status));
+  for (int32_t ordinal = 0; ordinal < count; ordinal++) {
+    if (!array_reserve(&set->devices, &set->capacity, set->count + 1, sizeof *set->devices)) {
+      return status_no_memory(status);
+    }
+    TRY(open_once(driver, ordinal, &set->devices[set->count], status));
+    set->count++;
+  }
+  return TFP_OK;
+}
+
+static tfp_code fill_set(struct device_set *set, const struct device_request *requests,
+                         size_t request_count, tfp_status *status) {
+  tfp_device *host = NULL;
+  TRY(device_host(&host, status));
+  TRY(add_devices(set, host->driver, requests, request_count, status));
+  if (set->count == 0) {
+    return FAIL(status, TFP_NOT_FOUND,
+                "device_count asks for no " HOST_DEVICE_TYPE " device, but one is needed");
+  }
+  const tfp_device_driver *const *drivers = NULL;
+  size_t driver_count = 0;
+  TRY(registry_drivers(&drivers, &driver_count, status));
+  for (size_t i = 0; i < driver_count; i++) {
+    if (strcmp(drivers[i]->type, HOST_DEVICE_TYPE) != 0) {
+      TRY(add_devices(set, drivers[i], requests, request_count, status));
+    }
+  }
+  return TFP_OK;
+}
+
+tfp_code device_set_open(struct device_set *set, const struct device_request *requests,
+                         size_t request_count, tfp_status *status) {
+  *set = (struct device_set){0};
+  tfp_code code = fill_set(set, requests, request_count, status);
+  if (code != TFP_OK) {
+    device_set_free(set);
+  }
+  return code;
+}
+
+void device_set_free(struct device_set *set) {
+  free(set->devices);
+  *set = (struct device_set){0};
+}
+
+tfp_code device_set_find(const struct device_set *set, const char *name, tfp_device **device,
+                         tfp_status *status) {
+  struct device_name parsed;
+  TRY(device_name_parse(name, &parsed, status));
+  *device = NULL;
+  for (size_t i = 0; i < set->count && *device == NULL; i++) {
+    if (device_name_matches(&parsed, set->devices[i]->driver->type, set->devices[i]->ordinal)) {
+      *device = set->devices[i];
+    }
+  }
+  return TFP_OK;
+}

@@ -1,0 +1,188 @@
+#include "tensor/variable.h"
+
+#include "tensor/object.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Loading new weights once or twice keeps them folded. A training loop soon stops recompiling. */
+enum { MOST_THAWS = 3 };
+
+struct variable {
+  pthread_mutex_t lock;
+  struct tensor value; /* empty until assigned */
+  atomic_uint_least64_t generation;
+  bool frozen; /* a plan has the present value as a constant */
+  int thaws;   /* how often a write found it frozen */
+  char name[];
+};
+
+static atomic_uint_least64_t epoch;
+
+static void destroy_variable(void *payload) {
+  struct variable *variable = payload;
+  tensor_clear(&variable->value);
+  pthread_mutex_destroy(&variable->lock);
+  free(variable);
+}
+
+static const tfp_object_type variable_type = {TFP_OBJECT_TYPE_SIZE, "variable", destroy_variable};
+
+tfp_object *variable_create(const char *name) {
+  size_t size = strlen(name) + 1;
+  struct variable *variable = calloc(1, sizeof *variable + size);
+  if (variable == NULL) {
+    return NULL;
+  }
+  pthread_mutex_init(&variable->lock, NULL);
+  memcpy(variable->name, name, size);
+  return object_create(&variable_type, variable);
+}
+
+struct variable *variable_in(const tfp_tensor *handle) {
+  if (handle->dtype != TFP_RESOURCE || handle->count < 1 || handle->data == NULL) {
+    return NULL;
+  }
+  return object_payload(*(tfp_object *const *)handle->data, variable_type.name);
+}
+
+tfp_code variable_of(const tfp_tensor *handle, struct variable **variable, tfp_status *status) {
+  *variable = variable_in(handle);
+  if (*variable == NULL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the resource is not a variable");
+  }
+  return TFP_OK;
+}
+
+const char *variable_name(const struct variable *variable) {
+  return variable->name;
+}
+
+tfp_dtype variable_dtype(struct variable *variable) {
+  pthread_mutex_lock(&variable->lock);
+  tfp_dtype dtype = variable->value.view.dtype;
+  pthread_mutex_unlock(&variable->lock);
+  return dtype;
+}
+
+static bool has_value(const struct variable *variable) {
+  return variable->value.view.dtype != TFP_NO_TYPE;
+}
+
+/* The rest of the static functions need the lock. */
+
+static tfp_code load_value(struct variable *variable, tfp_status *status) {
+  if (!has_value(variable)) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "variable '%s' has no value; run its initializer or restore a checkpoint first",
+                variable->name);
+  }
+  return tensor_load(&variable->value, status);
+}
+
+static void note_write(struct variable *variable) {
+  atomic_fetch_add(&variable->generation, 1);
+  if (variable->frozen) {
+    variable->frozen = false;
+    variable->thaws++;
+    atomic_fetch_add(&epoch, 1);
+  }
+}
+
+static tfp_code check_assignment(const struct variable *variable, const tfp_tensor *value,
+                                 bool same_shape, tfp_status *status) {
+  const tfp_tensor *old = &variable->value.view;
+  if (has_value(variable) && old->dtype != value->dtype) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "variable '%s' holds %s and cannot take %s",
+                variable->name, dtype_name(old->dtype), dtype_name(value->dtype));
+  }
+  if (has_value(variable) && same_shape && !shape_equal(shape_of(old), shape_of(value))) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "variable '%s' has shape %s and cannot take %s",
+                variable->name, shape_text(shape_of(old)).text, shape_text(shape_of(value)).text);
+  }
+  return TFP_OK;
+}
+
+static tfp_code unshare_value(struct variable *variable, tfp_status *status) {
+  TRY(load_value(variable, status));
+  if (tensor_is_exclusive(&variable->value)) {
+    return TFP_OK;
+  }
+  struct tensor copy = {0};
+  tfp_code code = tensor_clone(&copy, &variable->value, status);
+  if (code == TFP_OK) {
+    tensor_move(&variable->value, &copy);
+  }
+  tensor_clear(&copy);
+  return code;
+}
+
+tfp_code variable_read(struct variable *variable, struct tensor *value, tfp_status *status) {
+  pthread_mutex_lock(&variable->lock);
+  tfp_code code = load_value(variable, status);
+  if (code == TFP_OK) {
+    code = tensor_keep(value, &variable->value, status);
+  }
+  pthread_mutex_unlock(&variable->lock);
+  return code;
+}
+
+tfp_code variable_assign(struct variable *variable, const struct tensor *value, bool same_shape,
+                         tfp_status *status) {
+  struct tensor kept = {0};
+  tfp_code code = tensor_snapshot(&kept, value, status);
+  if (code == TFP_OK) {
+    pthread_mutex_lock(&variable->lock);
+    code = check_assignment(variable, &value->view, same_shape, status);
+    if (code == TFP_OK) {
+      tensor_move(&variable->value, &kept);
+      note_write(variable);
+    }
+    pthread_mutex_unlock(&variable->lock);
+  }
+  tensor_clear(&kept);
+  return code;
+}
+
+tfp_code variable_edit(struct variable *variable, tfp_variable_editor editor, void *context,
+                       tfp_status *status) {
+  pthread_mutex_lock(&variable->lock);
+  tfp_code code = unshare_value(variable, status);
+  if (code == TFP_OK) {
+    code = editor(context, &variable->value.view, status);
+  }
+  if (code == TFP_OK) {
+    note_write(variable);
+  }
+  pthread_mutex_unlock(&variable->lock);
+  return code;
+}
+
+void variable_reset(struct variable *variable) {
+  pthread_mutex_lock(&variable->lock);
+  tensor_clear(&variable->value);
+  note_write(variable);
+  pthread_mutex_unlock(&variable->lock);
+}
+
+tfp_code variable_freeze(struct variable *variable, struct tensor *value, uint64_t *generation,
+                         tfp_status *status) {
+  tfp_code code = TFP_OK;
+  pthread_mutex_lock(&variable->lock);
+  if (has_value(variable) && variable->thaws < MOST_THAWS) {
+    code = tensor_keep(value, &variable->value, status);
+    *generation = atomic_load(&variable->generation);
+    variable->frozen = true;
+  }
+  pthread_mutex_unlock(&variable->lock);
+  return code;
+}
+
+uint64_t variable_generation(const struct variable *variable) {
+  return atomic_load(&variable->generation);
+}
+
+uint64_t variables_epoch(void) {
+  return atomic_load(&epoch);
+}
