@@ -1,0 +1,24 @@
+libcore_la_SOURCES += \
+  %D%/analysis.c %D%/analysis.h \
+  %D%/builtin.c %D%/builtin.h \
+  %D%/builtin_flow.c \
+  %D%/builtin_values.c \
+  %D%/builtin_variables.c \
+  %D%/constants.c %D%/constants.h \
+  %D%/control.c %D%/control.h \
+  %D%/frame.c %D%/frame.h \
+  %D%/frame_cache.c %D%/frame_cache.h \
+  %D%/frame_run.c \
+  %D%/free_space.c %D%/free_space.h \
+  %D%/freeze.c %D%/freeze.h \
+  %D%/fusion.c %D%/fusion.h \
+  %D%/fusion_services.c \
+  %D%/inline.c %D%/inline.h \
+  %D%/ir.c %D%/ir.h \
+  %D%/layout.c %D%/layout.h \
+  %D%/lower.c %D%/lower.h \
+  %D%/placement.c %D%/placement.h \
+  %D%/plan.c %D%/plan.h \
+  %D%/plan_cache.c %D%/plan_cache.h \
+  %D%/program.c %D%/program.h \
+  %D%/session.c %D%/session.h

@@ -141,6 +141,19 @@ bool tensor_is_exclusive(const struct tensor *tensor) {
          atomic_load_explicit(&buffer->references, memory_order_acquire) == 1;
 }
 
+tfp_code tensor_unshare(struct tensor *tensor, tfp_status *status) {
+  if (tensor_is_exclusive(tensor)) {
+    return TFP_OK;
+  }
+  struct tensor copy = {0};
+  tfp_code code = tensor_clone(&copy, tensor, status);
+  if (code == TFP_OK) {
+    tensor_move(tensor, &copy);
+  }
+  tensor_clear(&copy);
+  return code;
+}
+
 void tensor_clear(struct tensor *tensor) {
   tensor_drop_elements(tensor);
   if (tensor->long_dims != NULL) {

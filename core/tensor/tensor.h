@@ -59,6 +59,8 @@ void tensor_move(struct tensor *to, struct tensor *from);
 
 /* Whether only this header refers to the elements, which the core itself allocated. */
 bool tensor_is_exclusive(const struct tensor *tensor);
+/* Makes it so, by copying them if need be. */
+tfp_code tensor_unshare(struct tensor *tensor, tfp_status *status);
 
 /* Points a header that has no elements at those of `from`, from byte `offset` on. It shares their
  * buffer if they have one, and otherwise borrows them too. */

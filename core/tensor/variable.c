@@ -104,20 +104,6 @@ static tfp_code check_assignment(const struct variable *variable, const tfp_tens
   return TFP_OK;
 }
 
-static tfp_code unshare_value(struct variable *variable, tfp_status *status) {
-  TRY(load_value(variable, status));
-  if (tensor_is_exclusive(&variable->value)) {
-    return TFP_OK;
-  }
-  struct tensor copy = {0};
-  tfp_code code = tensor_clone(&copy, &variable->value, status);
-  if (code == TFP_OK) {
-    tensor_move(&variable->value, &copy);
-  }
-  tensor_clear(&copy);
-  return code;
-}
-
 tfp_code variable_read(struct variable *variable, struct tensor *value, tfp_status *status) {
   pthread_mutex_lock(&variable->lock);
   tfp_code code = load_value(variable, status);
@@ -148,7 +134,10 @@ tfp_code variable_assign(struct variable *variable, const struct tensor *value, 
 tfp_code variable_edit(struct variable *variable, tfp_variable_editor editor, void *context,
                        tfp_status *status) {
   pthread_mutex_lock(&variable->lock);
-  tfp_code code = unshare_value(variable, status);
+  tfp_code code = load_value(variable, status);
+  if (code == TFP_OK) {
+    code = tensor_unshare(&variable->value, status);
+  }
   if (code == TFP_OK) {
     code = editor(context, &variable->value.view, status);
   }

@@ -1,0 +1,16 @@
+/* Constants are computed, or read from a checkpoint, only when something asks for their elements.
+ * So a model's weights pass through memory one kernel at a time. */
+#ifndef CORE_EXEC_CONSTANTS_H
+#define CORE_EXEC_CONSTANTS_H
+
+#include "exec/ir.h"
+
+/* A constant with these elements, which may be stored. */
+tfp_code constant_create(struct compilation *compilation, const struct tensor *tensor,
+                         tfp_value **value, tfp_status *status);
+/* Marks a value whose producer has only constant inputs, or whose `outer` is a constant. */
+void constant_mark(tfp_value *value);
+/* Gives a constant's fact its value. */
+tfp_code constant_resolve(tfp_value *value, tfp_status *status);
+
+#endif

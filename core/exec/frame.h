@@ -1,0 +1,76 @@
+/* A program planned for one set of argument shapes, with the headers of all its values. It serves
+ * one run at a time. */
+#ifndef CORE_EXEC_FRAME_H
+#define CORE_EXEC_FRAME_H
+
+#include "exec/program.h"
+
+enum storage {
+  STORAGE_COUNTED, /* a buffer of its own in each run: it outlives the run or has no planned size */
+  STORAGE_ARENA,
+  STORAGE_ALIAS,   /* part of an input of its step */
+  STORAGE_CONSTANT /* it follows from the shapes alone */
+};
+
+struct frame_value {
+  struct fact fact;
+  enum storage storage;
+  bool unused; /* of an argument: its elements */
+  uint64_t offset; /* in the arena */
+  /* Of an output that is not planned: the shape that later steps were planned for, or NULL. */
+  struct tensor *promised;
+};
+
+struct frame_step {
+  const struct step *step;
+  /* A kernel is planned with the frame if it can be, and otherwise when its inputs exist. */
+  bool planned;
+  struct tensor **inputs;
+  struct tensor **outputs;
+  struct frame_value *values; /* the outputs' */
+  /* For each input: nothing reads it afterwards, so the step may use it up. */
+  bool *last_uses;
+  /* The values that may hold a buffer and that no later step needs. */
+  struct tensor **dying;
+  int32_t dying_count;
+  uint64_t scratch_offset;
+  struct invocation invocation;
+  /* Of a loop: its regions' arguments, and which of them it carries. */
+  struct tensor **loop_args;
+  bool *loop_carries;
+};
+
+struct frame {
+  struct program *program;
+  int32_t threads;
+  struct arena arena;
+  struct frame_value *values; /* by slot */
+  /* The program's steps, but for those whose outputs are constants of this frame. */
+  struct frame_step *steps;
+  int32_t step_count;
+  uint64_t arena_size;
+  struct workspace *workspace;
+  struct frame *next;
+};
+
+tfp_code frame_create(struct program *program, const struct environment *environment,
+                      struct tensor *const *args, struct frame **frame, tfp_status *status);
+/* Accepts NULL. */
+void frame_destroy(struct frame *frame);
+
+bool frame_fits(const struct frame *frame, const struct environment *environment,
+                struct tensor *const *args);
+
+/* The arguments have the program's types and the frame's shapes. Those that `donated` marks (it
+ * may be NULL) lose their elements to the run, and the others are only read. The results may share
+ * elements with the arguments and with constants, and their headers may be donated arguments.
+ * After a failure, the caller clears them. */
+tfp_code frame_run(struct frame *frame, const struct environment *environment,
+                   struct tensor *const *args, const bool *donated, struct tensor *const *results,
+                   tfp_status *status);
+
+static inline struct fact *frame_operand(const struct frame *frame, struct operand operand) {
+  return operand.constant != NULL ? operand.constant : &frame->values[operand.slot].fact;
+}
+
+#endif

@@ -1,0 +1,128 @@
+/* Runs a frame's steps. */
+#include "exec/control.h"
+#include "exec/frame.h"
+#include "op/cancellation.h"
+
+static tfp_code run_planned(const struct frame *frame, struct frame_step *ready,
+                            const struct environment *environment, tfp_status *status) {
+  char *arena = frame->workspace->arena;
+  struct invocation *invocation = &ready->invocation;
+  for (int32_t i = 0; i < invocation->call.view.output_count; i++) {
+    struct frame_value *value = &ready->values[i];
+    struct tensor *tensor = &value->fact.tensor;
+    if (value->storage == STORAGE_ARENA) {
+      tensor->view.data = arena == NULL ? NULL : arena + value->offset;
+    } else if (value->storage == STORAGE_ALIAS) {
+      const struct output_plan *plan = &invocation->call.output_plans[i];
+      tensor_point_at(tensor, ready->inputs[plan->alias_input], plan->alias_offset);
+    } else {
+      TRY(tensor_allocate(tensor, status));
+    }
+  }
+  if (invocation->only_aliases) {
+    return TFP_OK;
+  }
+  void *scratch = arena == NULL ? NULL : arena + ready->scratch_offset;
+  return invocation_run(invocation, environment, scratch, status);
+}
+
+static tfp_code accept_outputs(const struct frame *frame, const struct frame_step *ready,
+                               tfp_status *status) {
+  const struct slot *slots = &frame->program->slots[ready->step->first_output];
+  for (int32_t i = 0; i < ready->step->use.output_count; i++) {
+    struct tensor *output = ready->outputs[i];
+    const struct tensor *promised = ready->values[i].promised;
+    if (promised != NULL && !shape_equal(shape_of(&promised->view), shape_of(&output->view))) {
+      status_format(status, TFP_INVALID_ARGUMENT, "output %d should have shape %s, but has %s", i,
+                    shape_text(shape_of(&promised->view)).text, shape_text(shape_of(&output->view)).text);
+      status_name_op(status, &ready->step->use);
+      return TFP_INVALID_ARGUMENT;
+    }
+    if (tensor_is_stored(output) && !slots[i].may_stay_stored) {
+      TRY(tensor_load(output, status));
+    }
+  }
+  return TFP_OK;
+}
+
+static tfp_code run_unplanned(const struct frame *frame, struct frame_step *ready,
+                              const struct environment *environment, tfp_status *status) {
+  switch (ready->step->kind) {
+  case STEP_KERNEL:
+    TRY(invocation_execute(&ready->invocation, environment, &frame->workspace->scratch, status));
+    break;
+  case STEP_IF:
+  case STEP_CASE:
+    TRY(run_branch(ready, environment, status));
+    break;
+  case STEP_WHILE:
+    TRY(run_loop(ready, environment, status));
+    break;
+  case STEP_FAILURE:
+    return status_copy(status, &ready->step->failure);
+  }
+  return accept_outputs(frame, ready, status);
+}
+
+static tfp_code run_steps(const struct frame *frame, const struct environment *environment,
+                          tfp_status *status) {
+  for (int32_t index = 0;; index++) {
+    /* Also after the last step, so that even an empty loop can be stopped. */
+    if (cancellation_fired(environment->cancellation)) {
+      return FAIL(status, TFP_CANCELLED, "the run was cancelled");
+    }
+    if (index == frame->step_count) {
+      return TFP_OK;
+    }
+    struct frame_step *ready = &frame->steps[index];
+    TRY(ready->planned ? run_planned(frame, ready, environment, status) : run_unplanned(frame, ready, environment, status));
+    for (int32_t i = 0; i < ready->dying_count; i++) {
+      tensor_drop_elements(ready->dying[i]);
+    }
+  }
+}
+
+static void take_args(const struct frame *frame, struct tensor *const *args, const bool *donated) {
+  for (int32_t i = 0; i < frame->program->arg_count; i++) {
+    if (!frame->values[i].unused) {
+      tensor_point_at(&frame->values[i].fact.tensor, args[i], 0);
+    }
+    if (donated != NULL && donated[i]) {
+      tensor_drop_elements(args[i]);
+    }
+  }
+}
+
+static void drop_value(const struct frame *frame, int32_t slot) {
+  if (frame->values[slot].storage != STORAGE_CONSTANT) {
+    tensor_drop_elements(&frame->values[slot].fact.tensor);
+  }
+}
+
+static tfp_code give_results(const struct frame *frame, struct tensor *const *results,
+                             tfp_status *status) {
+  const struct program *program = frame->program;
+  for (int32_t i = 0; i < program->result_count; i++) {
+    TRY(tensor_keep(results[i], &frame_operand(frame, program->results[i])->tensor, status));
+  }
+  for (int32_t i = 0; i < program->result_count; i++) {
+    if (program->results[i].constant == NULL) {
+      drop_value(frame, program->results[i].slot);
+    }
+  }
+  return TFP_OK;
+}
+
+tfp_code frame_run(struct frame *frame, const struct environment *environment,
+                   struct tensor *const *args, const bool *donated, struct tensor *const *results,
+                   tfp_status *status) {
+  take_args(frame, args, donated);
+  tfp_code code = run_steps(frame, environment, status);
+  if (code == TFP_OK) {
+    code = give_results(frame, results, status);
+  }
+  for (int32_t slot = 0; code != TFP_OK && slot < frame->program->slot_count; slot++) {
+    drop_value(frame, slot);
+  }
+  return code;
+}

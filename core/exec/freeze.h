@@ -1,0 +1,10 @@
+/* Makes constants of the variables that a plan reads and does not write. */
+#ifndef CORE_EXEC_FREEZE_H
+#define CORE_EXEC_FREEZE_H
+
+#include "exec/ir.h"
+
+/* Adds a guard to the plan for each. */
+tfp_code freeze_variables(struct compilation *compilation, tfp_status *status);
+
+#endif

@@ -1,0 +1,66 @@
+#include "exec/fusion.h"
+
+#include "loader/registry.h"
+
+#include <string.h>
+
+bool fusion_can_see(const tfp_graph *graph, const tfp_node *node) {
+  return node != NULL && node->graph == graph && node->pure && !node->constant && !node->removed &&
+         node->failure.code == TFP_OK && strcmp(node->device->driver->type, graph->fusing_for) == 0;
+}
+
+static bool starts_from(const tfp_fusion *fusion, const tfp_node *node) {
+  for (const char *const *root = fusion->roots; root != NULL && *root != NULL; root++) {
+    if (strcmp(*root, node->use.def->name) == 0) {
+      return true;
+    }
+  }
+  return fusion->roots == NULL;
+}
+
+static tfp_code offer(tfp_graph *graph, const tfp_fusion *fusion, tfp_node *root, tfp_status *status) {
+  size_t old_count = graph->nodes.count;
+  tfp_code code = fusion->rewrite(graph, root, fusion->data, status);
+  if (code != TFP_OK) {
+    return status_format(status, code, "fusion pattern '%s' at node '%s': %s", fusion->name,
+                         root->use.name, status_message(status));
+  }
+  status_clear(status);
+  for (size_t i = graph->nodes.count; i > old_count; i--) {
+    ir_remove_if_unused(graph->nodes.items[i - 1]);
+  }
+  return TFP_OK;
+}
+
+static tfp_code sweep(tfp_graph *graph, const tfp_fusion *fusion, tfp_status *status) {
+  graph->fusing_for = fusion->device_type;
+  size_t count = graph->nodes.count;
+  bool backwards = (fusion->flags & TFP_FUSION_BACKWARDS) != 0;
+  for (size_t i = 0; i < count; i++) {
+    tfp_node *node = graph->nodes.items[backwards ? count - 1 - i : i];
+    if (starts_from(fusion, node) && fusion_can_see(graph, node)) {
+      TRY(offer(graph, fusion, node, status));
+    }
+  }
+  tfp_code code = ir_sort(graph, status);
+  if (code != TFP_OK) {
+    status_add_context(status, "after fusion pattern '%s'", fusion->name);
+  }
+  return code;
+}
+
+tfp_code fuse_graph(tfp_graph *graph, tfp_status *status) {
+  const tfp_fusion *const *fusions = NULL;
+  size_t count = 0;
+  registry_fusions(&fusions, &count);
+  for (size_t i = 0; i < count; i++) {
+    TRY(sweep(graph, fusions[i], status));
+  }
+  for (size_t i = 0; i < graph->nodes.count; i++) {
+    const tfp_node *node = graph->nodes.items[i];
+    for (int32_t r = 0; r < node->region_count; r++) {
+      TRY(fuse_graph(node->regions[r], status));
+    }
+  }
+  return TFP_OK;
+}

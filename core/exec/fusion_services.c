@@ -1,0 +1,219 @@
+/* tfp_graph_services. include/tf_plugin/fusion.h has the contract. */
+#include "exec/analysis.h"
+#include "exec/constants.h"
+#include "exec/fusion.h"
+#include "op/kernel.h"
+
+static const char *node_op(const tfp_node *node) {
+  return node->use.def->name;
+}
+
+static const tfp_attrs *node_attrs(const tfp_node *node) {
+  return node->use.attrs;
+}
+
+static int32_t input_count(const tfp_node *node) {
+  return node->use.input_count;
+}
+
+static tfp_value *input(const tfp_node *node, int32_t index) {
+  return node->inputs[index]->value;
+}
+
+static int32_t output_count(const tfp_node *node) {
+  return node->use.output_count;
+}
+
+static tfp_value *output(const tfp_node *node, int32_t index) {
+  return node->outputs[index];
+}
+
+static tfp_node *producer(const tfp_graph *graph, const tfp_value *value) {
+  return fusion_can_see(graph, value->producer) ? value->producer : NULL;
+}
+
+static int32_t consumers(const tfp_graph *graph, const tfp_value *value, tfp_node **users,
+                         int32_t capacity) {
+  const struct edge *edge = value->uses;
+  for (int32_t i = 0; i < capacity && edge != NULL; i++, edge = edge->next) {
+    users[i] = fusion_can_see(graph, edge->user) ? edge->user : NULL;
+  }
+  return value->use_count;
+}
+
+static const tfp_tensor *describe(const tfp_value *value) {
+  return &value->fact.tensor.view;
+}
+
+static int32_t is_constant(const tfp_value *value) {
+  return value->constant;
+}
+
+/* A failure comes up again, and is reported, when a kernel needs the value. */
+static const tfp_tensor *constant(tfp_graph *graph, tfp_value *value) {
+  (void)graph;
+  tfp_status ignored = {0};
+  bool known = value->constant && constant_resolve(value, &ignored) == TFP_OK;
+  status_clear(&ignored);
+  return known ? describe(value) : NULL;
+}
+
+static tfp_code add_constant(tfp_graph *graph, const tfp_tensor *tensor, tfp_value **value,
+                             tfp_status *status) {
+  return constant_create(graph->compilation, tensor_of(tensor), value, status);
+}
+
+/* How many inputs the argument takes, or -1 if the attributes do not say yet. */
+static int32_t stated_length(const struct arg_def *arg, const tfp_attrs *attrs) {
+  const char *name = arg->number_attr != NULL ? arg->number_attr : arg->type_list_attr;
+  if (name == NULL) {
+    return 1;
+  }
+  const tfp_attr *attr = attrs_find(attrs, name);
+  if (attr == NULL) {
+    return -1;
+  }
+  return attr->is_list || attr->ints == NULL ? attr->count : (int32_t)attr->ints[0];
+}
+
+/* A list whose length is not stated takes the inputs that the other arguments leave. */
+static tfp_code infer_from_inputs(tfp_attrs *attrs, const struct op_def *def, const tfp_dtype *types,
+                                  int32_t count, tfp_status *status) {
+  int64_t spare = count;
+  for (int32_t i = 0; i < def->input_count; i++) {
+    int32_t length = stated_length(&def->inputs[i], attrs);
+    spare -= length < 0 ? 0 : length;
+  }
+  if (spare < 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "%d inputs are too few", count);
+  }
+  for (int32_t i = 0, used = 0; i < def->input_count; i++) {
+    int32_t length = stated_length(&def->inputs[i], attrs);
+    if (length < 0) {
+      length = (int32_t)spare;
+      spare = 0;
+    }
+    if (length > count - used) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "%d inputs are too few", count);
+    }
+    TRY(attrs_infer_from_arg(attrs, &def->inputs[i], types + used, length, status));
+    used += length;
+  }
+  return TFP_OK;
+}
+
+static tfp_code inherit_attrs(tfp_attrs *attrs, const struct op_def *def, const tfp_node *origin,
+                              tfp_status *status) {
+  for (int32_t i = 0; i < def->attr_count; i++) {
+    const tfp_attr *inherited = attrs_find(origin->use.attrs, def->attrs[i].name);
+    if (inherited != NULL && attrs_find(attrs, def->attrs[i].name) == NULL) {
+      TRY(attrs_borrow(attrs, (const struct attr *)inherited, status));
+    }
+  }
+  return TFP_OK;
+}
+
+static tfp_code build_attrs(struct compilation *compilation, const tfp_node_request *request,
+                            const struct op_def *def, tfp_attrs *attrs, tfp_status *status) {
+  tfp_dtype *types = ir_allocate(compilation, request->input_count, sizeof *types);
+  if (types == NULL) {
+    return status_no_memory(status);
+  }
+  for (int32_t i = 0; i < request->input_count; i++) {
+    types[i] = value_dtype(request->inputs[i]);
+  }
+  for (int32_t i = 0; i < request->attr_count; i++) {
+    TRY(attrs_set(attrs, request->attrs[i], status));
+  }
+  TRY(infer_from_inputs(attrs, def, types, request->input_count, status));
+  TRY(inherit_attrs(attrs, def, request->origin, status));
+  TRY(attrs_settle(attrs, def, status));
+  struct port_types expected;
+  TRY(port_types_of(def->inputs, def->input_count, attrs, &compilation->arena, &expected, status));
+  bool agree = expected.count == request->input_count;
+  for (int32_t i = 0; agree && i < expected.count; i++) {
+    agree = expected.types[i] == types[i];
+  }
+  return agree ? TFP_OK : FAIL(status, TFP_INVALID_ARGUMENT, "the inputs do not fit the definition");
+}
+
+static tfp_code check_alive(const tfp_value *value, tfp_status *status) {
+  if (value->producer != NULL && value->producer->removed && !value->fact.has_value) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "node '%s' has been dropped; add before you replace",
+                value->producer->use.name);
+  }
+  return TFP_OK;
+}
+
+static tfp_code build_node(tfp_graph *graph, const tfp_node_request *request, tfp_node **added,
+                           tfp_status *status) {
+  struct compilation *compilation = graph->compilation;
+  struct op_use use = {.name = request->origin->use.name, .input_count = request->input_count};
+  TRY(op_def_find(request->op, &use.def, status));
+  if ((use.def->flags & TFP_OP_STATEFUL) != 0 || role_of(use.def) != ROLE_KERNEL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "it is stateful or one of the core's own");
+  }
+  for (int32_t i = 0; i < request->input_count; i++) {
+    TRY(check_alive(request->inputs[i], status));
+  }
+  tfp_attrs *attrs = NULL;
+  TRY(plan_new_attrs(compilation->plan, &attrs, status));
+  TRY(build_attrs(compilation, request, use.def, attrs, status));
+  struct port_types outputs;
+  TRY(port_types_of(use.def->outputs, use.def->output_count, attrs, &compilation->arena, &outputs, status));
+  use.attrs = attrs;
+  use.output_count = outputs.count;
+  const tfp_kernel *kernel = NULL;
+  TRY(kernel_find(&use, graph->fusing_for, &kernel, status));
+  if (kernel == NULL) {
+    return kernel_explain_absence(&use, graph->fusing_for, status);
+  }
+  TRY(ir_node(graph, &use, request->inputs, outputs.types, added, status));
+  (*added)->device = request->origin->device;
+  (*added)->kernel = kernel;
+  return analyse_op(*added, status);
+}
+
+static tfp_code add_node(tfp_graph *graph, const tfp_node_request *request, tfp_node **added,
+                         tfp_status *status) {
+  tfp_code code = build_node(graph, request, added, status);
+  if (code != TFP_OK) {
+    status_add_context(status, "cannot add a %s node", request->op);
+  }
+  return code;
+}
+
+static tfp_code replace(tfp_graph *graph, tfp_value *old_value, tfp_value *new_value,
+                        tfp_status *status) {
+  (void)graph;
+  const tfp_tensor *old_view = describe(old_value);
+  const tfp_tensor *new_view = describe(new_value);
+  if (old_view->dtype != new_view->dtype || !shape_compatible(shape_of(old_view), shape_of(new_view))) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "%s %s cannot replace %s %s", dtype_name(new_view->dtype),
+                shape_text(shape_of(new_view)).text, dtype_name(old_view->dtype), shape_text(shape_of(old_view)).text);
+  }
+  if (old_value->constant) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a constant cannot be replaced");
+  }
+  TRY(check_alive(new_value, status));
+  ir_replace(old_value, new_value);
+  return TFP_OK;
+}
+
+const tfp_graph_services graph_services = {
+    .struct_size = TFP_GRAPH_SERVICES_SIZE,
+    .node_op = node_op,
+    .node_attrs = node_attrs,
+    .input_count = input_count,
+    .input = input,
+    .output_count = output_count,
+    .output = output,
+    .producer = producer,
+    .consumers = consumers,
+    .describe = describe,
+    .is_constant = is_constant,
+    .constant = constant,
+    .add_constant = add_constant,
+    .add_node = add_node,
+    .replace = replace,
+};

@@ -1,0 +1,19 @@
+/* Turns the needed part of a graph, or a function, into the compiler's flat form. Calls are
+ * inlined, identities dropped, and control edges become the order of the nodes. */
+#ifndef CORE_EXEC_INLINE_H
+#define CORE_EXEC_INLINE_H
+
+#include "exec/ir.h"
+
+/* The most calls, branches and loops that may lie inside each other. */
+enum { MAX_CALL_DEPTH = 100 };
+/* The most nodes that one plan may come to, with every call inlined. */
+enum { MAX_INLINED_NODES = 2 * 1000 * 1000 };
+
+/* The result's arguments are the feeds, and its results the fetches. */
+tfp_code inline_subgraph(struct compilation *compilation, const struct subgraph *subgraph,
+                         tfp_graph **graph, tfp_status *status);
+tfp_code inline_function(struct compilation *compilation, const struct function_body *body,
+                         tfp_graph **graph, tfp_status *status);
+
+#endif

@@ -1,0 +1,123 @@
+#include "exec/plan.h"
+
+#include "exec/analysis.h"
+#include "exec/constants.h"
+#include "exec/freeze.h"
+#include "exec/fusion.h"
+#include "exec/inline.h"
+#include "exec/lower.h"
+#include "exec/placement.h"
+#include "tensor/object.h"
+#include "tensor/variable.h"
+
+#include <stdlib.h>
+
+static tfp_code describe_args(tfp_graph *graph, const struct fact *args, tfp_status *status) {
+  for (int32_t i = 0; i < graph->arg_count; i++) {
+    TRY(tensor_describe_like(&graph->args[i]->fact.tensor, &args[i].tensor, status));
+    if (args[i].has_value) {
+      tfp_value *constant = NULL;
+      TRY(constant_create(graph->compilation, &args[i].tensor, &constant, status));
+      ir_replace(graph->args[i], constant);
+    }
+  }
+  return TFP_OK;
+}
+
+static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status *status) {
+  struct compilation *compilation = graph->compilation;
+  TRY(describe_args(graph, args, status));
+  for (size_t i = 0; i < compilation->nodes.count; i++) {
+    ir_remove_if_unused(compilation->nodes.items[i]);
+  }
+  if (compilation->options->optimise) {
+    TRY(freeze_variables(compilation, status));
+  }
+  TRY(place_nodes(compilation, status));
+  TRY(analyse_graph(graph, status));
+  if (compilation->options->optimise) {
+    TRY(fuse_graph(graph, status));
+  }
+  return lower_graph(graph, &compilation->plan->program, status);
+}
+
+/* From `subgraph` or, if that is NULL, from `body`. */
+static tfp_code compile(const struct subgraph *subgraph, const struct function_body *body,
+                        const struct fact *args, const struct plan_options *options,
+                        struct plan **compiled, tfp_status *status) {
+  struct plan *plan = calloc(1, sizeof *plan);
+  if (plan == NULL) {
+    return status_no_memory(status);
+  }
+  plan->references = 1;
+  plan->checked_epoch = variables_epoch();
+  struct compilation compilation = {.options = options, .plan = plan};
+  tfp_graph *graph = NULL;
+  tfp_code code = subgraph != NULL ? inline_subgraph(&compilation, subgraph, &graph, status)
+                                   : inline_function(&compilation, body, &graph, status);
+  if (code == TFP_OK) {
+    code = run_passes(graph, args, status);
+  }
+  compilation_free(&compilation);
+  if (code != TFP_OK) {
+    plan_unref(plan);
+    return code;
+  }
+  *compiled = plan;
+  return TFP_OK;
+}
+
+tfp_code plan_subgraph(const struct subgraph *subgraph, const struct fact *args,
+                       const struct plan_options *options, struct plan **plan, tfp_status *status) {
+  return compile(subgraph, NULL, args, options, plan, status);
+}
+
+tfp_code plan_function(const struct function_body *body, const struct fact *args,
+                       const struct plan_options *options, struct plan **plan, tfp_status *status) {
+  return compile(NULL, body, args, options, plan, status);
+}
+
+struct plan *plan_ref(struct plan *plan) {
+  atomic_fetch_add_explicit(&plan->references, 1, memory_order_relaxed);
+  return plan;
+}
+
+void plan_unref(struct plan *plan) {
+  if (plan == NULL || atomic_fetch_sub_explicit(&plan->references, 1, memory_order_acq_rel) != 1) {
+    return;
+  }
+  program_destroy(plan->program);
+  for (size_t i = 0; i < plan->guards.count; i++) {
+    object_unref(plan->guards.items[i].object);
+  }
+  for (size_t i = 0; i < plan->attrs.count; i++) {
+    attrs_free(plan->attrs.items[i]);
+  }
+  free(plan->guards.items);
+  free(plan->attrs.items);
+  arena_free(&plan->arena);
+  free(plan);
+}
+
+bool plan_is_stale(struct plan *plan) {
+  uint64_t epoch = variables_epoch();
+  if (epoch == plan->checked_epoch) {
+    return false;
+  }
+  for (size_t i = 0; i < plan->guards.count; i++) {
+    if (variable_generation(plan->guards.items[i].variable) != plan->guards.items[i].generation) {
+      return true;
+    }
+  }
+  plan->checked_epoch = epoch;
+  return false;
+}
+
+tfp_code plan_new_attrs(struct plan *plan, tfp_attrs **attrs, tfp_status *status) {
+  *attrs = arena_zeroed(&plan->arena, 1, sizeof **attrs);
+  if (*attrs == NULL || !ARRAY_PUSH(&plan->attrs, *attrs)) {
+    return status_no_memory(status);
+  }
+  (*attrs)->arena = &plan->arena;
+  return TFP_OK;
+}

@@ -1,0 +1,267 @@
+#include "exec/session.h"
+
+#include "base/pool.h"
+#include "exec/plan_cache.h"
+#include "op/cancellation.h"
+
+#include <stdlib.h>
+
+/* Keys of up to this many numbers need no allocation. */
+enum { SHORT_KEY = 128 };
+/* In a key: the feed agrees with the shape that the graph gives it. */
+enum { AS_DECLARED = -1 };
+
+struct session {
+  struct graph *graph;
+  struct device_set devices;
+  struct resources resources;
+  tfp_cancellation closing;
+  struct environment environment;
+  struct plan_options plan_options;
+  struct plan_cache plans;
+  /* Each run holds it for reading, so that closing can wait for them all. */
+  pthread_rwlock_t running;
+};
+
+tfp_code session_create(struct graph *graph, const struct session_options *options,
+                        struct session **created, tfp_status *status) {
+  struct session *session = calloc(1, sizeof *session);
+  if (session == NULL) {
+    return status_no_memory(status);
+  }
+  session->graph = graph_ref(graph);
+  resources_init(&session->resources);
+  cancellation_init(&session->closing);
+  plan_cache_init(&session->plans);
+  pthread_rwlock_init(&session->running, NULL);
+  session->environment = (struct environment){
+      .threads = options->threads > 0 ? options->threads : pool_default_threads(),
+      .resources = &session->resources,
+      .cancellation = &session->closing,
+  };
+  session->plan_options = (struct plan_options){
+      .library = graph->library,
+      .devices = &session->devices,
+      .device = "",
+      .soft_placement = options->soft_placement,
+      .environment = &session->environment,
+  };
+  tfp_code code = device_set_open(&session->devices, options->device_requests, options->device_request_count, status);
+  if (code == TFP_OK) {
+    code = pool_create(session->environment.threads, &session->environment.pool, status);
+  }
+  if (code != TFP_OK) {
+    session_destroy(session);
+    return code;
+  }
+  *created = session;
+  return TFP_OK;
+}
+
+const struct device_set *session_devices(const struct session *session) {
+  return &session->devices;
+}
+
+void session_close(struct session *session) {
+  cancellation_fire(&session->closing);
+  pthread_rwlock_wrlock(&session->running);
+  plan_cache_clear(&session->plans);
+  pthread_rwlock_unlock(&session->running);
+}
+
+void session_destroy(struct session *session) {
+  if (session == NULL) {
+    return;
+  }
+  session_close(session);
+  plan_cache_free(&session->plans);
+  resources_free(&session->resources);
+  pool_destroy(session->environment.pool);
+  device_set_free(&session->devices);
+  cancellation_free(&session->closing);
+  pthread_rwlock_destroy(&session->running);
+  graph_unref(session->graph);
+  free(session);
+}
+
+static tfp_code check_node(const struct session *session, const struct node *node, tfp_status *status) {
+  if (node == NULL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "an operation is NULL; check that its name is in the graph");
+  }
+  if (node->graph != session->graph) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "operation '%s' is not in the session's graph", node->name);
+  }
+  return TFP_OK;
+}
+
+static tfp_code check_port(const struct session *session, struct port port, tfp_status *status) {
+  TRY(check_node(session, port.node, status));
+  if (port.index < 0 || port.index >= port.node->output_count) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "there is no tensor '%s:%d': the operation has %d outputs",
+                port.node->name, port.index, port.node->output_count);
+  }
+  return TFP_OK;
+}
+
+static const tfp_tensor *declared(struct port port) {
+  return &port.node->facts[port.index].tensor.view;
+}
+
+static tfp_code check_feed(struct port feed, const struct tensor *value, tfp_status *status) {
+  if (value == NULL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the value for input '%s:%d' is NULL", feed.node->name, feed.index);
+  }
+  tfp_dtype expected = feed.node->output_types[feed.index];
+  if (value->view.dtype != expected) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s:%d' takes %s, but was given %s; convert the tensor",
+                feed.node->name, feed.index, dtype_name(expected), dtype_name(value->view.dtype));
+  }
+  return TFP_OK;
+}
+
+static bool agrees(const struct run_request *request, int32_t feed) {
+  return shape_compatible(shape_of(declared(request->feeds[feed])), shape_of(&request->feed_values[feed]->view));
+}
+
+/* TensorFlow lets a feed have any shape that the ops accept. A plan relies on the declared shape
+ * if there is one and the feed agrees, and otherwise only on the feed's rank. */
+static int32_t planned_rank(const struct run_request *request, int32_t feed) {
+  bool trusted = declared(request->feeds[feed])->rank != TFP_UNKNOWN_SIZE && agrees(request, feed);
+  return trusted ? AS_DECLARED : request->feed_values[feed]->view.rank;
+}
+
+static size_t key_length(const struct run_request *request) {
+  return 2 + 3 * (size_t)request->feed_count + 2 * (size_t)request->fetch_count + (size_t)request->target_count;
+}
+
+/* Checks the request as it goes. */
+static tfp_code write_key(const struct session *session, const struct run_request *request,
+                          int32_t *key, tfp_status *status) {
+  *key++ = request->feed_count;
+  *key++ = request->fetch_count;
+  for (int32_t i = 0; i < request->feed_count; i++) {
+    TRY(check_port(session, request->feeds[i], status));
+    TRY(check_feed(request->feeds[i], request->feed_values[i], status));
+    *key++ = request->feeds[i].node->id;
+    *key++ = request->feeds[i].index;
+    *key++ = planned_rank(request, i);
+  }
+  for (int32_t i = 0; i < request->fetch_count; i++) {
+    TRY(check_port(session, request->fetches[i], status));
+    *key++ = request->fetches[i].node->id;
+    *key++ = request->fetches[i].index;
+  }
+  for (int32_t i = 0; i < request->target_count; i++) {
+    TRY(check_node(session, request->targets[i], status));
+    *key++ = request->targets[i]->id;
+  }
+  return TFP_OK;
+}
+
+struct compile_job {
+  const struct session *session;
+  const struct run_request *request;
+};
+
+static tfp_code compile_request(void *context, struct plan **plan, tfp_status *status) {
+  const struct compile_job *job = context;
+  const struct run_request *request = job->request;
+  struct fact *feeds = calloc((size_t)request->feed_count + 1, sizeof *feeds);
+  if (feeds == NULL) {
+    return status_no_memory(status);
+  }
+  tfp_code code = TFP_OK;
+  for (int32_t i = 0; code == TFP_OK && i < request->feed_count; i++) {
+    int32_t rank = planned_rank(request, i);
+    tfp_shape shape = rank == AS_DECLARED ? shape_of(declared(request->feeds[i])) : (tfp_shape){rank};
+    code = fact_describe(&feeds[i], request->feed_values[i]->view.dtype, shape, status);
+  }
+  if (code == TFP_OK) {
+    struct subgraph subgraph = {request->feeds, request->feed_count, request->fetches, request->fetch_count, request->targets, request->target_count};
+    struct plan_options options = job->session->plan_options;
+    options.optimise = !request->once;
+    code = plan_subgraph(&subgraph, feeds, &options, plan, status);
+  }
+  for (int32_t i = 0; i < request->feed_count; i++) {
+    fact_clear(&feeds[i]);
+  }
+  free(feeds);
+  return code;
+}
+
+static tfp_code find_plan(struct session *session, const struct run_request *request,
+                          struct plan **plan, tfp_status *status) {
+  if (request->feed_count < 0 || request->fetch_count < 0 || request->target_count < 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a count of inputs, outputs or targets is negative");
+  }
+  if (request->fetch_count == 0 && request->target_count == 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a run needs at least one output or target");
+  }
+  int32_t short_key[SHORT_KEY];
+  size_t length = key_length(request);
+  int32_t *key = length <= SHORT_KEY ? short_key : calloc(length, sizeof *key);
+  if (key == NULL) {
+    return status_no_memory(status);
+  }
+  struct compile_job job = {session, request};
+  tfp_code code = write_key(session, request, key, status);
+  if (code == TFP_OK && request->once) {
+    code = compile_request(&job, plan, status);
+  } else if (code == TFP_OK) {
+    tfp_bytes bytes = {(const char *)key, length * sizeof *key};
+    code = plan_cache_get(&session->plans, bytes, compile_request, &job, plan, status);
+  }
+  if (key != short_key) {
+    free(key);
+  }
+  return code;
+}
+
+/* The client may write to a result, so it must not share a weight, a feed or another result. */
+static tfp_code unshare_results(struct tensor *const *results, int32_t count, tfp_status *status) {
+  for (int32_t i = 0; i < count; i++) {
+    TRY(tensor_unshare(results[i], status));
+  }
+  return TFP_OK;
+}
+
+static void blame_feeds(const struct run_request *request, tfp_status *status) {
+  for (int32_t i = 0; i < request->feed_count; i++) {
+    struct port feed = request->feeds[i];
+    if (!agrees(request, i)) {
+      status_add_context(status, "input '%s:%d' has shape %s, but the model expects %s; reshape or resize it",
+                         feed.node->name, feed.index, shape_text(shape_of(&request->feed_values[i]->view)).text,
+                         shape_text(shape_of(declared(feed))).text);
+    }
+  }
+}
+
+static tfp_code run_open(struct session *session, const struct run_request *request,
+                         struct tensor *const *results, tfp_status *status) {
+  if (cancellation_fired(&session->closing)) {
+    return FAIL(status, TFP_CANCELLED, "the session has been closed");
+  }
+  struct plan *plan = NULL;
+  TRY(find_plan(session, request, &plan, status));
+  /* Nothing is donated, so the feeds are only read. */
+  struct tensor *const *feeds = (struct tensor *const *)request->feed_values;
+  tfp_code code = program_run(plan->program, &session->environment, feeds, NULL, results, status);
+  plan_unref(plan);
+  if (code == TFP_OK) {
+    code = unshare_results(results, request->fetch_count, status);
+  } else if (code == TFP_INVALID_ARGUMENT) {
+    blame_feeds(request, status);
+  }
+  for (int32_t i = 0; code != TFP_OK && i < request->fetch_count; i++) {
+    tensor_clear(results[i]);
+  }
+  return code;
+}
+
+tfp_code session_run(struct session *session, const struct run_request *request,
+                     struct tensor *const *results, tfp_status *status) {
+  pthread_rwlock_rdlock(&session->running);
+  tfp_code code = run_open(session, request, results, status);
+  pthread_rwlock_unlock(&session->running);
+  return code;
+}
