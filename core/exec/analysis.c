@@ -82,7 +82,8 @@ static tfp_code take_shapes(tfp_value *to, const tfp_value *from, tfp_status *st
 static tfp_code relax_shape(struct tensor *tensor, const struct tensor *other, bool *changed,
                             tfp_status *status) {
   int64_t dims[TFP_MAX_RANK];
-  tfp_shape common = {tensor->view.rank == other->view.rank ? tensor->view.rank : TFP_UNKNOWN_SIZE, dims};
+  tfp_shape common = {tensor->view.rank == other->view.rank ? tensor->view.rank : TFP_UNKNOWN_SIZE,
+                      dims};
   for (int32_t i = 0; i < common.rank; i++) {
     dims[i] = tensor->view.dims[i] == other->view.dims[i] ? tensor->view.dims[i] : TFP_UNKNOWN_SIZE;
   }
@@ -129,7 +130,8 @@ static tfp_code analyse_branch(tfp_node *node, int32_t loop_depth, tfp_status *s
     for (int32_t i = 0; i < region->result_count; i++) {
       bool changed = false;
       const tfp_value *result = region->results[i]->value;
-      TRY(r == 0 ? take_shapes(node->outputs[i], result, status) : relax(node->outputs[i], result, &changed, status));
+      TRY(r == 0 ? take_shapes(node->outputs[i], result, status)
+                 : relax(node->outputs[i], result, &changed, status));
     }
   }
   return TFP_OK;

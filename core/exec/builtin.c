@@ -11,7 +11,8 @@ enum role role_of(const struct op_def *def) {
 }
 
 /* Those without kernels come last, so that one index serves ops and kernels. */
-static const struct builtin_table *const tables[] = {&builtin_values, &builtin_variables, &builtin_flow};
+static const struct builtin_table *const tables[] = {&builtin_values, &builtin_variables,
+                                                     &builtin_flow};
 
 static const struct builtin *row_at(size_t index) {
   for (size_t i = 0; i < COUNT_OF(tables); i++) {

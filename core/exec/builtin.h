@@ -42,9 +42,10 @@ struct builtin_table {
 extern const struct builtin_table builtin_flow, builtin_values, builtin_variables;
 extern const char role_tags[ROLE_COUNT];
 
-#define BUILTIN_OP(op_name, role, op_inputs, op_outputs, op_attrs) \
-  .op.struct_size = TFP_OP_SIZE, .op.name = (op_name), .op.data = &role_tags[role], \
-  .op.inputs = (op_inputs), .op.outputs = (op_outputs), .op.attrs = (op_attrs), \
-  .kernel.struct_size = TFP_KERNEL_SIZE, .kernel.op = (op_name), .kernel.device_type = HOST_DEVICE_TYPE
+#define BUILTIN_OP(op_name, role, op_inputs, op_outputs, op_attrs)                                 \
+  .op.struct_size = TFP_OP_SIZE, .op.name = (op_name), .op.data = &role_tags[role],                \
+  .op.inputs = (op_inputs), .op.outputs = (op_outputs), .op.attrs = (op_attrs),                    \
+  .kernel.struct_size = TFP_KERNEL_SIZE, .kernel.op = (op_name),                                   \
+  .kernel.device_type = HOST_DEVICE_TYPE
 
 #endif

@@ -27,24 +27,30 @@ static tfp_code infer_loop(tfp_call *call) {
 #define TYPE_LISTS "Tin: list(type) >= 0; Tout: list(type) >= 0; "
 #define SHAPES "output_shapes: list(shape) = []"
 
-#define CALL(name) \
-  BUILTIN_OP(name, ROLE_CALL, "args: Tin", "output: Tout", TYPE_LISTS "f: func; config: string = ''; config_proto: string = ''; executor_type: string = ''")
-#define IF(name) \
-  BUILTIN_OP(name, ROLE_IF, "cond: Tcond; input: Tin", "output: Tout", "Tcond: type; " TYPE_LISTS "then_branch: func; else_branch: func; " SHAPES), .op.infer = infer_declared_shapes
-#define CASE(name) \
-  BUILTIN_OP(name, ROLE_CASE, "branch_index: int32; input: Tin", "output: Tout", TYPE_LISTS "branches: list(func) >= 1; " SHAPES), .op.infer = infer_declared_shapes
-#define WHILE(name) \
-  BUILTIN_OP(name, ROLE_WHILE, "input: T", "output: T", "T: list(type) >= 0; cond: func; body: func; " SHAPES "; parallel_iterations: int = 10"), .op.infer = infer_loop
+#define CALL(name)                                                                                 \
+  BUILTIN_OP(                                                                                      \
+      name, ROLE_CALL, "args: Tin", "output: Tout",                                                \
+      TYPE_LISTS                                                                                   \
+      "f: func; config: string = ''; config_proto: string = ''; executor_type: string = ''")
+#define IF(name)                                                                                   \
+  BUILTIN_OP(name, ROLE_IF, "cond: Tcond; input: Tin", "output: Tout",                             \
+             "Tcond: type; " TYPE_LISTS "then_branch: func; else_branch: func; " SHAPES),          \
+      .op.infer = infer_declared_shapes
+#define CASE(name)                                                                                 \
+  BUILTIN_OP(name, ROLE_CASE, "branch_index: int32; input: Tin", "output: Tout",                   \
+             TYPE_LISTS "branches: list(func) >= 1; " SHAPES),                                     \
+      .op.infer = infer_declared_shapes
+#define WHILE(name)                                                                                \
+  BUILTIN_OP(name, ROLE_WHILE, "input: T", "output: T",                                            \
+             "T: list(type) >= 0; cond: func; body: func; " SHAPES                                 \
+             "; parallel_iterations: int = 10"),                                                   \
+      .op.infer = infer_loop
 
 static const struct builtin rows[] = {
-    {CALL("PartitionedCall")},
-    {CALL("StatefulPartitionedCall"), .op.flags = TFP_OP_STATEFUL},
-    {IF("StatelessIf")},
-    {IF("If"), .op.flags = TFP_OP_STATEFUL},
-    {CASE("StatelessCase")},
-    {CASE("Case"), .op.flags = TFP_OP_STATEFUL},
-    {WHILE("StatelessWhile")},
-    {WHILE("While"), .op.flags = TFP_OP_STATEFUL},
+    {CALL("PartitionedCall")}, {CALL("StatefulPartitionedCall"), .op.flags = TFP_OP_STATEFUL},
+    {IF("StatelessIf")},       {IF("If"), .op.flags = TFP_OP_STATEFUL},
+    {CASE("StatelessCase")},   {CASE("Case"), .op.flags = TFP_OP_STATEFUL},
+    {WHILE("StatelessWhile")}, {WHILE("While"), .op.flags = TFP_OP_STATEFUL},
 };
 
 const struct builtin_table builtin_flow = {rows, COUNT_OF(rows)};

@@ -72,20 +72,27 @@ static tfp_code run_nothing(tfp_call *call) {
 
 static const struct builtin rows[] = {
     {BUILTIN_OP("Const", ROLE_CONSTANT, NULL, "output: dtype", "value: tensor; dtype: type"),
-     .op.infer = infer_constant, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.run = run_constant},
+     .op.infer = infer_constant, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS,
+     .kernel.run = run_constant},
     {BUILTIN_OP("Placeholder", ROLE_PLACEHOLDER, NULL, "output: dtype",
                 "dtype: type; shape: shape = { unknown_rank: true }"),
-     .op.infer = infer_declared_shape, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.run = run_unfed_placeholder},
-    {BUILTIN_OP("PlaceholderWithDefault", ROLE_IDENTITY, "input: dtype", "output: dtype", "dtype: type; shape: shape"),
+     .op.infer = infer_declared_shape, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS,
+     .kernel.run = run_unfed_placeholder},
+    {BUILTIN_OP("PlaceholderWithDefault", ROLE_IDENTITY, "input: dtype", "output: dtype",
+                "dtype: type; shape: shape"),
      .op.infer = infer_default, .kernel.plan = plan_identity},
     {BUILTIN_OP("NoOp", ROLE_IDENTITY, NULL, NULL, NULL), .kernel.run = run_nothing},
     {BUILTIN_OP("Identity", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON},
-    {BUILTIN_OP("IdentityN", ROLE_IDENTITY, "input: T", "output: T", "T: list(type) >= 1"), PASSES_ON},
+    {BUILTIN_OP("IdentityN", ROLE_IDENTITY, "input: T", "output: T", "T: list(type) >= 1"),
+     PASSES_ON},
     {BUILTIN_OP("Snapshot", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON},
     {BUILTIN_OP("StopGradient", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON},
-    {BUILTIN_OP("PreventGradient", ROLE_IDENTITY, "input: T", "output: T", "T: type; message: string = ''"), PASSES_ON},
+    {BUILTIN_OP("PreventGradient", ROLE_IDENTITY, "input: T", "output: T",
+                "T: type; message: string = ''"),
+     PASSES_ON},
     /* A read never copies here, so there is nothing to disable. */
-    {BUILTIN_OP("DisableCopyOnRead", ROLE_IDENTITY, "resource: resource", NULL, NULL), .op.flags = TFP_OP_STATEFUL, .kernel.run = run_nothing},
+    {BUILTIN_OP("DisableCopyOnRead", ROLE_IDENTITY, "resource: resource", NULL, NULL),
+     .op.flags = TFP_OP_STATEFUL, .kernel.run = run_nothing},
 };
 
 const struct builtin_table builtin_values = {rows, COUNT_OF(rows)};

@@ -25,7 +25,8 @@ tfp_code variable_handle(const struct op_use *use, const tfp_device *device,
   if (name[0] == '\0' && use->name != NULL) {
     name = use->name;
   }
-  return resources_variable(resources, device, text_attr(use->attrs, "container"), name, handle, status);
+  return resources_variable(resources, device, text_attr(use->attrs, "container"), name, handle,
+                            status);
 }
 
 static tfp_code infer_scalar(tfp_call *call) {
@@ -41,7 +42,8 @@ static tfp_code infer_handle(tfp_call *call) {
 
 static tfp_code run_handle(tfp_call *view) {
   const struct call *call = call_of(view);
-  return variable_handle(call->use, call->device, call->environment->resources, call_output(view, 0), view->status);
+  return variable_handle(call->use, call->device, call->environment->resources,
+                         call_output(view, 0), view->status);
 }
 
 static tfp_code infer_read(tfp_call *call) {
@@ -86,8 +88,10 @@ static tfp_code run_destroy(tfp_call *call) {
   if (variable == NULL) {
     return FAIL(call->status, TFP_UNIMPLEMENTED, "only a variable can be destroyed by an op");
   }
-  if (variable_dtype(variable) == TFP_NO_TYPE && attrs_find(call->attrs, "ignore_lookup_error")->ints[0] == 0) {
-    return FAIL(call->status, TFP_NOT_FOUND, "variable '%s' does not exist", variable_name(variable));
+  if (variable_dtype(variable) == TFP_NO_TYPE &&
+      attrs_find(call->attrs, "ignore_lookup_error")->ints[0] == 0) {
+    return FAIL(call->status, TFP_NOT_FOUND, "variable '%s' does not exist",
+                variable_name(variable));
   }
   variable_reset(variable);
   return TFP_OK;
@@ -97,15 +101,21 @@ static tfp_code run_destroy(tfp_call *call) {
 
 static const struct builtin rows[] = {
     {BUILTIN_OP("VarHandleOp", ROLE_VARIABLE, NULL, "resource: resource",
-                "container: string = ''; shared_name: string = ''; debug_name: string = ''; dtype: type; shape: shape; allowed_devices: list(string) = []"),
-     .op.flags = READS, .op.infer = infer_handle, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.run = run_handle},
+                "container: string = ''; shared_name: string = ''; debug_name: string = ''; dtype: "
+                "type; shape: shape; allowed_devices: list(string) = []"),
+     .op.flags = READS, .op.infer = infer_handle, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS,
+     .kernel.run = run_handle},
     {BUILTIN_OP("ReadVariableOp", ROLE_READ, "resource: resource", "value: dtype", "dtype: type"),
-     .op.flags = READS, .op.infer = infer_read, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.run = run_read},
-    {BUILTIN_OP("AssignVariableOp", ROLE_ASSIGN, "resource: resource; value: dtype", NULL, "dtype: type; validate_shape: bool = false"),
+     .op.flags = READS, .op.infer = infer_read, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS,
+     .kernel.run = run_read},
+    {BUILTIN_OP("AssignVariableOp", ROLE_ASSIGN, "resource: resource; value: dtype", NULL,
+                "dtype: type; validate_shape: bool = false"),
      .op.flags = TFP_OP_STATEFUL, .kernel.run = run_assign},
-    {BUILTIN_OP("VarIsInitializedOp", ROLE_KERNEL, "resource: resource", "is_initialized: bool", NULL),
+    {BUILTIN_OP("VarIsInitializedOp", ROLE_KERNEL, "resource: resource", "is_initialized: bool",
+                NULL),
      .op.flags = READS, .op.infer = infer_scalar, .kernel.run = run_is_initialized},
-    {BUILTIN_OP("DestroyResourceOp", ROLE_KERNEL, "resource: resource", NULL, "ignore_lookup_error: bool = true"),
+    {BUILTIN_OP("DestroyResourceOp", ROLE_KERNEL, "resource: resource", NULL,
+                "ignore_lookup_error: bool = true"),
      .op.flags = TFP_OP_STATEFUL, .kernel.run = run_destroy},
 };
 

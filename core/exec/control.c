@@ -4,7 +4,8 @@
 
 /* Zero has two spellings in a floating-point type, which differ in the last byte's top bit. */
 static bool is_nonzero(const tfp_tensor *scalar) {
-  const uint64_t signed_zeros = TFP_TYPE_BIT(TFP_HALF) | TFP_TYPE_BIT(TFP_BFLOAT16) | TFP_TYPE_BIT(TFP_FLOAT) | TFP_TYPE_BIT(TFP_DOUBLE);
+  const uint64_t signed_zeros = TFP_TYPE_BIT(TFP_HALF) | TFP_TYPE_BIT(TFP_BFLOAT16) |
+                                TFP_TYPE_BIT(TFP_FLOAT) | TFP_TYPE_BIT(TFP_DOUBLE);
   const unsigned char *bytes = scalar->data;
   size_t last = dtype_size(scalar->dtype) - 1;
   unsigned bits = bytes[last] & ((signed_zeros & TFP_TYPE_BIT(scalar->dtype)) != 0 ? 0x7fU : 0xffU);
@@ -21,10 +22,12 @@ static tfp_code truth_of(const tfp_tensor *tensor, const struct step *step, bool
     *truth = tensor->count > 0;
   } else if (tensor->dtype == TFP_STRING) {
     *truth = string_view(tensor->data).size > 0;
-  } else if (dtype_is_plain(tensor->dtype) && tensor->dtype != TFP_COMPLEX64 && tensor->dtype != TFP_COMPLEX128) {
+  } else if (dtype_is_plain(tensor->dtype) && tensor->dtype != TFP_COMPLEX64 &&
+             tensor->dtype != TFP_COMPLEX128) {
     *truth = is_nonzero(tensor);
   } else {
-    status_format(status, TFP_INVALID_ARGUMENT, "a condition cannot be %s", dtype_name(tensor->dtype));
+    status_format(status, TFP_INVALID_ARGUMENT, "a condition cannot be %s",
+                  dtype_name(tensor->dtype));
     status_name_op(status, &step->use);
     return TFP_INVALID_ARGUMENT;
   }
@@ -40,7 +43,8 @@ static tfp_code choose_region(const struct step *step, const tfp_tensor *selecto
     return TFP_OK;
   }
   if (selector->rank != 0) {
-    status_format(status, TFP_INVALID_ARGUMENT, "branch_index must be a scalar, but has shape %s", shape_text(shape_of(selector)).text);
+    status_format(status, TFP_INVALID_ARGUMENT, "branch_index must be a scalar, but has shape %s",
+                  shape_text(shape_of(selector)).text);
     status_name_op(status, &step->use);
     return TFP_INVALID_ARGUMENT;
   }
@@ -94,7 +98,8 @@ static tfp_code fit_frame(const struct frame_step *ready, int32_t region,
   }
   frame_release(frames[region]);
   frames[region] = NULL;
-  return frame_acquire(ready->step->regions[region], environment, ready->loop_args, &frames[region], status);
+  return frame_acquire(ready->step->regions[region], environment, ready->loop_args, &frames[region],
+                       status);
 }
 
 static tfp_code iterate(const struct frame_step *ready, const struct environment *environment,
@@ -109,7 +114,8 @@ static tfp_code iterate(const struct frame_step *ready, const struct environment
       return TFP_OK;
     }
     TRY(fit_frame(ready, LOOP_BODY, environment, frames, status));
-    TRY(frame_run(frames[LOOP_BODY], environment, ready->loop_args, ready->loop_carries, ready->outputs, status));
+    TRY(frame_run(frames[LOOP_BODY], environment, ready->loop_args, ready->loop_carries,
+                  ready->outputs, status));
   }
 }
 

@@ -15,7 +15,8 @@ static void *allocate(struct frame *frame, int32_t count, size_t size) {
 }
 
 static tfp_code reset_outputs(struct frame *frame, const struct step *step, tfp_status *status) {
-  for (int32_t slot = step->first_output; slot < step->first_output + step->use.output_count; slot++) {
+  for (int32_t slot = step->first_output; slot < step->first_output + step->use.output_count;
+       slot++) {
     const tfp_tensor *shape = &frame->program->slots[slot].shape.view;
     TRY(fact_describe(&frame->values[slot].fact, shape->dtype, shape_of(shape), status));
   }
@@ -39,7 +40,8 @@ static tfp_code connect(struct frame *frame, struct frame_step *ready, tfp_statu
   if (step->kind != STEP_KERNEL) {
     return step->kind == STEP_WHILE ? prepare_loop(ready, &frame->arena, status) : TFP_OK;
   }
-  TRY(invocation_init(&ready->invocation, &step->kernel, step->output_types, &frame->arena, status));
+  TRY(invocation_init(&ready->invocation, &step->kernel, step->output_types, &frame->arena,
+                      status));
   for (int32_t i = 0; i < step->use.input_count; i++) {
     ready->invocation.inputs[i] = &ready->inputs[i]->view;
   }
@@ -87,7 +89,8 @@ static tfp_code compute_now(struct frame_step *ready, const struct environment *
 
 /* Sets `*needed` unless the outputs turn out to be constants. */
 static tfp_code plan_kernel(struct frame *frame, struct frame_step *ready,
-                            const struct environment *environment, bool *needed, tfp_status *status) {
+                            const struct environment *environment, bool *needed,
+                            tfp_status *status) {
   tfp_code code = invocation_plan_ahead(&ready->invocation, environment, &ready->planned, status);
   if (code == TFP_OK && !outputs_have_values(ready) && can_compute_now(frame, ready)) {
     code = compute_now(ready, environment, status);

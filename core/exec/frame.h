@@ -15,7 +15,7 @@ enum storage {
 struct frame_value {
   struct fact fact;
   enum storage storage;
-  bool unused; /* of an argument: its elements */
+  bool unused;     /* of an argument: its elements */
   uint64_t offset; /* in the arena */
   /* Of an output that is not planned: the shape that later steps were planned for, or NULL. */
   struct tensor *promised;

@@ -34,7 +34,8 @@ static tfp_code accept_outputs(const struct frame *frame, const struct frame_ste
     const struct tensor *promised = ready->values[i].promised;
     if (promised != NULL && !shape_equal(shape_of(&promised->view), shape_of(&output->view))) {
       status_format(status, TFP_INVALID_ARGUMENT, "output %d should have shape %s, but has %s", i,
-                    shape_text(shape_of(&promised->view)).text, shape_text(shape_of(&output->view)).text);
+                    shape_text(shape_of(&promised->view)).text,
+                    shape_text(shape_of(&output->view)).text);
       status_name_op(status, &ready->step->use);
       return TFP_INVALID_ARGUMENT;
     }
@@ -75,7 +76,8 @@ static tfp_code run_steps(const struct frame *frame, const struct environment *e
       return TFP_OK;
     }
     struct frame_step *ready = &frame->steps[index];
-    TRY(ready->planned ? run_planned(frame, ready, environment, status) : run_unplanned(frame, ready, environment, status));
+    TRY(ready->planned ? run_planned(frame, ready, environment, status)
+                       : run_unplanned(frame, ready, environment, status));
     for (int32_t i = 0; i < ready->dying_count; i++) {
       tensor_drop_elements(ready->dying[i]);
     }

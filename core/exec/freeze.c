@@ -20,11 +20,12 @@ struct freezer {
 };
 
 /* `*use` is NULL unless the value is the constant handle of a variable. */
-static tfp_code find_use(struct freezer *freezer, const tfp_value *handle, struct variable_use **use,
-                         tfp_status *status) {
+static tfp_code find_use(struct freezer *freezer, const tfp_value *handle,
+                         struct variable_use **use, tfp_status *status) {
   const tfp_tensor *tensor = &handle->fact.tensor.view;
   struct variable *variable = handle->fact.has_value ? variable_in(tensor) : NULL;
-  *use = variable == NULL ? NULL : map_find(&freezer->uses, (const char *)&variable, sizeof variable);
+  *use =
+      variable == NULL ? NULL : map_find(&freezer->uses, (const char *)&variable, sizeof variable);
   if (variable == NULL || *use != NULL) {
     return TFP_OK;
   }
@@ -41,7 +42,8 @@ static tfp_code find_use(struct freezer *freezer, const tfp_value *handle, struc
 
 static tfp_code note_writes(struct freezer *freezer, const tfp_node *node, tfp_status *status) {
   uint32_t flags = node->use.def->flags;
-  if (node->region_count > 0 || (flags & TFP_OP_STATEFUL) == 0 || (flags & TFP_OP_READS_ONLY) != 0) {
+  if (node->region_count > 0 || (flags & TFP_OP_STATEFUL) == 0 ||
+      (flags & TFP_OP_READS_ONLY) != 0) {
     return TFP_OK;
   }
   for (int32_t i = 0; i < node->use.input_count; i++) {
@@ -87,14 +89,16 @@ static tfp_code replace_read(struct freezer *freezer, tfp_node *node, tfp_status
   if (use != NULL && !use->settled) {
     TRY(freeze(freezer, use, status));
   }
-  if (use != NULL && use->constant != NULL && value_dtype(use->constant) == value_dtype(node->outputs[0])) {
+  if (use != NULL && use->constant != NULL &&
+      value_dtype(use->constant) == value_dtype(node->outputs[0])) {
     ir_replace(node->outputs[0], use->constant);
   }
   return TFP_OK;
 }
 
 tfp_code freeze_variables(struct compilation *compilation, tfp_status *status) {
-  /* A branch or loop comes before the nodes inside it, so one pass carries handles all the way in. */
+  /* A branch or loop comes before the nodes inside it, so one pass carries handles all the way in.
+   */
   for (size_t i = 0; i < compilation->nodes.count; i++) {
     ir_pass_constants_in(compilation->nodes.items[i]);
   }

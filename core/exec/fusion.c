@@ -18,7 +18,8 @@ static bool starts_from(const tfp_fusion *fusion, const tfp_node *node) {
   return fusion->roots == NULL;
 }
 
-static tfp_code offer(tfp_graph *graph, const tfp_fusion *fusion, tfp_node *root, tfp_status *status) {
+static tfp_code offer(tfp_graph *graph, const tfp_fusion *fusion, tfp_node *root,
+                      tfp_status *status) {
   size_t old_count = graph->nodes.count;
   tfp_code code = fusion->rewrite(graph, root, fusion->data, status);
   if (code != TFP_OK) {

@@ -77,8 +77,8 @@ static int32_t stated_length(const struct arg_def *arg, const tfp_attrs *attrs) 
 }
 
 /* A list whose length is not stated takes the inputs that the other arguments leave. */
-static tfp_code infer_from_inputs(tfp_attrs *attrs, const struct op_def *def, const tfp_dtype *types,
-                                  int32_t count, tfp_status *status) {
+static tfp_code infer_from_inputs(tfp_attrs *attrs, const struct op_def *def,
+                                  const tfp_dtype *types, int32_t count, tfp_status *status) {
   int64_t spare = count;
   for (int32_t i = 0; i < def->input_count; i++) {
     int32_t length = stated_length(&def->inputs[i], attrs);
@@ -134,7 +134,8 @@ static tfp_code build_attrs(struct compilation *compilation, const tfp_node_requ
   for (int32_t i = 0; agree && i < expected.count; i++) {
     agree = expected.types[i] == types[i];
   }
-  return agree ? TFP_OK : FAIL(status, TFP_INVALID_ARGUMENT, "the inputs do not fit the definition");
+  return agree ? TFP_OK
+               : FAIL(status, TFP_INVALID_ARGUMENT, "the inputs do not fit the definition");
 }
 
 static tfp_code check_alive(const tfp_value *value, tfp_status *status) {
@@ -160,7 +161,8 @@ static tfp_code build_node(tfp_graph *graph, const tfp_node_request *request, tf
   TRY(plan_new_attrs(compilation->plan, &attrs, status));
   TRY(build_attrs(compilation, request, use.def, attrs, status));
   struct port_types outputs;
-  TRY(port_types_of(use.def->outputs, use.def->output_count, attrs, &compilation->arena, &outputs, status));
+  TRY(port_types_of(use.def->outputs, use.def->output_count, attrs, &compilation->arena, &outputs,
+                    status));
   use.attrs = attrs;
   use.output_count = outputs.count;
   const tfp_kernel *kernel = NULL;
@@ -188,9 +190,11 @@ static tfp_code replace(tfp_graph *graph, tfp_value *old_value, tfp_value *new_v
   (void)graph;
   const tfp_tensor *old_view = describe(old_value);
   const tfp_tensor *new_view = describe(new_value);
-  if (old_view->dtype != new_view->dtype || !shape_compatible(shape_of(old_view), shape_of(new_view))) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "%s %s cannot replace %s %s", dtype_name(new_view->dtype),
-                shape_text(shape_of(new_view)).text, dtype_name(old_view->dtype), shape_text(shape_of(old_view)).text);
+  if (old_view->dtype != new_view->dtype ||
+      !shape_compatible(shape_of(old_view), shape_of(new_view))) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "%s %s cannot replace %s %s",
+                dtype_name(new_view->dtype), shape_text(shape_of(new_view)).text,
+                dtype_name(old_view->dtype), shape_text(shape_of(old_view)).text);
   }
   if (old_value->constant) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "a constant cannot be replaced");

@@ -129,7 +129,8 @@ static const char *device_of(const struct scope *scope, const struct node *node)
 }
 
 static struct op_use use_of(const struct node *node) {
-  return (struct op_use){node->def, &node->attrs, node->name, node->input_count, node->output_count};
+  return (struct op_use){node->def, &node->attrs, node->name, node->input_count,
+                         node->output_count};
 }
 
 /* A function that a node uses, and the values that the node gives it. */
@@ -148,7 +149,8 @@ static tfp_code check_args(const struct callee *callee, tfp_status *status) {
   for (int32_t i = 0; i < body->arg_count; i++) {
     tfp_dtype expected = body->nodes[i]->output_types[0];
     if (value_dtype(callee->args[i]) != expected) {
-      return FAIL(status, TFP_INVALID_ARGUMENT, "argument %d of function '%s' is %s, but is given %s", i, body->name,
+      return FAIL(status, TFP_INVALID_ARGUMENT,
+                  "argument %d of function '%s' is %s, but is given %s", i, body->name,
                   dtype_name(expected), dtype_name(value_dtype(callee->args[i])));
     }
   }
@@ -158,13 +160,15 @@ static tfp_code check_args(const struct callee *callee, tfp_status *status) {
 static tfp_code check_results(const struct function_body *body, const struct node *node,
                               tfp_status *status) {
   if (body->result_count != node->output_count) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "function '%s' has %d results, but node '%s' expects %d",
-                body->name, body->result_count, node->name, node->output_count);
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "function '%s' has %d results, but node '%s' expects %d", body->name,
+                body->result_count, node->name, node->output_count);
   }
   for (int32_t i = 0; i < body->result_count; i++) {
     tfp_dtype actual = body->results[i].node->output_types[body->results[i].index];
     if (actual != node->output_types[i]) {
-      return FAIL(status, TFP_INVALID_ARGUMENT, "result %d of function '%s' is %s, but node '%s' expects %s", i, body->name,
+      return FAIL(status, TFP_INVALID_ARGUMENT,
+                  "result %d of function '%s' is %s, but node '%s' expects %s", i, body->name,
                   dtype_name(actual), node->name, dtype_name(node->output_types[i]));
     }
   }
@@ -177,7 +181,8 @@ static tfp_code inline_body(struct scope scope, const struct callee *callee, tfp
   const struct function_body *body = callee->body;
   if (scope.depth > MAX_CALL_DEPTH) {
     return FAIL(status, TFP_UNIMPLEMENTED,
-                "calls nest more than %d deep at function '%s'; recursion is not supported, so write it as a loop",
+                "calls nest more than %d deep at function '%s'; recursion is not supported, so "
+                "write it as a loop",
                 MAX_CALL_DEPTH, body->name);
   }
   TRY(check_args(callee, status));
@@ -186,20 +191,24 @@ static tfp_code inline_body(struct scope scope, const struct callee *callee, tfp
     code = bind(&scope, body->nodes[i], 0, callee->args[i], status);
   }
   if (code == TFP_OK) {
-    struct subgraph wanted = {.fetches = body->results, .fetch_count = body->result_count,
-                              .targets = body->control_results, .target_count = body->control_result_count};
+    struct subgraph wanted = {.fetches = body->results,
+                              .fetch_count = body->result_count,
+                              .targets = body->control_results,
+                              .target_count = body->control_result_count};
     code = inline_wanted(&scope, &wanted, results, status);
   }
   scope_close(&scope);
   return code;
 }
 
-static struct scope scope_inside(const struct scope *scope, const struct node *node, tfp_graph *graph) {
+static struct scope scope_inside(const struct scope *scope, const struct node *node,
+                                 tfp_graph *graph) {
   return (struct scope){graph, device_of(scope, node), scope->depth + 1, scope->inlined_count};
 }
 
-static tfp_code body_named(const struct scope *scope, const struct node *node, const char *attr_name,
-                           int32_t index, const struct function_body **body, tfp_status *status) {
+static tfp_code body_named(const struct scope *scope, const struct node *node,
+                           const char *attr_name, int32_t index, const struct function_body **body,
+                           tfp_status *status) {
   const struct attr *attr = (const struct attr *)attrs_find(&node->attrs, attr_name);
   const char *name = attr->view.strings[index].data;
   struct function *function = library_find(scope->graph->compilation->options->library, name);
@@ -223,8 +232,9 @@ static tfp_code inline_call(struct scope *scope, const struct node *node, tfp_va
   return inline_body(scope_inside(scope, node, scope->graph), &callee, outputs, status);
 }
 
-static tfp_code graph_with_args_of(struct compilation *compilation, const struct function_body *body,
-                                   tfp_graph **graph, tfp_status *status) {
+static tfp_code graph_with_args_of(struct compilation *compilation,
+                                   const struct function_body *body, tfp_graph **graph,
+                                   tfp_status *status) {
   tfp_dtype *types = ir_allocate(compilation, body->arg_count, sizeof *types);
   if (types == NULL) {
     return status_no_memory(status);
@@ -237,18 +247,21 @@ static tfp_code graph_with_args_of(struct compilation *compilation, const struct
 
 /* Makes a graph of its own from `body`. `scope` arrives with its device and depth. */
 static tfp_code make_graph(struct compilation *compilation, struct scope scope,
-                           const struct function_body *body, tfp_graph **graph, tfp_status *status) {
+                           const struct function_body *body, tfp_graph **graph,
+                           tfp_status *status) {
   TRY(graph_with_args_of(compilation, body, graph, status));
   scope.graph = *graph;
   tfp_value **results = NULL;
-  TRY(inline_body(scope, &(struct callee){body, (*graph)->args, body->arg_count}, &results, status));
+  TRY(inline_body(scope, &(struct callee){body, (*graph)->args, body->arg_count}, &results,
+                  status));
   return ir_set_results(*graph, results, body->result_count, status);
 }
 
 static tfp_code make_region(const struct scope *scope, const struct node *node,
                             const struct callee *callee, tfp_graph **region, tfp_status *status) {
   TRY(check_args(callee, status));
-  return make_graph(scope->graph->compilation, scope_inside(scope, node, NULL), callee->body, region, status);
+  return make_graph(scope->graph->compilation, scope_inside(scope, node, NULL), callee->body,
+                    region, status);
 }
 
 static tfp_code add_node(struct scope *scope, const struct node *node, tfp_value **inputs,
@@ -283,12 +296,14 @@ static tfp_code inline_branch(struct scope *scope, const struct node *node, tfp_
                               tfp_value ***outputs, tfp_status *status) {
   static const char *const if_branches[] = {"then_branch", "else_branch"};
   bool is_if = role_of(node->def) == ROLE_IF;
-  int32_t count = is_if ? (int32_t)COUNT_OF(if_branches) : attrs_find(&node->attrs, "branches")->count;
+  int32_t count =
+      is_if ? (int32_t)COUNT_OF(if_branches) : attrs_find(&node->attrs, "branches")->count;
   tfp_node *branch = NULL;
   TRY(add_control_node(scope, node, inputs, count, &branch, status));
   for (int32_t i = 0; i < count; i++) {
     struct callee callee = {.args = inputs + 1, .arg_count = node->input_count - 1};
-    TRY(body_named(scope, node, is_if ? if_branches[i] : "branches", is_if ? 0 : i, &callee.body, status));
+    TRY(body_named(scope, node, is_if ? if_branches[i] : "branches", is_if ? 0 : i, &callee.body,
+                   status));
     TRY(check_results(callee.body, node, status));
     TRY(make_region(scope, node, &callee, &branch->regions[i], status));
   }
@@ -385,7 +400,8 @@ static tfp_code inline_variable(struct scope *scope, const struct node *node, tf
   const struct plan_options *options = scope->graph->compilation->options;
   struct op_use use = use_of(node);
   tfp_device *device = NULL;
-  TRY(device_for(options, &use, device_of(scope, node), scope->depth > 0 || options->soft_placement, &device, status));
+  TRY(device_for(options, &use, device_of(scope, node), scope->depth > 0 || options->soft_placement,
+                 &device, status));
   struct tensor handle = {0};
   tfp_code code = variable_handle(&use, device, options->environment->resources, &handle, status);
   if (code == TFP_OK) {
@@ -399,16 +415,11 @@ typedef tfp_code (*inliner)(struct scope *scope, const struct node *node, tfp_va
                             tfp_value ***outputs, tfp_status *status);
 
 static const inliner inliners[ROLE_COUNT] = {
-    [ROLE_KERNEL] = inline_kernel,
-    [ROLE_CONSTANT] = inline_constant,
-    [ROLE_PLACEHOLDER] = inline_kernel,
-    [ROLE_IDENTITY] = inline_identity,
-    [ROLE_CALL] = inline_call,
-    [ROLE_IF] = inline_branch,
-    [ROLE_CASE] = inline_branch,
-    [ROLE_WHILE] = inline_loop,
-    [ROLE_VARIABLE] = inline_variable,
-    [ROLE_READ] = inline_kernel,
+    [ROLE_KERNEL] = inline_kernel,      [ROLE_CONSTANT] = inline_constant,
+    [ROLE_PLACEHOLDER] = inline_kernel, [ROLE_IDENTITY] = inline_identity,
+    [ROLE_CALL] = inline_call,          [ROLE_IF] = inline_branch,
+    [ROLE_CASE] = inline_branch,        [ROLE_WHILE] = inline_loop,
+    [ROLE_VARIABLE] = inline_variable,  [ROLE_READ] = inline_kernel,
     [ROLE_ASSIGN] = inline_kernel,
 };
 
@@ -438,11 +449,13 @@ static size_t id_limit(const struct subgraph *subgraph) {
   return (size_t)highest + 1;
 }
 
-static tfp_code bind_feeds(struct scope *scope, const struct subgraph *subgraph, tfp_status *status) {
+static tfp_code bind_feeds(struct scope *scope, const struct subgraph *subgraph,
+                           tfp_status *status) {
   for (int32_t i = 0; i < subgraph->feed_count; i++) {
     struct port feed = subgraph->feeds[i];
     if (value_at(scope, feed) != NULL) {
-      return FAIL(status, TFP_INVALID_ARGUMENT, "'%s:%d' is fed more than once", feed.node->name, feed.index);
+      return FAIL(status, TFP_INVALID_ARGUMENT, "'%s:%d' is fed more than once", feed.node->name,
+                  feed.index);
     }
     TRY(bind(scope, feed.node, feed.index, scope->graph->args[i], status));
   }
@@ -453,7 +466,8 @@ static tfp_code bind_feeds(struct scope *scope, const struct subgraph *subgraph,
 static void keep_targets(const struct scope *scope, const struct subgraph *subgraph) {
   for (int32_t i = 0; i < subgraph->target_count; i++) {
     struct node *target = subgraph->targets[i];
-    const tfp_value *output = target->output_count == 0 ? NULL : value_at(scope, (struct port){target, 0});
+    const tfp_value *output =
+        target->output_count == 0 ? NULL : value_at(scope, (struct port){target, 0});
     if (output != NULL && output->producer != NULL) {
       output->producer->has_effects = true;
       output->producer->pure = false;
@@ -461,7 +475,8 @@ static void keep_targets(const struct scope *scope, const struct subgraph *subgr
   }
 }
 
-static tfp_code fill_subgraph(struct scope *scope, const struct subgraph *subgraph, tfp_status *status) {
+static tfp_code fill_subgraph(struct scope *scope, const struct subgraph *subgraph,
+                              tfp_status *status) {
   TRY(scope_open(scope, id_limit(subgraph), status));
   TRY(bind_feeds(scope, subgraph, status));
   tfp_value **results = NULL;

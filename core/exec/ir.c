@@ -207,7 +207,8 @@ static tfp_code place(struct sorter *sorter, tfp_node *root, tfp_status *status)
 }
 
 tfp_code ir_sort(tfp_graph *graph, tfp_status *status) {
-  struct sorter sorter = {.open = graph->compilation->walk + 1, .placed = graph->compilation->walk + 2};
+  struct sorter sorter = {.open = graph->compilation->walk + 1,
+                          .placed = graph->compilation->walk + 2};
   graph->compilation->walk = sorter.placed;
   tfp_code code = TFP_OK;
   for (size_t i = 0; code == TFP_OK && i < graph->nodes.count; i++) {
@@ -223,7 +224,8 @@ tfp_code ir_sort(tfp_graph *graph, tfp_status *status) {
 
 struct fact **ir_facts(const tfp_node *node) {
   int32_t input_count = node->use.input_count;
-  struct fact **facts = calloc((size_t)input_count + (size_t)node->use.output_count + 1, sizeof *facts);
+  struct fact **facts =
+      calloc((size_t)input_count + (size_t)node->use.output_count + 1, sizeof *facts);
   for (int32_t i = 0; facts != NULL && i < input_count; i++) {
     facts[i] = &node->inputs[i]->value->fact;
   }

@@ -107,9 +107,11 @@ static inline void *ir_allocate(struct compilation *compilation, int32_t count, 
 /* A graph whose arguments have these types and unknown shapes. */
 tfp_code ir_graph(struct compilation *compilation, const tfp_dtype *types, int32_t arg_count,
                   tfp_graph **graph, tfp_status *status);
-tfp_code ir_set_results(tfp_graph *graph, tfp_value *const *values, int32_t count, tfp_status *status);
+tfp_code ir_set_results(tfp_graph *graph, tfp_value *const *values, int32_t count,
+                        tfp_status *status);
 /* A value of unknown shape that nothing produces. */
-tfp_code ir_value(struct compilation *compilation, tfp_dtype dtype, tfp_value **value, tfp_status *status);
+tfp_code ir_value(struct compilation *compilation, tfp_dtype dtype, tfp_value **value,
+                  tfp_status *status);
 /* Appends a node. */
 tfp_code ir_node(tfp_graph *graph, const struct op_use *use, tfp_value *const *inputs,
                  const tfp_dtype *output_types, tfp_node **node, tfp_status *status);

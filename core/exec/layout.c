@@ -12,9 +12,9 @@ struct block {
 
 /* By slot. */
 struct life {
-  int32_t last_step;   /* among the frame's steps; their count for a result; -1 if unused */
-  int32_t last_uses;   /* how many of that step's inputs it is */
-  bool escapes;        /* it, or an alias of it, is a result */
+  int32_t last_step; /* among the frame's steps; their count for a result; -1 if unused */
+  int32_t last_uses; /* how many of that step's inputs it is */
+  bool escapes;      /* it, or an alias of it, is a result */
   bool dead;
   struct block own;
   struct block *block; /* NULL if it is not in the arena */
@@ -63,7 +63,8 @@ static void find_last_uses(const struct layout *layout) {
 }
 
 /* NULL for an alias of a constant. */
-static struct life *aliased_life(const struct layout *layout, const struct frame_step *ready, int32_t output) {
+static struct life *aliased_life(const struct layout *layout, const struct frame_step *ready,
+                                 int32_t output) {
   int32_t input = ready->invocation.call.output_plans[output].alias_input;
   return life_of(layout, ready->step->inputs[input]);
 }
@@ -89,10 +90,12 @@ static void keep_results_out_of_arena(const struct layout *layout) {
 
 /* Whether the output may overwrite the input: nothing else that lives shares the block, and the
  * step reads it only through inputs that the kernel offered. */
-static bool can_overwrite(const struct layout *layout, int32_t index, int32_t output, int32_t input) {
+static bool can_overwrite(const struct layout *layout, int32_t index, int32_t output,
+                          int32_t input) {
   const struct frame_step *ready = &layout->frame->steps[index];
   const struct life *life = life_of(layout, ready->step->inputs[input]);
-  if (life == NULL || life->block == NULL || life->block->living_values != 1 || life->last_step != index) {
+  if (life == NULL || life->block == NULL || life->block->living_values != 1 ||
+      life->last_step != index) {
     return false;
   }
   uint64_t offered = ready->invocation.call.output_plans[output].in_place_inputs;
@@ -131,7 +134,8 @@ static void place_outputs(struct layout *layout, int32_t index) {
   struct life *lives = &layout->lives[ready->step->first_output];
   /* Aliases first: they keep their inputs from being overwritten. */
   for (int32_t i = 0; i < ready->step->use.output_count; i++) {
-    const struct life *source = ready->values[i].storage == STORAGE_ALIAS ? aliased_life(layout, ready, i) : NULL;
+    const struct life *source =
+        ready->values[i].storage == STORAGE_ALIAS ? aliased_life(layout, ready, i) : NULL;
     if (source != NULL && source->block != NULL) {
       join_block(&lives[i], source, ready->invocation.call.output_plans[i].alias_offset);
     }
@@ -147,7 +151,8 @@ static void place_outputs(struct layout *layout, int32_t index) {
   free_space_give_back(&layout->space, scratch);
 }
 
-static void end_if_last(struct layout *layout, int32_t index, struct life *life, struct tensor *tensor) {
+static void end_if_last(struct layout *layout, int32_t index, struct life *life,
+                        struct tensor *tensor) {
   if (life == NULL || life->dead || life->last_step != index) {
     return;
   }
@@ -166,7 +171,8 @@ static tfp_code lay_out_step(struct layout *layout, int32_t index, tfp_status *s
   size_t input_count = (size_t)step->use.input_count;
   struct arena *arena = &layout->frame->arena;
   ready->last_uses = arena_zeroed(arena, input_count, sizeof *ready->last_uses);
-  ready->dying = arena_zeroed(arena, input_count + (size_t)step->use.output_count, sizeof *ready->dying);
+  ready->dying =
+      arena_zeroed(arena, input_count + (size_t)step->use.output_count, sizeof *ready->dying);
   if (ready->last_uses == NULL || ready->dying == NULL) {
     return status_no_memory(status);
   }
@@ -186,7 +192,8 @@ static tfp_code lay_out_step(struct layout *layout, int32_t index, tfp_status *s
 }
 
 tfp_code lay_out_frame(struct frame *frame, tfp_status *status) {
-  struct layout layout = {frame, calloc((size_t)frame->program->slot_count + 1, sizeof *layout.lives)};
+  struct layout layout = {frame,
+                          calloc((size_t)frame->program->slot_count + 1, sizeof *layout.lives)};
   if (layout.lives == NULL) {
     return status_no_memory(status);
   }

@@ -25,7 +25,8 @@ static tfp_code add_slot(struct program *program, tfp_value *value, tfp_status *
   return tensor_describe_like(&slot->shape, &value->fact.tensor, status);
 }
 
-static tfp_code add_operand(struct program *program, tfp_value *value, bool needs_elements, struct operand *operand, tfp_status *status) {
+static tfp_code add_operand(struct program *program, tfp_value *value, bool needs_elements,
+                            struct operand *operand, tfp_status *status) {
   if (!value->constant) {
     operand->slot = value->slot;
     return TFP_OK;
@@ -47,7 +48,8 @@ static tfp_code create_kernel(struct step *step, const tfp_node *node, tfp_statu
     return status_no_memory(status);
   }
   tfp_code code = kernel_create(&step->kernel, &node->use, node->kernel, node->device, facts,
-                                facts + node->use.input_count, node->graph->compilation->options->environment, status);
+                                facts + node->use.input_count,
+                                node->graph->compilation->options->environment, status);
   free(facts);
   return code;
 }
@@ -77,11 +79,12 @@ static tfp_code prepare_step(struct program *program, struct step *step, const t
   if (node->failure.code != TFP_OK) {
     return status_copy(status, &node->failure);
   }
-  TRY(node->region_count > 0 ? lower_regions(program, step, node, status) : create_kernel(step, node, status));
+  TRY(node->region_count > 0 ? lower_regions(program, step, node, status)
+                             : create_kernel(step, node, status));
   const bool *released = step->kernel.released_inputs;
   for (int32_t i = 0; i < node->use.input_count; i++) {
-    TRY(add_operand(program, node->inputs[i]->value, 
-                    released == NULL || !released[i], &step->inputs[i], status));
+    TRY(add_operand(program, node->inputs[i]->value, released == NULL || !released[i],
+                    &step->inputs[i], status));
   }
   return TFP_OK;
 }
@@ -112,7 +115,9 @@ static tfp_code add_step(struct program *program, tfp_node *node, tfp_status *st
     TRY(add_slot(program, node->outputs[i], status));
   }
   log_message(TFP_LOG_DEBUG, "step %d: %s '%s' -> %s", index, node->use.def->name, node->use.name,
-              node->use.output_count == 0 ? "nothing" : shape_text(shape_of(&node->outputs[0]->fact.tensor.view)).text);
+              node->use.output_count == 0
+                  ? "nothing"
+                  : shape_text(shape_of(&node->outputs[0]->fact.tensor.view)).text);
   if (prepare_step(program, step, node, status) != TFP_OK) {
     TRY(defer_failure(step, status));
   }

@@ -10,14 +10,16 @@ static tfp_code refuse_device(const struct device_set *devices, const char *requ
                               const tfp_device *found, tfp_status *status) {
   if (found != NULL) {
     return FAIL(status, TFP_UNIMPLEMENTED,
-                "graphs cannot run on %s, which has memory of its own; allow soft placement", found->name);
+                "graphs cannot run on %s, which has memory of its own; allow soft placement",
+                found->name);
   }
   struct text names = {0};
   for (size_t i = 0; i < devices->count; i++) {
     text_format(&names, "%s%s", i == 0 ? "" : ", ", devices->devices[i]->name);
   }
   status_format(status, TFP_INVALID_ARGUMENT,
-                "it asks for device '%s', but the devices are %s; enable a plugin that provides it, or allow soft placement",
+                "it asks for device '%s', but the devices are %s; enable a plugin that provides "
+                "it, or allow soft placement",
                 requested, text_string(&names));
   text_free(&names);
   return TFP_INVALID_ARGUMENT;
@@ -37,13 +39,15 @@ tfp_code device_for(const struct plan_options *options, const struct op_use *use
   }
   *device = usable ? found : options->devices->devices[0];
   if (!usable) {
-    log_message(TFP_LOG_INFO, "'%s' asks for %s and runs on %s", use->name, requested, (*device)->name);
+    log_message(TFP_LOG_INFO, "'%s' asks for %s and runs on %s", use->name, requested,
+                (*device)->name);
   }
   return TFP_OK;
 }
 
 static tfp_code place_node(const struct plan_options *options, tfp_node *node, tfp_status *status) {
-  TRY(device_for(options, &node->use, node->requested_device, node->soft_placement, &node->device, status));
+  TRY(device_for(options, &node->use, node->requested_device, node->soft_placement, &node->device,
+                 status));
   if (node->region_count > 0) {
     return TFP_OK;
   }
@@ -61,7 +65,8 @@ static void note_missing_kernel(struct text *missing, const tfp_node *node) {
   struct text entry = {0};
   text_format(&entry, "%s (node '", status_message(&absence));
   if (strstr(text_string(missing), text_string(&entry)) == NULL) {
-    text_format(missing, "%s%s%s')", missing->size == 0 ? "" : "; ", text_string(&entry), node->use.name);
+    text_format(missing, "%s%s%s')", missing->size == 0 ? "" : "; ", text_string(&entry),
+                node->use.name);
   }
   missing->failed = missing->failed || entry.failed;
   text_free(&entry);
@@ -82,7 +87,9 @@ tfp_code place_nodes(struct compilation *compilation, tfp_status *status) {
     }
   }
   if (code == TFP_OK && (missing.size > 0 || missing.failed)) {
-    code = FAIL(status, TFP_INVALID_ARGUMENT, "%s; export the model with other types, or enable a plugin that has the kernel", text_string(&missing));
+    code = FAIL(status, TFP_INVALID_ARGUMENT,
+                "%s; export the model with other types, or enable a plugin that has the kernel",
+                text_string(&missing));
   }
   text_free(&missing);
   return code;

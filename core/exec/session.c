@@ -46,7 +46,8 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
       .soft_placement = options->soft_placement,
       .environment = &session->environment,
   };
-  tfp_code code = device_set_open(&session->devices, options->device_requests, options->device_request_count, status);
+  tfp_code code = device_set_open(&session->devices, options->device_requests,
+                                  options->device_request_count, status);
   if (code == TFP_OK) {
     code = pool_create(session->environment.threads, &session->environment.pool, status);
   }
@@ -84,12 +85,15 @@ void session_destroy(struct session *session) {
   free(session);
 }
 
-static tfp_code check_node(const struct session *session, const struct node *node, tfp_status *status) {
+static tfp_code check_node(const struct session *session, const struct node *node,
+                           tfp_status *status) {
   if (node == NULL) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "an operation is NULL; check that its name is in the graph");
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "an operation is NULL; check that its name is in the graph");
   }
   if (node->graph != session->graph) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "operation '%s' is not in the session's graph", node->name);
+    return FAIL(status, TFP_INVALID_ARGUMENT, "operation '%s' is not in the session's graph",
+                node->name);
   }
   return TFP_OK;
 }
@@ -97,8 +101,9 @@ static tfp_code check_node(const struct session *session, const struct node *nod
 static tfp_code check_port(const struct session *session, struct port port, tfp_status *status) {
   TRY(check_node(session, port.node, status));
   if (port.index < 0 || port.index >= port.node->output_count) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "there is no tensor '%s:%d': the operation has %d outputs",
-                port.node->name, port.index, port.node->output_count);
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "there is no tensor '%s:%d': the operation has %d outputs", port.node->name,
+                port.index, port.node->output_count);
   }
   return TFP_OK;
 }
@@ -109,18 +114,21 @@ static const tfp_tensor *declared(struct port port) {
 
 static tfp_code check_feed(struct port feed, const struct tensor *value, tfp_status *status) {
   if (value == NULL) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "the value for input '%s:%d' is NULL", feed.node->name, feed.index);
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the value for input '%s:%d' is NULL",
+                feed.node->name, feed.index);
   }
   tfp_dtype expected = feed.node->output_types[feed.index];
   if (value->view.dtype != expected) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s:%d' takes %s, but was given %s; convert the tensor",
-                feed.node->name, feed.index, dtype_name(expected), dtype_name(value->view.dtype));
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "input '%s:%d' takes %s, but was given %s; convert the tensor", feed.node->name,
+                feed.index, dtype_name(expected), dtype_name(value->view.dtype));
   }
   return TFP_OK;
 }
 
 static bool agrees(const struct run_request *request, int32_t feed) {
-  return shape_compatible(shape_of(declared(request->feeds[feed])), shape_of(&request->feed_values[feed]->view));
+  return shape_compatible(shape_of(declared(request->feeds[feed])),
+                          shape_of(&request->feed_values[feed]->view));
 }
 
 /* TensorFlow lets a feed have any shape that the ops accept. A plan relies on the declared shape
@@ -131,7 +139,8 @@ static int32_t planned_rank(const struct run_request *request, int32_t feed) {
 }
 
 static size_t key_length(const struct run_request *request) {
-  return 2 + 3 * (size_t)request->feed_count + 2 * (size_t)request->fetch_count + (size_t)request->target_count;
+  return 2 + 3 * (size_t)request->feed_count + 2 * (size_t)request->fetch_count +
+         (size_t)request->target_count;
 }
 
 /* Checks the request as it goes. */
@@ -173,11 +182,13 @@ static tfp_code compile_request(void *context, struct plan **plan, tfp_status *s
   tfp_code code = TFP_OK;
   for (int32_t i = 0; code == TFP_OK && i < request->feed_count; i++) {
     int32_t rank = planned_rank(request, i);
-    tfp_shape shape = rank == AS_DECLARED ? shape_of(declared(request->feeds[i])) : (tfp_shape){rank};
+    tfp_shape shape =
+        rank == AS_DECLARED ? shape_of(declared(request->feeds[i])) : (tfp_shape){rank};
     code = fact_describe(&feeds[i], request->feed_values[i]->view.dtype, shape, status);
   }
   if (code == TFP_OK) {
-    struct subgraph subgraph = {request->feeds, request->feed_count, request->fetches, request->fetch_count, request->targets, request->target_count};
+    struct subgraph subgraph = {request->feeds,       request->feed_count, request->fetches,
+                                request->fetch_count, request->targets,    request->target_count};
     struct plan_options options = job->session->plan_options;
     options.optimise = !request->once;
     code = plan_subgraph(&subgraph, feeds, &options, plan, status);
@@ -229,9 +240,10 @@ static void blame_feeds(const struct run_request *request, tfp_status *status) {
   for (int32_t i = 0; i < request->feed_count; i++) {
     struct port feed = request->feeds[i];
     if (!agrees(request, i)) {
-      status_add_context(status, "input '%s:%d' has shape %s, but the model expects %s; reshape or resize it",
-                         feed.node->name, feed.index, shape_text(shape_of(&request->feed_values[i]->view)).text,
-                         shape_text(shape_of(declared(feed))).text);
+      status_add_context(
+          status, "input '%s:%d' has shape %s, but the model expects %s; reshape or resize it",
+          feed.node->name, feed.index, shape_text(shape_of(&request->feed_values[i]->view)).text,
+          shape_text(shape_of(declared(feed))).text);
     }
   }
 }

@@ -1,0 +1,2 @@
+libcore_la_SOURCES += \
+  %D%/host.c %D%/host.h

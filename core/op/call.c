@@ -30,7 +30,8 @@ static const tfp_tensor **views_of(struct fact *const *facts, int32_t count, str
   return views;
 }
 
-tfp_code call_bind_facts(struct call *call, struct fact *const *inputs, struct fact *const *outputs) {
+tfp_code call_bind_facts(struct call *call, struct fact *const *inputs,
+                         struct fact *const *outputs) {
   call->on_facts = true;
   call->view.inputs = views_of(inputs, call->view.input_count, &call->temporary);
   call->view.outputs = views_of(outputs, call->view.output_count, &call->temporary);

@@ -18,7 +18,7 @@ struct environment {
 struct output_plan {
   bool is_alias;
   int32_t alias_input;
-  size_t alias_offset;    /* in bytes */
+  size_t alias_offset;      /* in bytes */
   uint64_t in_place_inputs; /* a bit for each of the first 64 */
 };
 
@@ -66,11 +66,13 @@ struct fact *call_output_fact(tfp_call *call, int32_t output);
 void call_init(struct call *call, const struct op_use *use);
 void call_free(struct call *call);
 /* Sets `inputs` and `outputs` for one phase on facts. */
-tfp_code call_bind_facts(struct call *call, struct fact *const *inputs, struct fact *const *outputs);
+tfp_code call_bind_facts(struct call *call, struct fact *const *inputs,
+                         struct fact *const *outputs);
 
 /* What every phase of a kernel needs. */
 static inline void call_enter_environment(struct call *call, tfp_device *device,
-                                          const struct environment *environment, tfp_status *status) {
+                                          const struct environment *environment,
+                                          tfp_status *status) {
   call->device = device;
   call->environment = environment;
   call->view.device = device->handle;

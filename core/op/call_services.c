@@ -10,7 +10,8 @@
 enum { LAST_INPUT_BIT = 63 };
 
 static void *allocate(tfp_call *call, uint64_t size) {
-  void *memory = size > SIZE_MAX ? NULL : arena_aligned(call_of(call)->memory, size, BUFFER_ALIGNMENT);
+  void *memory =
+      size > SIZE_MAX ? NULL : arena_aligned(call_of(call)->memory, size, BUFFER_ALIGNMENT);
   if (memory == NULL) {
     status_format(call->status, TFP_RESOURCE_EXHAUSTED, "cannot allocate %" PRIu64 " bytes", size);
   }
@@ -103,7 +104,8 @@ static tfp_code alias_output(tfp_call *call, int32_t output, int32_t input, int6
   int64_t element_size = (int64_t)dtype_size(from->dtype);
   int64_t size = to->count * (int64_t)dtype_size(to->dtype);
   first = size == 0 ? 0 : first;
-  bool same_kind = from->dtype == to->dtype || (dtype_is_plain(from->dtype) && dtype_is_plain(to->dtype));
+  bool same_kind =
+      from->dtype == to->dtype || (dtype_is_plain(from->dtype) && dtype_is_plain(to->dtype));
   if (!same_kind || size < 0 || first < 0 || first > from->count ||
       size > (from->count - first) * element_size) {
     return FAIL(call->status, TFP_INTERNAL, "output %d does not lie within input %d", output,
@@ -158,7 +160,8 @@ static tfp_code set_output(tfp_call *call, int32_t output, const tfp_tensor *ten
 
 static int32_t input_is_exclusive(tfp_call *call, int32_t input) {
   const bool *last_uses = call_of(call)->last_uses;
-  return last_uses != NULL && last_uses[input] && tensor_is_exclusive(tensor_of(call->inputs[input]));
+  return last_uses != NULL && last_uses[input] &&
+         tensor_is_exclusive(tensor_of(call->inputs[input]));
 }
 
 const tfp_call_services call_services = {

@@ -53,7 +53,8 @@ tfp_code invocation_init(struct invocation *invocation, const struct kernel *ker
 }
 
 void invocation_free(struct invocation *invocation) {
-  for (int32_t i = 0; invocation->planned_outputs != NULL && i < invocation->call.view.output_count; i++) {
+  for (int32_t i = 0; invocation->planned_outputs != NULL && i < invocation->call.view.output_count;
+       i++) {
     tensor_clear(&invocation->planned_outputs[i]);
   }
   text_free(&invocation->planned_for);
@@ -67,7 +68,8 @@ static tfp_code infer(struct invocation *invocation) {
   call->missed_a_value = false;
   for (int32_t i = 0; i < call->view.output_count; i++) {
     struct tensor *output = call_output(&call->view, i);
-    TRY(tensor_describe(output, output->view.dtype, (tfp_shape){TFP_UNKNOWN_SIZE}, call->view.status));
+    TRY(tensor_describe(output, output->view.dtype, (tfp_shape){TFP_UNKNOWN_SIZE},
+                        call->view.status));
   }
   const tfp_op *op = call->use->def->op;
   return op->infer == NULL ? TFP_OK : call_phase(call, op->infer, op->data, NULL);
@@ -205,8 +207,8 @@ static tfp_code plan_now(struct invocation *invocation) {
   }
   call->view.outputs = invocation->outputs;
   if (call->missed_a_value) {
-    return FAIL(call->view.status, TFP_INTERNAL, "the kernel for %s released an input that it needs",
-                call->view.op);
+    return FAIL(call->view.status, TFP_INTERNAL,
+                "the kernel for %s released an input that it needs", call->view.op);
   }
   invocation->has_plan = code == TFP_OK && remember_inputs(invocation);
   return code;
@@ -263,7 +265,8 @@ static tfp_code check_outputs(const struct invocation *invocation, tfp_status *s
   return TFP_OK;
 }
 
-static tfp_code execute(struct invocation *invocation, struct scratch *scratch, tfp_status *status) {
+static tfp_code execute(struct invocation *invocation, struct scratch *scratch,
+                        tfp_status *status) {
   tfp_code code = provide_outputs(invocation, status);
   if (code == TFP_OK) {
     code = scratch_reserve(scratch, invocation->call.scratch_size, status);

@@ -35,7 +35,8 @@ static inline size_t tensor_bytes(const struct tensor *tensor) {
 tfp_code tensor_describe(struct tensor *tensor, tfp_dtype dtype, tfp_shape shape,
                          tfp_status *status);
 /* The same, from a header whose shape has been checked already. */
-tfp_code tensor_describe_like(struct tensor *tensor, const struct tensor *model, tfp_status *status);
+tfp_code tensor_describe_like(struct tensor *tensor, const struct tensor *model,
+                              tfp_status *status);
 /* Gives new elements to a header whose shape is known: numbers undefined, the rest empty. */
 tfp_code tensor_allocate(struct tensor *tensor, tfp_status *status);
 /* Describes and allocates. */
@@ -49,7 +50,8 @@ tfp_code tensor_keep(struct tensor *to, const struct tensor *from, tfp_status *s
 tfp_code tensor_keep_part(struct tensor *to, const struct tensor *from, int64_t first,
                           tfp_shape shape, tfp_status *status);
 /* The same for a described header without elements, which get those from byte `offset` on. */
-tfp_code tensor_keep_elements(struct tensor *to, const struct tensor *from, size_t offset, tfp_status *status);
+tfp_code tensor_keep_elements(struct tensor *to, const struct tensor *from, size_t offset,
+                              tfp_status *status);
 /* Elements of its own. */
 tfp_code tensor_clone(struct tensor *to, const struct tensor *from, tfp_status *status);
 /* Like tensor_keep, but it copies elements that a client could still change. */
@@ -64,7 +66,8 @@ tfp_code tensor_unshare(struct tensor *tensor, tfp_status *status);
 
 /* Points a header that has no elements at those of `from`, from byte `offset` on. It shares their
  * buffer if they have one, and otherwise borrows them too. */
-static inline void tensor_point_at(struct tensor *tensor, const struct tensor *from, size_t offset) {
+static inline void tensor_point_at(struct tensor *tensor, const struct tensor *from,
+                                   size_t offset) {
   tensor->view.data = from->view.data == NULL ? NULL : (char *)from->view.data + offset;
   tensor->buffer = from->buffer == NULL ? NULL : buffer_ref(from->buffer);
 }

@@ -1,0 +1,52 @@
+#include "host/host.h"
+
+#include "base/log.h"
+#include "exec/builtin.h"
+#include "exec/fusion.h"
+#include "loader/options.h"
+#include "loader/registry.h"
+#include "model/checkpoint.h"
+#include "tensor/services.h"
+#include "vfs/services.h"
+
+#include <stdlib.h>
+
+static tfp_code code_of(const tfp_status *status) {
+  return status->code;
+}
+
+static tfp_status *create_status(void) {
+  return calloc(1, sizeof(tfp_status));
+}
+
+static void destroy_status(tfp_status *status) {
+  if (status != NULL) {
+    status_clear(status);
+    free(status);
+  }
+}
+
+static const tfp_host host = {
+    .struct_size = TFP_HOST_SIZE,
+    .abi_major = TFP_ABI_MAJOR,
+    .abi_minor = TFP_ABI_MINOR,
+    .fail = status_format,
+    .status_code = code_of,
+    .status_message = status_message,
+    .status_create = create_status,
+    .status_destroy = destroy_status,
+    .log = log_message,
+    .option = options_string,
+    .option_bool = options_bool,
+    .option_int = options_int,
+    .tensor = &tensor_services,
+    .call = &call_services,
+    .graph = &graph_services,
+    .variable = &variable_services,
+    .checkpoint = &checkpoint_services,
+    .file = &vfs_services,
+};
+
+tfp_code host_start(tfp_status *status) {
+  return registry_start(&host, &builtin_plugin, status);
+}
