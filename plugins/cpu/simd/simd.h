@@ -31,6 +31,10 @@
 /* Also for a kernel's own helpers, whose constant arguments must fold. */
 #define VEC_INLINE static inline __attribute__((always_inline))
 
+/* For a position that steps through an unrolled loop. Left alone, the compiler works out every
+ * value of it beforehand, and spills them. */
+#define KEEP_IN_REGISTER(position) __asm__("" : "+r"(position))
+
 #if defined(SIMD_AVX512)
 #include "avx512.h"
 #elif defined(SIMD_AVX2)
