@@ -2,4 +2,8 @@
 noinst_LTLIBRARIES += libsdk.la
 libsdk_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 libsdk_la_SOURCES = \
+  %D%/contraction.c %D%/contraction.h \
+  %D%/convolution.c %D%/convolution.h \
+  %D%/pooling.c %D%/pooling.h \
+  %D%/window.c %D%/window.h \
   %D%/sdk.c %D%/sdk.h

@@ -1,2 +1,34 @@
 cpu_la_SOURCES += \
-  %D%/families.c
+  %D%/activation.h \
+  %D%/channels_last.c %D%/channels_last.h \
+  %D%/conv.c %D%/conv.h \
+  %D%/conv_depthwise.c \
+  %D%/conv_direct.c \
+  %D%/conv_pass.c %D%/conv_pass.h \
+  %D%/conv_transposed.c \
+  %D%/conv_wide.c \
+  %D%/conv_winograd.c \
+  %D%/depthwise_lines.h \
+  %D%/epilogue.c %D%/epilogue.h \
+  %D%/families.c \
+  %D%/fuse.c %D%/fuse.h \
+  %D%/fuse_tail.c \
+  %D%/gemm.c %D%/gemm.h \
+  %D%/gemm_pack.c \
+  %D%/machine.c %D%/machine.h \
+  %D%/pool.c %D%/pool.h \
+  %D%/pool_lines.h \
+  %D%/product.c %D%/product.h \
+  %D%/product_gemm.c \
+  %D%/product_wide.c \
+  %D%/tiles.h \
+  %D%/wide.c %D%/wide.h \
+  %D%/winograd.h
+
+CPU_SIMD_FILES += \
+  %D%/activation.c \
+  %D%/depthwise_lines.c \
+  %D%/pack.c \
+  %D%/pool_lines.c \
+  %D%/tiles.c \
+  %D%/winograd.c

@@ -1,5 +1,8 @@
-#include "cpu/cpu.h"
+#include "cpu/dense/conv.h"
+#include "cpu/dense/fuse.h"
+#include "cpu/dense/pool.h"
+#include "cpu/dense/product.h"
 
 const struct cpu_family *const cpu_dense_families[] = {
-    NULL,
+    &cpu_product_family, &cpu_conv_family, &cpu_pool_family, &cpu_product_fusion_family, NULL,
 };

@@ -1,0 +1,232 @@
+/* The convolution ops: each picks a method, and packs its filter once if it can. */
+#include "cpu/dense/conv.h"
+
+#include "cpu/dense/channels_last.h"
+#include "cpu/dense/machine.h"
+
+/* A method and how it lays out the filter. As the state, it also holds the packed filter. */
+struct prepared_filter {
+  const struct conv_method *method;
+  const void *layout;
+  int64_t floats;
+  float *packed;
+};
+
+struct conv_plan {
+  struct convolution conv;
+  struct channels_last channels;
+  struct epilogue_plan epilogue;
+  struct prepared_filter filter;
+  const void *method_plan;
+  bool is_gated;
+  int64_t packed_offset;
+  int64_t method_offset;
+};
+
+static const struct conv_method *choose_method(const struct convolution *conv, bool is_constant) {
+  if (conv->transposed) {
+    return &conv_transposed;
+  }
+  if (conv->groups > 1 && conv->group_sources == 1 && conv->window.rank == 4) {
+    return &conv_depthwise;
+  }
+  return is_constant && conv_winograd_pays(conv) ? &conv_winograd : &conv_direct;
+}
+
+static tfp_code lay_out_filter(tfp_call *call, const struct convolution *conv, bool is_constant,
+                               struct prepared_filter *filter) {
+  filter->method = choose_method(conv, is_constant);
+  filter->layout = filter->method->lay_out(call, conv, &filter->floats);
+  return filter->layout == NULL ? TFP_RESOURCE_EXHAUSTED : TFP_OK;
+}
+
+static tfp_code create_conv(tfp_call *call) {
+  struct convolution conv;
+  TRY(convolution_resolve(call, &conv));
+  if (call->inputs[CONVOLUTION_FILTER]->dtype != TFP_FLOAT || conv.groups == TFP_UNKNOWN_SIZE) {
+    return TFP_OK;
+  }
+  const tfp_tensor *weights = host->call->input_value(call, CONVOLUTION_FILTER);
+  if (weights == NULL || weights->count == 0) {
+    return TFP_OK;
+  }
+  struct epilogue epilogue = epilogue_read(call);
+  const float *scale = NULL;
+  TRY(epilogue_constant_scale(call, &epilogue, &scale));
+  struct prepared_filter *filter = call_zeroed(call, sizeof *filter);
+  if (filter == NULL) {
+    return TFP_RESOURCE_EXHAUSTED;
+  }
+  TRY(lay_out_filter(call, &conv, true, filter));
+  filter->packed = host->call->allocate(call, (uint64_t)filter->floats * sizeof(float));
+  if (filter->packed == NULL) {
+    return TFP_RESOURCE_EXHAUSTED;
+  }
+  filter->method->pack(filter->layout, weights->data, scale, filter->packed, call->pool);
+  host->call->release_input(call, CONVOLUTION_FILTER);
+  call->state = filter;
+  return TFP_OK;
+}
+
+static bool has_gate(const tfp_call *call) {
+  return attr_int_or(call->attrs, "has_gate", false) != 0;
+}
+
+/* Like convolution_resolve, but a gate may broadcast the batch. */
+static tfp_code resolve_gated(tfp_call *call, struct convolution *conv, int64_t *dims) {
+  TRY(convolution_resolve(call, conv));
+  if (has_gate(call)) {
+    int32_t rank = 0;
+    TRY(broadcast_shapes(call, shape_of(call->inputs[0]), shape_of(call->inputs[CONV_GATE]), &rank,
+                         dims));
+    conv->result.batch = rank == TFP_UNKNOWN_SIZE ? TFP_UNKNOWN_SIZE : dims[0];
+  }
+  image_to_dims(&conv->window, &conv->result, dims);
+  return TFP_OK;
+}
+
+static tfp_code infer_fused_conv(tfp_call *call) {
+  struct convolution conv;
+  int64_t dims[TFP_MAX_RANK];
+  TRY(resolve_gated(call, &conv, dims));
+  return epilogue_infer(call, conv.window.rank, dims);
+}
+
+static tfp_code plan_method(tfp_call *call, struct conv_plan *plan, int64_t *scratch) {
+  if (call->state != NULL) {
+    plan->filter = *(const struct prepared_filter *)call->state;
+  } else {
+    TRY(lay_out_filter(call, &plan->conv, false, &plan->filter));
+    plan->packed_offset = scratch_add_floats(scratch, plan->filter.floats);
+  }
+  plan->is_gated = has_gate(call);
+  struct conv_gating gating = {plan->conv.source.batch,
+                               plan->is_gated ? call->inputs[CONV_GATE]->dims[0] : 0};
+  const struct conv_method *method = plan->filter.method;
+  int64_t bytes = 0;
+  plan->method_plan = method->plan(call, plan->filter.layout, &plan->conv, gating, &bytes);
+  plan->method_offset = scratch_add(scratch, bytes);
+  if (method->overwrites_residual) {
+    epilogue_offer_residual(call, &plan->epilogue);
+  }
+  return plan->method_plan == NULL ? TFP_RESOURCE_EXHAUSTED : TFP_OK;
+}
+
+static tfp_code plan_conv(tfp_call *call) {
+  if (call->outputs[0]->count == 0) {
+    return TFP_OK;
+  }
+  struct conv_plan *plan = call_zeroed(call, sizeof *plan);
+  if (plan == NULL) {
+    return TFP_RESOURCE_EXHAUSTED;
+  }
+  struct convolution *conv = &plan->conv;
+  int64_t dims[TFP_MAX_RANK];
+  int64_t scratch = 0;
+  TRY(resolve_gated(call, conv, dims));
+  TRY(epilogue_plan(call, dims, &scratch, &plan->epilogue));
+  plan->channels = channels_last_plan(call, &conv->window, &conv->source, &conv->result, &scratch);
+  if (call->outputs[0]->dtype == TFP_FLOAT) {
+    TRY(plan_method(call, plan, &scratch));
+  } else {
+    plan->method_offset = scratch_add(&scratch, conv_wide_scratch(call, conv));
+  }
+  host->call->reserve_scratch(call, (uint64_t)scratch);
+  call->plan = plan;
+  return TFP_OK;
+}
+
+static void run_method(tfp_call *call, const float *source, float *result) {
+  const struct conv_plan *plan = call->plan;
+  const struct prepared_filter *filter = &plan->filter;
+  struct conv_operands operands = {
+      .source = source,
+      .gate = plan->is_gated ? call->inputs[CONV_GATE]->data : NULL,
+      .packed = filter->packed,
+      .target = epilogue_begin(call, &plan->epilogue),
+      .scratch = scratch_at(call->scratch, plan->method_offset),
+      .pool = call->pool,
+  };
+  if (plan->channels.transposes) {
+    operands.target.result = result;
+  }
+  if (filter->packed == NULL) {
+    float *packed = scratch_at(call->scratch, plan->packed_offset);
+    filter->method->pack(filter->layout, call->inputs[CONVOLUTION_FILTER]->data,
+                         operands.target.scale, packed, call->pool);
+    operands.packed = packed;
+  }
+  filter->method->run(plan->method_plan, &operands);
+  epilogue_end(call, &plan->epilogue);
+}
+
+static tfp_code run_conv(tfp_call *call) {
+  if (call->outputs[0]->count == 0) {
+    return TFP_OK;
+  }
+  const struct conv_plan *plan = call->plan;
+  tfp_tensor source = *call->inputs[plan->conv.source_input];
+  tfp_tensor result = *call->outputs[0];
+  channels_last_begin(&plan->channels, call->scratch, &source, &result);
+  if (result.dtype == TFP_FLOAT) {
+    run_method(call, source.data, result.data);
+  } else {
+    conv_wide_run(&plan->conv, &source, call->inputs[CONVOLUTION_FILTER], &result,
+                  scratch_at(call->scratch, plan->method_offset));
+  }
+  channels_last_end(&plan->channels, call->scratch, call->outputs[0]);
+  return TFP_OK;
+}
+
+static const struct convolution_form forward_2d = {CONVOLUTION_FORWARD, 4};
+static const struct convolution_form forward_3d = {CONVOLUTION_FORWARD, 5};
+static const struct convolution_form forward = {CONVOLUTION_FORWARD};
+static const struct convolution_form depthwise = {CONVOLUTION_DEPTHWISE, 4};
+static const struct convolution_form transposed_2d = {CONVOLUTION_TRANSPOSED, 4};
+static const struct convolution_form transposed_3d = {CONVOLUTION_TRANSPOSED, 5};
+static const struct convolution_form transposed = {CONVOLUTION_TRANSPOSED};
+
+#define CONVOLUTION(form, shape_function)                                                          \
+  .op.data = &(form), .op.infer = (shape_function), .kernel.data = &(form),                        \
+  .kernel.create = create_conv, .kernel.plan = plan_conv, .kernel.run = run_conv
+#define FLOATS "T: {half, bfloat16, float, double}; "
+#define WINDOW_2D                                                                                  \
+  "padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; "                    \
+  "data_format: {'NHWC', 'NCHW'} = 'NHWC'; dilations: list(int) = [1, 1, 1, 1]"
+#define ATTRS_2D                                                                                   \
+  "T: {half, bfloat16, float, double, int32}; strides: list(int); "                                \
+  "use_cudnn_on_gpu: bool = true; " WINDOW_2D
+#define ATTRS_3D                                                                                   \
+  FLOATS "strides: list(int) >= 5; padding: {'SAME', 'VALID'}; "                                   \
+         "data_format: {'NDHWC', 'NCDHW'} = 'NDHWC'; dilations: list(int) = [1, 1, 1, 1, 1]"
+#define FUSED_ATTRS                                                                                \
+  "strides: list(int); padding: string; explicit_paddings: list(int) = []; "                       \
+  "data_format: {'NHWC', 'NDHWC'}; dilations: list(int); " EPILOGUE_ATTRS
+
+static const struct cpu_op ops[] = {
+    {CPU_OP("Conv2D", "input: T; filter: T", "output: T", ATTRS_2D),
+     CONVOLUTION(forward_2d, infer_convolution)},
+    {CPU_OP("Conv3D", "input: T; filter: T", "output: T", ATTRS_3D),
+     CONVOLUTION(forward_3d, infer_convolution)},
+    {CPU_OP("DepthwiseConv2dNative", "input: T; filter: T", "output: T",
+            FLOATS "strides: list(int); " WINDOW_2D),
+     CONVOLUTION(depthwise, infer_convolution)},
+    {CPU_OP("Conv2DBackpropInput", "input_sizes: int32; filter: T; out_backprop: T", "output: T",
+            ATTRS_2D),
+     CONVOLUTION(transposed_2d, infer_convolution)},
+    {CPU_OP("Conv3DBackpropInputV2", "input_sizes: Tshape; filter: T; out_backprop: T", "output: T",
+            ATTRS_3D "; Tshape: {int32, int64} = DT_INT32"),
+     CONVOLUTION(transposed_3d, infer_convolution)},
+    {CPU_OP(FUSED_CONVOLUTION, "input: float; filter: float; gate: float; " EPILOGUE_INPUTS,
+            "output: float", "has_gate: bool; " FUSED_ATTRS),
+     CONVOLUTION(forward, infer_fused_conv)},
+    {CPU_OP(FUSED_DEPTHWISE, "input: float; filter: float; " EPILOGUE_INPUTS, "output: float",
+            FUSED_ATTRS),
+     CONVOLUTION(depthwise, infer_fused_conv)},
+    {CPU_OP(FUSED_TRANSPOSED,
+            "input_sizes: Tshape; filter: float; out_backprop: float; " EPILOGUE_INPUTS,
+            "output: float", "Tshape: {int32, int64}; " FUSED_ATTRS),
+     CONVOLUTION(transposed, infer_fused_conv)},
+};
+
+const struct cpu_family cpu_conv_family = {CPU_OPS(ops)};

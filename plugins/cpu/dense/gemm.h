@@ -1,0 +1,114 @@
+/* The float32 matrix product that serves MatMul, Einsum and the convolutions.
+ *
+ * The right operand is packed into panels of columns. The left one is never packed: its owner
+ * says, block by block, where each row's pieces lie. The depth is `segments` pieces of `run`
+ * adjacent elements, such as the taps of a filter and their channels. */
+#ifndef PLUGINS_CPU_DENSE_GEMM_H
+#define PLUGINS_CPU_DENSE_GEMM_H
+
+#include "cpu/dense/activation.h"
+#include "cpu/dense/tiles.h"
+
+/* The most of a segment that one block takes. */
+enum { GEMM_MAX_RUN = 1024 };
+
+/* The layout of a right operand, before packing. */
+struct gemm_matrix {
+  int64_t segments;
+  const int64_t *segment_offsets;
+  int64_t run;
+  int64_t run_stride;
+  int64_t columns;
+  const int64_t *column_offsets;
+};
+
+/* 0, step, 2 * step and so on, in memory from the call. NULL if that ran out. */
+const int64_t *gemm_even_offsets(tfp_call *call, int64_t count, int64_t step);
+
+/* All panels but the last are this wide. */
+int64_t gemm_panel_width(int64_t columns);
+/* In floats. */
+int64_t gemm_packed_size(int64_t depth, int64_t columns);
+
+/* Matrices of one layout, to be packed one after the other. */
+struct gemm_packing {
+  const struct gemm_matrix *matrix;
+  int64_t count;
+  const int64_t *offsets; /* of each in `data` */
+  const float *data;
+  const float *scale;   /* for each column, or NULL */
+  int64_t scale_stride; /* from one matrix's to the next's */
+  float *packed;
+};
+void gemm_pack(const struct gemm_packing *packing, tfp_pool *pool);
+
+struct gemm_shape {
+  int64_t batches;
+  int64_t rows;
+  int64_t columns;
+  int64_t segments;
+  int64_t run;
+  /* 0 if the right operand is packed. Otherwise it is read in place, with this many floats from
+   * line to line, and its columns fill whole vectors. */
+  int64_t right_stride;
+  bool needs_patch;
+};
+
+/* How a product is cut into blocks and shared among threads. */
+struct gemm {
+  struct gemm_shape shape;
+  const struct tile_kernels *tiles;
+  int64_t panel_width;
+  int64_t block_rows;
+  int64_t block_columns;
+  int64_t block_segments;
+  int64_t block_run;
+  int64_t row_blocks;
+  int64_t column_blocks;
+  int64_t tasks;
+  int64_t worker_scratch;
+};
+/* For at least one batch, row and column. Returns the bytes of scratch that it needs. */
+int64_t gemm_plan(struct gemm *gemm, const struct gemm_shape *shape, int32_t threads);
+
+/* Some rows of one batch, at some of the depth. */
+struct gemm_block {
+  int64_t batch;
+  int64_t first_row;
+  int64_t rows;
+  /* `locate` sets these. */
+  const float *right;
+  const float *bias;
+  int64_t *row_offsets;
+
+  int64_t first_segment;
+  int64_t segments;
+  int64_t first; /* within each segment */
+  int64_t run;
+  /* `gather` sets left[segment * rows + row]. With `needs_patch`, it may build any of them in
+   * `patch`, which has room for them all at multiples of gemm_patch_stride. */
+  const float **left;
+  float *patch;
+};
+
+static inline int64_t gemm_patch_stride(int64_t run) {
+  /* The odd number of cache lines keeps rows from evicting each other. */
+  return round_up(run, CACHE_LINE_FLOATS) | CACHE_LINE_FLOATS;
+}
+
+struct gemm_job {
+  const void *context;
+  void (*locate)(const void *context, struct gemm_block *block);
+  void (*gather)(const void *context, const struct gemm_block *block);
+  float *result;
+  const float *residual; /* may be NULL or `result`, whose layout it has */
+  const struct activation *activation;
+  void *scratch;
+};
+void gemm_run(const struct gemm *gemm, const struct gemm_job *job, tfp_pool *pool);
+
+/* Runs the microkernels down `rows` rows, fetching `ahead` floats from `next` meanwhile. */
+void gemm_strip(const struct tile_kernels *tiles, struct strip *strip, int64_t rows,
+                const float *next, int64_t ahead);
+
+#endif
