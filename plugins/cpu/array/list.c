@@ -124,9 +124,9 @@ tfp_code list_pass_content(tfp_call *call) {
 tfp_code list_describe_joined(tfp_call *call, tfp_shape item) {
   struct partial_shape shape;
   list_content_shape(call, &shape);
-  /* Only a list that was made from a tensor can be told more than its declared shape. */
-  if (!shapes_agree(shape_view(&shape), item)) {
-    shape.rank = TFP_UNKNOWN_SIZE;
+  shape.rank = shape.rank == item.rank ? item.rank : TFP_UNKNOWN_SIZE;
+  for (int32_t i = 0; i < shape.rank; i++) {
+    shape.dims[i] = shape.dims[i] == item.dims[i] ? item.dims[i] : TFP_UNKNOWN_SIZE;
   }
   return list_describe(call, shape_view(&shape));
 }

@@ -2,7 +2,7 @@
  *
  * A list is a value. An op that changes one reuses it only if nothing else can see it, and
  * otherwise works on a copy that shares the items. Every item agrees with the declared element
- * shape, so shape functions may rely on that. */
+ * shape. The content that shape functions pass on holds for every item, and may say more. */
 #ifndef PLUGINS_CPU_ARRAY_LIST_H
 #define PLUGINS_CPU_ARRAY_LIST_H
 
