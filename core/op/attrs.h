@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <tf_plugin/attr.h>
 
+/* The most attributes in one set. */
+enum { MAX_ATTRS = 1024 };
+
 /* Every tfp_attr in a set is the head of one of these. */
 struct attr {
   tfp_attr view;
@@ -17,6 +20,8 @@ struct attr {
    * it is for an empty list until attrs_settle has seen it. */
   const char *placeholder;
 };
+
+struct tensor;
 
 /* Zero, plus an arena, is an empty set. Everything that it holds lives in that arena, except the
  * elements of tensors, which attrs_free drops. */
@@ -40,6 +45,19 @@ tfp_code attrs_borrow(tfp_attrs *attrs, const struct attr *attr, tfp_status *sta
 /* A single INT, BOOL or TYPE. */
 tfp_code attrs_set_int(tfp_attrs *attrs, const char *name, tfp_attr_kind kind, int64_t value,
                        tfp_status *status);
+
+/* An empty header that the set will clear, or NULL if memory ran out. */
+struct tensor *attrs_new_tensor(tfp_attrs *attrs);
+
+/* As definitions spell it: "int", "shape". Never NULL. */
+const char *attr_kind_name(tfp_attr_kind kind);
+
+/* Sets the one array that belongs to the attribute's kind. */
+void attr_point_at(tfp_attr *attr, const void *values);
+
+static inline const struct attr *attr_of(const tfp_attr *view) {
+  return (const struct attr *)view;
+}
 
 void attrs_free(tfp_attrs *attrs);
 

@@ -48,6 +48,10 @@ tfp_code op_def_find(const char *name, const struct op_def **def, tfp_status *st
 
 const struct attr_def *op_def_attr(const struct op_def *def, const char *name);
 
+/* INVALID_ARGUMENT unless each argument's attributes are declared with the right kinds, and each
+ * default is allowed. */
+tfp_code op_def_check(const struct op_def *def, tfp_status *status);
+
 /* Sets the type and count attributes that `attrs` lacks and that one input argument, given as
  * `count` tensors of these types, determines. */
 tfp_code attrs_infer_from_arg(tfp_attrs *attrs, const struct arg_def *arg, const tfp_dtype *types,

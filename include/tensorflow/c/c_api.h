@@ -116,9 +116,6 @@ TF_CAPI_EXPORT void TF_SetAttrType(TF_OperationDescription *desc, const char *na
                                    TF_DataType value);
 TF_CAPI_EXPORT void TF_SetAttrTypeList(TF_OperationDescription *desc, const char *name,
                                        const TF_DataType *values, int num_values);
-/* For a node that is to become part of a function, whose attribute will supply the value. */
-TF_CAPI_EXPORT void TF_SetAttrPlaceholder(TF_OperationDescription *desc, const char *name,
-                                          const char *placeholder);
 TF_CAPI_EXPORT void TF_SetAttrFuncName(TF_OperationDescription *desc, const char *name,
                                        const char *value, size_t length);
 /* -1 is an unknown rank or dimension. */
