@@ -14,13 +14,18 @@ struct function_body {
   int32_t arg_count;
   const struct port *results;
   int32_t result_count;
-  /* Nodes that run in every call, whether or not a result needs them. */
+  /* Nodes that run in every call, whether or not a result needs them: those that the function
+   * names, and all that have an effect. In the order of `nodes`. */
   struct node *const *control_results;
   int32_t control_result_count;
 };
 
 /* NULL if the library has none of that name. */
 struct function *library_find(struct library *library, const char *name);
+
+/* Lasts as long as the library. INVALID_ARGUMENT if it is malformed. */
+tfp_code function_signature(struct function *function, const struct op_def **signature,
+                            tfp_status *status);
 
 /* `attrs` supplies the function's own attributes, and may be NULL. If ops are missing, the status
  * lists all of them, those of the functions that this one uses too. */

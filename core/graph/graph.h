@@ -1,7 +1,8 @@
 /* Graphs and their function libraries.
  *
  * A graph only grows: a node that has been added stays at its address, unchanged, until the graph
- * goes. `lock` guards the node list, the name index and the library. */
+ * goes. Only its `facts` and `consumers` may still gain. `lock` guards those, the fields of the
+ * graph, and additions to the library. */
 #ifndef CORE_GRAPH_GRAPH_H
 #define CORE_GRAPH_GRAPH_H
 
@@ -16,8 +17,25 @@ struct port {
   int32_t index;
 };
 
+/* The index that stands for a control edge. */
+enum { CONTROL_INDEX = -1 };
+
+/* The newest GraphDef version whose meaning is known here: that of TensorFlow 2.19. */
+enum { GRAPH_DEF_VERSION = 2129 };
+
+/* The attribute that lists the nodes to share a device with, each as "loc:@NAME". */
+#define COLOCATION_ATTR "_class"
+#define COLOCATION_LEAD "loc:@"
+
+/* One use of a node. Both indices are CONTROL_INDEX for a control edge. */
+struct consumer {
+  int32_t output;
+  struct port input;
+  struct consumer *next;
+};
+
 struct node {
-  struct graph *graph;
+  struct graph *graph; /* NULL in a function's body */
   /* Its place in graph.nodes. It comes after its inputs and control inputs. */
   int32_t id;
   const char *name;
@@ -36,7 +54,13 @@ struct node {
   const tfp_dtype *output_types;
   /* Static shapes, one for each output. NULL in a function's body. */
   struct fact *facts;
+  /* Latest first, and only as recent as graph_link_consumers. */
+  struct consumer *consumers;
 };
+
+static inline tfp_dtype port_dtype(struct port port) {
+  return port.node->output_types[port.index];
+}
 
 /* Counted, so that a session outlives TF_DeleteGraph. */
 struct graph {
@@ -46,13 +70,33 @@ struct graph {
   ARRAY_OF(struct node *) nodes;
   struct map nodes_by_name;
   struct library *library;
+  struct node_store *stores;
+  size_t linked_count; /* the nodes that are among the consumers of their inputs */
+  int32_t producer;
+  int32_t min_consumer;
 };
 
+/* NULL if memory ran out. */
 struct graph *graph_create(void);
 struct graph *graph_ref(struct graph *graph);
+/* Accepts NULL. */
 void graph_unref(struct graph *graph);
 
 /* NULL if there is none. Takes the lock. */
 struct node *graph_node(struct graph *graph, const char *name, size_t size);
+
+/* INVALID_ARGUMENT if the node is NULL or another graph's; OUT_OF_RANGE if it has no such output.
+ */
+tfp_code graph_check_node(const struct graph *graph, const struct node *node, tfp_status *status);
+tfp_code graph_check_port(const struct graph *graph, struct port port, tfp_status *status);
+
+/* The caller of these holds the lock. */
+
+/* Makes room, so that graph_adopt cannot fail for that many nodes. */
+tfp_code graph_reserve(struct graph *graph, size_t node_count, tfp_status *status);
+/* Takes a store of finished nodes, whose names are new and whose ids continue the graph's. */
+void graph_adopt(struct graph *graph, struct node_store *store);
+/* Brings every node's `consumers` up to date. False if memory ran out. */
+bool graph_link_consumers(struct graph *graph);
 
 #endif

@@ -4,9 +4,6 @@
 
 #include "graph/graph.h"
 
-/* The index that stands for a control edge. */
-enum { CONTROL_INDEX = -1 };
-
 /* An output of a node of the GraphDef, by its name there. */
 struct port_name {
   const char *node;

@@ -2,9 +2,7 @@
 #ifndef CORE_GRAPH_USAGE_H
 #define CORE_GRAPH_USAGE_H
 
-#include "base/arena.h"
-#include "base/array.h"
-#include "base/status.h"
+#include "graph/function.h"
 
 struct op_count {
   const char *op;
@@ -23,6 +21,13 @@ struct op_usage {
  * that the graph lacks. Free `usage` after a failure too. */
 tfp_code op_usage_list(tfp_bytes graph_def, const char *const *roots, size_t root_count,
                        struct op_usage *usage, tfp_status *status);
+/* What an import into a graph with this library needs: the ops of every node, and of the functions
+ * that `roots` reach. */
+tfp_code op_usage_of_import(tfp_bytes graph_def, struct library *library, const char *const *roots,
+                            size_t root_count, struct op_usage *usage, tfp_status *status);
+/* The ops of a function and of those that it reaches. */
+tfp_code op_usage_of_function(struct function *function, struct op_usage *usage,
+                              tfp_status *status);
 void op_usage_free(struct op_usage *usage);
 
 #endif

@@ -82,16 +82,6 @@ bool wire_next_bytes(struct wire *wire, uint32_t number, tfp_bytes *bytes) {
   return false;
 }
 
-static tfp_code not_a_message(const char *type, tfp_status *status) {
-  return FAIL(status, TFP_INVALID_ARGUMENT,
-              "invalid %s: the bytes are cut short, damaged, or not a binary protobuf of that type",
-              type);
-}
-
-tfp_code wire_check(const struct wire *wire, const char *type, tfp_status *status) {
-  return wire->failed ? not_a_message(type, status) : TFP_OK;
-}
-
 bool wire_map_entry(tfp_bytes entry, tfp_bytes *key, tfp_bytes *value) {
   *key = *value = (tfp_bytes){"", 0};
   struct wire wire = wire_open(entry);
@@ -129,7 +119,7 @@ void *wire_unpack(const ProtobufCMessageDescriptor *type, tfp_bytes message, str
   if (unpacked == NULL && unpacking.out_of_memory) {
     status_no_memory(status);
   } else if (unpacked == NULL) {
-    not_a_message(type->short_name, status);
+    wire_malformed(type->short_name, status);
   }
   return unpacked;
 }

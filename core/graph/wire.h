@@ -38,8 +38,17 @@ bool wire_next(struct wire *wire, struct wire_field *field);
 bool wire_next_bytes(struct wire *wire, uint32_t number, tfp_bytes *bytes);
 /* A bare varint, as in a packed list. False, with `failed` set, if there is none. */
 bool wire_varint(struct wire *wire, uint64_t *value);
-/* INVALID_ARGUMENT, naming the type of message, if the walk met malformed bytes. */
-tfp_code wire_check(const struct wire *wire, const char *type, tfp_status *status);
+
+static inline tfp_code wire_malformed(const char *type, tfp_status *status) {
+  return FAIL(status, TFP_INVALID_ARGUMENT,
+              "invalid %s: the bytes are cut short, damaged, or not a binary protobuf of that type",
+              type);
+}
+
+/* Fails like that if the walk met malformed bytes. */
+static inline tfp_code wire_check(const struct wire *wire, const char *type, tfp_status *status) {
+  return wire->failed ? wire_malformed(type, status) : TFP_OK;
+}
 
 /* One entry of a map<string, string or message>. False if it is malformed. */
 bool wire_map_entry(tfp_bytes entry, tfp_bytes *key, tfp_bytes *value);

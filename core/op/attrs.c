@@ -19,6 +19,16 @@ const char *attr_kind_name(tfp_attr_kind kind) {
   return kind > 0 && (size_t)kind < COUNT_OF(names) ? names[kind] : "nothing";
 }
 
+size_t attr_value_size(tfp_attr_kind kind) {
+  static const size_t sizes[] = {
+      [TFP_ATTR_STRING] = sizeof(tfp_bytes), [TFP_ATTR_INT] = sizeof(int64_t),
+      [TFP_ATTR_FLOAT] = sizeof(float),      [TFP_ATTR_BOOL] = sizeof(int64_t),
+      [TFP_ATTR_TYPE] = sizeof(int64_t),     [TFP_ATTR_SHAPE] = sizeof(tfp_shape),
+      [TFP_ATTR_TENSOR] = sizeof(void *),    [TFP_ATTR_FUNC] = sizeof(tfp_bytes),
+  };
+  return sizes[kind];
+}
+
 void attr_point_at(tfp_attr *attr, const void *values) {
   switch (attr->kind) {
   case TFP_ATTR_STRING:

@@ -52,6 +52,8 @@ struct tensor *attrs_new_tensor(tfp_attrs *attrs);
 /* As definitions spell it: "int", "shape". Never NULL. */
 const char *attr_kind_name(tfp_attr_kind kind);
 
+/* The bytes of one element in the array that belongs to a kind. */
+size_t attr_value_size(tfp_attr_kind kind);
 /* Sets the one array that belongs to the attribute's kind. */
 void attr_point_at(tfp_attr *attr, const void *values);
 

@@ -46,14 +46,8 @@ static size_t most_items(const char *text, char separator) {
 /* An attribute with no values yet, and room for `capacity` of them at `*values`. */
 static struct attr *new_attr(struct scanner *scanner, const struct attr_def *def, size_t capacity,
                              void **values) {
-  static const size_t sizes[] = {
-      [TFP_ATTR_STRING] = sizeof(tfp_bytes), [TFP_ATTR_INT] = sizeof(int64_t),
-      [TFP_ATTR_FLOAT] = sizeof(float),      [TFP_ATTR_BOOL] = sizeof(int64_t),
-      [TFP_ATTR_TYPE] = sizeof(int64_t),     [TFP_ATTR_SHAPE] = sizeof(tfp_shape),
-      [TFP_ATTR_TENSOR] = sizeof(void *),    [TFP_ATTR_FUNC] = sizeof(tfp_bytes),
-  };
   struct attr *attr = arena_zeroed(scanner->arena, 1, sizeof *attr);
-  *values = arena_zeroed(scanner->arena, capacity, sizes[def->kind]);
+  *values = arena_zeroed(scanner->arena, capacity, attr_value_size(def->kind));
   if (attr == NULL || *values == NULL) {
     return NULL;
   }

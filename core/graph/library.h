@@ -1,0 +1,65 @@
+/* Collections of functions. A library only grows, needs no graph, and is safe from any thread. */
+#ifndef CORE_GRAPH_LIBRARY_H
+#define CORE_GRAPH_LIBRARY_H
+
+#include "graph/function.h"
+#include "graph/wire.h"
+
+struct function {
+  struct library *library;
+  const char *name;
+  tfp_bytes proto;        /* the FunctionDef */
+  struct buffer *storage; /* holds `proto`; NULL if the arena does */
+
+  pthread_mutex_t lock; /* guards the rest */
+  const char *gradient; /* a function's name, or NULL */
+  struct arena arena;
+  tfp_attrs signature_attrs;
+  const struct op_def *signature;
+  struct map instances;
+};
+
+/* Functions that join a library all together or not at all. Zero is empty. */
+struct function_batch {
+  ARRAY_OF(struct function *) functions;
+  struct map by_name;
+};
+
+/* NULL if memory ran out. */
+struct library *library_create(void);
+/* Accepts NULL. */
+void library_destroy(struct library *library);
+
+size_t library_count(struct library *library);
+/* In the order in which they were added. */
+struct function *library_at(struct library *library, size_t index);
+/* Appends the fields of a FunctionDefLibrary. */
+void library_encode(struct library *library, struct text *out);
+
+/* From the first addition to a batch until it is committed, nobody else may add to the library.
+ *
+ * Adds a FunctionDef, undecoded: as a slice of `storage`, or as a copy if that is NULL. One that
+ * is there already is skipped; another of the same name is INVALID_ARGUMENT. */
+tfp_code batch_add(struct function_batch *batch, struct library *library, tfp_bytes proto,
+                   struct buffer *storage, tfp_status *status);
+/* The same for each function of a GraphDef, with its gradient. */
+tfp_code batch_add_graph_def(struct function_batch *batch, struct library *library,
+                             tfp_bytes graph_def, struct buffer *storage, tfp_status *status);
+/* Moves all of the functions, or fails and moves none. */
+tfp_code batch_commit(struct function_batch *batch, struct library *library, tfp_status *status);
+void batch_free(struct function_batch *batch);
+
+/* Either place may be NULL. NULL if neither has the function. */
+struct function *function_lookup(struct library *library, const struct function_batch *batch,
+                                 tfp_bytes name);
+/* INVALID_ARGUMENT if it has another gradient already. */
+tfp_code function_set_gradient(struct function *function, tfp_bytes gradient, tfp_status *status);
+/* Frees what function_instantiate made. */
+void function_drop_instances(struct function *function);
+
+/* The name in a FunctionDef. INVALID_ARGUMENT if it has none. */
+tfp_code function_def_name(tfp_bytes proto, tfp_bytes *name, tfp_status *status);
+/* A hash that does not depend on the order of nodes and of map entries. */
+uint64_t function_def_fingerprint(tfp_bytes proto);
+
+#endif

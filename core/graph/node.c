@@ -1,0 +1,186 @@
+#include "graph/node.h"
+
+#include "graph/library.h"
+
+#include <stdlib.h>
+
+struct node_store *node_store_create(void) {
+  struct node_store *store = calloc(1, sizeof *store);
+  if (store != NULL) {
+    store->shared.arena = &store->arena;
+  }
+  return store;
+}
+
+void node_store_destroy(struct node_store *store) {
+  if (store == NULL) {
+    return;
+  }
+  for (size_t i = 0; i < store->nodes.count; i++) {
+    struct node *node = store->nodes.items[i];
+    for (int32_t j = 0; node->facts != NULL && j < node->output_count; j++) {
+      fact_clear(&node->facts[j]);
+    }
+    attrs_free(&node->attrs);
+  }
+  attrs_free(&store->shared);
+  free(store->nodes.items);
+  arena_free(&store->arena);
+  free(store);
+}
+
+struct node *node_create(struct node_store *store, tfp_bytes name) {
+  struct node *node = arena_zeroed(&store->arena, 1, sizeof *node);
+  if (node == NULL) {
+    return NULL;
+  }
+  node->name = arena_string(&store->arena, name.data, name.size);
+  node->op = "";
+  node->device = "";
+  node->attrs.arena = &store->arena;
+  return node->name != NULL && ARRAY_PUSH(&store->nodes, node) ? node : NULL;
+}
+
+tfp_code node_type_find(const char *name, struct function *callee, struct node_type *type,
+                        tfp_status *status) {
+  type->callee = callee;
+  if (callee != NULL) {
+    return function_signature(callee, &type->def, status);
+  }
+  /* Kernels of fused ops trust attributes that only their own patterns should write. */
+  if (name[0] == '_') {
+    return FAIL(status, TFP_NOT_FOUND, "op %s is internal, and a graph cannot use it", name);
+  }
+  return op_def_find(name, &type->def, status);
+}
+
+void node_set_type(struct node *node, struct node_type type) {
+  node->op = type.def->name;
+  node->def = type.def;
+  node->callee = type.callee;
+}
+
+static int by_id(const void *a, const void *b) {
+  return (*(struct node *const *)a)->id - (*(struct node *const *)b)->id;
+}
+
+tfp_code node_set_edges(struct node *node, const struct port *inputs, size_t input_count,
+                        struct node *const *controls, size_t control_count, tfp_status *status) {
+  if (input_count > MAX_NODE_PORTS || control_count > MAX_NODE_PORTS) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a node has at most %d inputs", MAX_NODE_PORTS);
+  }
+  node->inputs = arena_copy(node->attrs.arena, inputs, input_count * sizeof *inputs);
+  node->controls = arena_copy(node->attrs.arena, controls, control_count * sizeof *controls);
+  if (node->inputs == NULL || node->controls == NULL) {
+    return status_no_memory(status);
+  }
+  node->input_count = (int32_t)input_count;
+  if (control_count > 1) {
+    qsort(node->controls, control_count, sizeof *controls, by_id);
+  }
+  for (size_t i = 0; i < control_count; i++) {
+    if (i == 0 || node->controls[i] != node->controls[i - 1]) {
+      node->controls[node->control_count++] = node->controls[i];
+    }
+  }
+  return TFP_OK;
+}
+
+tfp_code node_settle(struct node *node, tfp_status *status) {
+  const struct op_def *def = node->def;
+  struct port_types types;
+  TRY(attrs_settle(&node->attrs, def, status));
+  TRY(port_types_of(def->inputs, def->input_count, &node->attrs, node->attrs.arena, &types,
+                    status));
+  if (types.count != node->input_count) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "it has %d inputs, but the op takes %d",
+                node->input_count, types.count);
+  }
+  for (int32_t i = 0; i < types.count; i++) {
+    struct port input = node->inputs[i];
+    if (port_dtype(input) != types.types[i]) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "input %d must be %s, but '%s:%d' is %s", i,
+                  dtype_name(types.types[i]), input.node->name, input.index,
+                  dtype_name(port_dtype(input)));
+    }
+  }
+  TRY(port_types_of(def->outputs, def->output_count, &node->attrs, node->attrs.arena, &types,
+                    status));
+  node->output_count = types.count;
+  node->output_types = types.types;
+  return TFP_OK;
+}
+
+static tfp_code run_shape_function(struct node *node, struct fact **facts, tfp_status *status) {
+  struct fact **outputs = facts + node->input_count;
+  for (int32_t i = 0; i < node->input_count; i++) {
+    facts[i] = &node->inputs[i].node->facts[node->inputs[i].index];
+  }
+  for (int32_t i = 0; i < node->output_count; i++) {
+    outputs[i] = &node->facts[i];
+  }
+  struct op_use use = {node->def, &node->attrs, node->name, node->input_count, node->output_count};
+  TRY(facts_infer(&use, facts, outputs, status));
+  facts_fold_small(&use, facts, outputs);
+  return TFP_OK;
+}
+
+tfp_code node_infer(struct node *node, tfp_status *status) {
+  node->facts = arena_zeroed(node->attrs.arena, (size_t)node->output_count, sizeof *node->facts);
+  if (node->facts == NULL) {
+    return status_no_memory(status);
+  }
+  for (int32_t i = 0; i < node->output_count; i++) {
+    TRY(fact_describe(&node->facts[i], node->output_types[i], (tfp_shape){TFP_UNKNOWN_SIZE, NULL},
+                      status));
+  }
+  if (node->callee != NULL) {
+    return TFP_OK;
+  }
+  struct fact *few[16];
+  size_t count = (size_t)node->input_count + (size_t)node->output_count;
+  struct fact **facts = count <= COUNT_OF(few) ? few : calloc(count, sizeof *facts);
+  tfp_code code =
+      facts == NULL ? status_no_memory(status) : run_shape_function(node, facts, status);
+  if (facts != few) {
+    free(facts);
+  }
+  return code;
+}
+
+tfp_code node_refine_shape(struct node *node, int32_t output, tfp_shape shape, tfp_status *status) {
+  struct tensor *known = &node->facts[output].tensor;
+  tfp_shape old = shape_of(&known->view);
+  if (!shape_compatible(old, shape)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "output %d has the shape %s, which cannot be %s",
+                output, shape_text(old).text, shape_text(shape).text);
+  }
+  int64_t dims[TFP_MAX_RANK];
+  for (int32_t i = 0; i < shape.rank; i++) {
+    dims[i] = old.rank >= 0 && old.dims[i] >= 0 ? old.dims[i] : shape.dims[i];
+  }
+  tfp_shape merged = {shape.rank, dims};
+  if (shape.rank < 0 || shape_equal(old, merged)) {
+    return TFP_OK;
+  }
+  struct tensor refined = {0};
+  tfp_code code = tensor_describe(&refined, known->view.dtype, merged, status);
+  if (code == TFP_OK) {
+    tensor_move(known, &refined);
+  }
+  tensor_clear(&refined);
+  return code;
+}
+
+bool node_find_arg(const struct node *node, const struct arg_def *args, int32_t arg_count,
+                   tfp_bytes name, int32_t *first, int32_t *length) {
+  *first = 0;
+  for (int32_t i = 0; i < arg_count; i++) {
+    *length = arg_length(&args[i], &node->attrs);
+    if (bytes_equal(name, bytes_of(args[i].name))) {
+      return true;
+    }
+    *first += *length;
+  }
+  return false;
+}

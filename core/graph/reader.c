@@ -1,0 +1,89 @@
+#include "graph/reader.h"
+
+#include "graph/fields.h"
+
+#include <stdlib.h>
+
+tfp_code node_reader_open(struct node_reader *reader, tfp_bytes message, enum source_kind kind,
+                          tfp_status *status) {
+  reader->store = node_store_create();
+  if (reader->store == NULL) {
+    return status_no_memory(status);
+  }
+  reader->decoder.owner = &reader->store->shared;
+  return source_list_read(&reader->sources, message, kind, status);
+}
+
+tfp_code node_reader_find_types(struct node_reader *reader, tfp_status *status) {
+  for (size_t i = 0; i < reader->sources.count; i++) {
+    tfp_bytes op = reader->sources.items[i].op;
+    if (map_find(&reader->types, op.data, op.size) != NULL) {
+      continue;
+    }
+    const char *name = arena_string(&reader->sources.arena, op.data, op.size);
+    struct node_type *type = arena_zeroed(&reader->sources.arena, 1, sizeof *type);
+    if (name == NULL || type == NULL || !map_put(&reader->types, op.data, op.size, type)) {
+      return status_no_memory(status);
+    }
+    TRY(node_type_find(name, function_lookup(reader->library, reader->batch, op), type, status));
+  }
+  return TFP_OK;
+}
+
+/* Writers put the key first, so this spares decoding the entries that are shared anyway. */
+static bool is_output_shapes(tfp_bytes entry) {
+  static const char key[] = "\x0a\x0e_output_shapes";
+  return entry.size >= sizeof key - 1 && memcmp(entry.data, key, sizeof key - 1) == 0;
+}
+
+static tfp_code read_attrs(struct node_reader *reader, const struct source *source,
+                           const struct attr **output_shapes, tfp_status *status) {
+  struct wire wire = wire_open(source->attrs);
+  for (tfp_bytes entry; wire_next_bytes(&wire, NODE_ATTR, &entry);) {
+    if (!is_output_shapes(entry)) {
+      const struct attr *attr = NULL;
+      TRY(attr_decode_entry(&reader->decoder, entry, &attr, status));
+      TRY(attrs_borrow(&source->node->attrs, attr, status));
+    } else if (output_shapes != NULL) {
+      TRY(attr_decode_entry(&reader->decoder, entry, output_shapes, status));
+    }
+  }
+  return TFP_OK;
+}
+
+tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp_bytes name,
+                          const struct attr **output_shapes, tfp_status *status) {
+  struct node *node = node_create(reader->store, name);
+  if (node != NULL && source->device.size > 0) {
+    node->device = arena_string(&reader->store->arena, source->device.data, source->device.size);
+  }
+  if (node == NULL || node->device == NULL) {
+    return status_no_memory(status);
+  }
+  source->node = node;
+  const struct node_type *type = map_find(&reader->types, source->op.data, source->op.size);
+  node_set_type(node, *type);
+  TRY(node_set_edges(node, reader->inputs.items, reader->inputs.count, reader->controls.items,
+                     reader->controls.count, status));
+  reader->inputs.count = 0;
+  reader->controls.count = 0;
+  TRY(read_attrs(reader, source, output_shapes, status));
+  return node_settle(node, status);
+}
+
+void node_reader_close(struct node_reader *reader) {
+  free(reader->inputs.items);
+  free(reader->controls.items);
+  map_free(&reader->types);
+  attr_decoder_free(&reader->decoder);
+  node_store_destroy(reader->store);
+  source_list_free(&reader->sources);
+}
+
+tfp_code blame_source(const struct source *source, tfp_code code, tfp_status *status) {
+  if (code != TFP_OK) {
+    status_add_context(status, "node '%.*s' (%.*s)", BYTES_ARGS(source->name),
+                       BYTES_ARGS(source->op));
+  }
+  return code;
+}

@@ -1,0 +1,115 @@
+/* Decodes the OpDef at the head of a FunctionDef. */
+#include "graph/attr_proto.h"
+#include "graph/fields.h"
+#include "graph/leaves.pb-c.h"
+#include "graph/library.h"
+
+static const char *unless_empty(const char *text) {
+  return text[0] == '\0' ? NULL : text;
+}
+
+static const struct arg_def *convert_args(Pb__OpDef__ArgDef *const *from, size_t count,
+                                          struct arena *arena) {
+  struct arg_def *args = arena_zeroed(arena, count, sizeof *args);
+  for (size_t i = 0; args != NULL && i < count; i++) {
+    args[i] = (struct arg_def){
+        .name = from[i]->name,
+        .dtype = from[i]->type,
+        .type_attr = unless_empty(from[i]->type_attr),
+        .type_list_attr = unless_empty(from[i]->type_list_attr),
+        .number_attr = unless_empty(from[i]->number_attr),
+        .is_ref = from[i]->is_ref,
+    };
+  }
+  return args;
+}
+
+/* "int" or "list(int)". */
+static tfp_code convert_kind(const char *text, struct attr_def *attr, tfp_status *status) {
+  attr->is_list = strncmp(text, "list(", strlen("list(")) == 0;
+  const char *word = attr->is_list ? text + strlen("list(") : text;
+  for (attr->kind = TFP_ATTR_STRING; attr->kind <= TFP_ATTR_FUNC; attr->kind++) {
+    if (bytes_equal((tfp_bytes){word, strcspn(word, ")")}, bytes_of(attr_kind_name(attr->kind)))) {
+      return TFP_OK;
+    }
+  }
+  return FAIL(status, TFP_INVALID_ARGUMENT, "attribute '%s' has the unknown kind '%s'", attr->name,
+              text);
+}
+
+/* NULL if it is absent. */
+static tfp_code convert_value(struct attr_decoder *decoder, const struct attr_def *def,
+                              ProtobufCBinaryData proto, const struct attr **value,
+                              tfp_status *status) {
+  if (proto.len == 0) {
+    return TFP_OK;
+  }
+  TRY(attr_decode(decoder, bytes_of(def->name), (tfp_bytes){(const char *)proto.data, proto.len},
+                  value, status));
+  if ((*value)->view.is_list && (*value)->view.count == 0) {
+    ((struct attr *)*value)->view.kind = def->kind;
+  }
+  return TFP_OK;
+}
+
+static tfp_code convert_attr(struct attr_decoder *decoder, const Pb__OpDef__AttrDef *from,
+                             struct attr_def *attr, tfp_status *status) {
+  attr->name = from->name;
+  attr->has_minimum = from->has_minimum;
+  attr->minimum = from->minimum;
+  TRY(convert_kind(from->type, attr, status));
+  TRY(convert_value(decoder, attr, from->default_value, &attr->default_value, status));
+  return convert_value(decoder, attr, from->allowed_values, &attr->allowed, status);
+}
+
+static tfp_code decode_signature(struct function *function, struct attr_decoder *decoder,
+                                 tfp_status *status) {
+  struct arena *arena = &function->arena;
+  tfp_bytes proto = {"", 0};
+  struct wire wire = wire_open(function->proto);
+  wire_next_bytes(&wire, FUNCTION_SIGNATURE, &proto);
+  const Pb__OpDef *message = wire_unpack(&pb__op_def__descriptor, proto, arena, status);
+  if (message == NULL) {
+    return status->code;
+  }
+  if (message->n_input_arg > MAX_NODE_PORTS || message->n_output_arg > MAX_NODE_PORTS ||
+      message->n_attr > MAX_ATTRS) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "it has more than %d arguments or %d attributes",
+                MAX_NODE_PORTS, MAX_ATTRS);
+  }
+  struct attr_def *attrs = arena_zeroed(arena, message->n_attr, sizeof *attrs);
+  struct op_def def = {
+      .name = function->name,
+      .flags = message->is_stateful ? TFP_OP_STATEFUL : 0,
+      .input_count = (int32_t)message->n_input_arg,
+      .output_count = (int32_t)message->n_output_arg,
+      .attr_count = (int32_t)message->n_attr,
+      .inputs = convert_args(message->input_arg, message->n_input_arg, arena),
+      .outputs = convert_args(message->output_arg, message->n_output_arg, arena),
+      .attrs = attrs,
+  };
+  if (attrs == NULL || def.inputs == NULL || def.outputs == NULL) {
+    return status_no_memory(status);
+  }
+  for (size_t i = 0; i < message->n_attr; i++) {
+    TRY(convert_attr(decoder, message->attr[i], &attrs[i], status));
+  }
+  TRY(op_def_check(&def, status));
+  function->signature = arena_copy(arena, &def, sizeof def);
+  return function->signature == NULL ? status_no_memory(status) : TFP_OK;
+}
+
+tfp_code function_signature(struct function *function, const struct op_def **signature,
+                            tfp_status *status) {
+  struct attr_decoder decoder = {.owner = &function->signature_attrs};
+  pthread_mutex_lock(&function->lock);
+  tfp_code code =
+      function->signature == NULL ? decode_signature(function, &decoder, status) : TFP_OK;
+  *signature = function->signature;
+  pthread_mutex_unlock(&function->lock);
+  attr_decoder_free(&decoder);
+  if (code != TFP_OK) {
+    status_add_context(status, "the signature of function '%s'", function->name);
+  }
+  return code;
+}
