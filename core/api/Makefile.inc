@@ -1,0 +1,26 @@
+# Clients' arrays of TF_Output and of TF_Tensor pointers are read in place as the core's own types.
+libcore_la_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing
+
+api_generated = %D%/options.pb-c.c %D%/options.pb-c.h
+EXTRA_DIST += %D%/options.proto
+BUILT_SOURCES += $(api_generated)
+CLEANFILES += $(api_generated)
+nodist_libcore_la_SOURCES += $(api_generated)
+
+libcore_la_SOURCES += \
+  %D%/attributes.c \
+  %D%/buffer.c \
+  %D%/constant.c \
+  %D%/description.c \
+  %D%/devices.c \
+  %D%/function.c \
+  %D%/graph.c \
+  %D%/import.c \
+  %D%/internal.h \
+  %D%/operation.c \
+  %D%/options.c \
+  %D%/session.c \
+  %D%/status.c \
+  %D%/tensor.c \
+  %D%/tstring.c \
+  %D%/version.c

@@ -30,6 +30,22 @@ static inline struct port api_port(TF_Output output) {
   return (struct port){api_node(output.oper), output.index};
 }
 
+_Static_assert(sizeof(TF_Output) == sizeof(struct port) &&
+                   offsetof(TF_Output, index) == offsetof(struct port, index),
+               "arrays of TF_Output are read in place");
+
+static inline const struct port *api_ports(const TF_Output *outputs) {
+  return (const struct port *)outputs;
+}
+
+static inline struct node *const *api_nodes(const TF_Operation *const *opers) {
+  return (struct node *const *)opers;
+}
+
+static inline struct session *api_session(const TF_Session *session) {
+  return (struct session *)session;
+}
+
 static inline TF_Output client_output(struct port port) {
   return (TF_Output){(TF_Operation *)port.node, port.index};
 }
@@ -49,6 +65,20 @@ static inline TF_Tensor *client_tensor(struct tensor *tensor) {
 /* A client's tensor with a copy of the elements. */
 tfp_code client_tensor_copy(const struct tensor *tensor, TF_Tensor **copy, tfp_status *status);
 
+/* Deletes each, and leaves NULL in its place. */
+static inline void api_delete_tensors(TF_Tensor **tensors, int count) {
+  for (int i = 0; i < count; i++) {
+    tensor_delete(api_tensor(tensors[i]));
+    tensors[i] = NULL;
+  }
+}
+
+/* INVALID_ARGUMENT unless a client's partial shape is well formed. */
+tfp_code api_check_shape(tfp_shape shape, tfp_status *status);
+
+/* The function's FunctionDef, borrowed. */
+tfp_bytes api_function_def(const TF_Function *function);
+
 /* NULL is empty. */
 static inline tfp_bytes api_bytes(const TF_Buffer *buffer) {
   return buffer == NULL || buffer->data == NULL ? (tfp_bytes){"", 0}
@@ -66,5 +96,7 @@ tfp_code api_session_options(const TF_SessionOptions *options, struct session_op
                              tfp_status *status);
 /* Refuses a serialized RunOptions that asks for what no run can do. Accepts NULL. */
 tfp_code api_check_run_options(const TF_Buffer *run_options, tfp_status *status);
+/* The same, and gives its timeout, which is positive if there is one. */
+tfp_code api_run_options(const TF_Buffer *run_options, int64_t *timeout_ms, tfp_status *status);
 
 #endif

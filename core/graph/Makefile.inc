@@ -14,6 +14,7 @@ libcore_la_SOURCES += \
   %D%/attr_encode.c \
   %D%/attr_proto.h \
   %D%/builder.c %D%/builder.h \
+  %D%/capture.c %D%/capture.h \
   %D%/export.c %D%/export.h \
   %D%/fields.h \
   %D%/function.c %D%/function.h \

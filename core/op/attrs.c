@@ -138,8 +138,7 @@ static tfp_code copy_tensors(tfp_attrs *owner, tfp_attr *to, const tfp_attr *fro
     if (copy == NULL) {
       return status_no_memory(status);
     }
-    bool may_change = source->buffer != NULL && source->buffer->foreign;
-    TRY(may_change ? tensor_clone(copy, source, status) : tensor_keep(copy, source, status));
+    TRY(tensor_snapshot(copy, source, status));
     tensors[i] = &copy->view;
   }
   to->tensors = tensors;

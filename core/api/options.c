@@ -1,0 +1,119 @@
+/* The options of sessions and of runs. */
+#include "api/internal.h"
+#include "api/options.pb-c.h"
+#include "graph/wire.h"
+#include "host/host.h"
+
+#include <stdlib.h>
+
+struct TF_SessionOptions {
+  bool has_target;
+  struct arena arena;
+  const Pb__ConfigProto *config; /* or NULL */
+  const struct device_request *device_requests;
+};
+
+TF_SessionOptions *TF_NewSessionOptions(void) {
+  return calloc(1, sizeof(TF_SessionOptions));
+}
+
+void TF_DeleteSessionOptions(TF_SessionOptions *options) {
+  if (options != NULL) {
+    arena_free(&options->arena);
+    free(options);
+  }
+}
+
+void TF_SetTarget(TF_SessionOptions *options, const char *target) {
+  options->has_target = target != NULL && target[0] != '\0';
+}
+
+static tfp_code read_config(TF_SessionOptions *options, tfp_bytes proto, tfp_status *status) {
+  const Pb__ConfigProto *config =
+      wire_unpack(&pb__config_proto__descriptor, proto, &options->arena, status);
+  if (config == NULL) {
+    return status->code;
+  }
+  struct device_request *requests =
+      arena_zeroed(&options->arena, config->n_device_count, sizeof *requests);
+  if (requests == NULL) {
+    return status_no_memory(status);
+  }
+  for (size_t i = 0; i < config->n_device_count; i++) {
+    requests[i] =
+        (struct device_request){config->device_count[i]->type, config->device_count[i]->count};
+  }
+  options->config = config;
+  options->device_requests = requests;
+  return TFP_OK;
+}
+
+void TF_SetConfig(TF_SessionOptions *options, const void *proto, size_t length, TF_Status *status) {
+  TF_SessionOptions fresh = {options->has_target};
+  if (read_config(&fresh, (tfp_bytes){proto, length}, api_status(status)) == TFP_OK) {
+    arena_free(&options->arena);
+    *options = fresh;
+  } else {
+    arena_free(&fresh.arena);
+  }
+}
+
+/* TensorFlow's own variable, which deployments use to cap it. 0 unless it holds a count. */
+static int32_t threads_from_environment(void) {
+  const char *text = secure_getenv("TF_NUM_INTRAOP_THREADS");
+  char *end = NULL;
+  long count = text == NULL ? 0 : strtol(text, &end, 10);
+  return count > 0 && count <= INT32_MAX && *end == '\0' ? (int32_t)count : 0;
+}
+
+static tfp_code apply_config(const TF_SessionOptions *options, struct session_options *result,
+                             tfp_status *status) {
+  const Pb__ConfigProto *config = options->config;
+  if (config->cluster_def.len > 0) {
+    return FAIL(status, TFP_UNIMPLEMENTED,
+                "ConfigProto.cluster_def is not supported: a session runs in this process");
+  }
+  if (config->operation_timeout_in_ms > 0) {
+    return FAIL(status, TFP_UNIMPLEMENTED,
+                "ConfigProto.operation_timeout_in_ms is not supported; use "
+                "RunOptions.timeout_in_ms, or TF_CloseSession to cancel a run");
+  }
+  if (config->intra_op_parallelism_threads > 0) {
+    result->threads = config->intra_op_parallelism_threads;
+  }
+  result->soft_placement = config->allow_soft_placement;
+  result->device_requests = options->device_requests;
+  result->device_request_count = config->n_device_count;
+  return TFP_OK;
+}
+
+tfp_code api_session_options(const TF_SessionOptions *options, struct session_options *result,
+                             tfp_status *status) {
+  *result = (struct session_options){.threads = threads_from_environment()};
+  TRY(host_start(status));
+  if (options != NULL && options->has_target) {
+    return FAIL(status, TFP_UNIMPLEMENTED,
+                "remote sessions are not supported; leave the target empty to run in this process");
+  }
+  return options == NULL || options->config == NULL ? TFP_OK
+                                                    : apply_config(options, result, status);
+}
+
+tfp_code api_run_options(const TF_Buffer *run_options, int64_t *timeout_ms, tfp_status *status) {
+  struct arena arena = {0};
+  const Pb__RunOptions *options =
+      wire_unpack(&pb__run_options__descriptor, api_bytes(run_options), &arena, status);
+  tfp_code code = options == NULL ? status->code : TFP_OK;
+  *timeout_ms = options == NULL ? 0 : options->timeout_in_ms;
+  if (options != NULL && options->debug_options != NULL &&
+      options->debug_options->n_debug_tensor_watch_opts > 0) {
+    code = FAIL(status, TFP_UNIMPLEMENTED, "RunOptions.debug_options is not supported");
+  }
+  arena_free(&arena);
+  return code;
+}
+
+tfp_code api_check_run_options(const TF_Buffer *run_options, tfp_status *status) {
+  int64_t timeout_ms = 0;
+  return api_run_options(run_options, &timeout_ms, status);
+}
