@@ -93,7 +93,7 @@ CONVERSION(uint64_to_double, uint64_t, double, x)
 
 static const struct conversion {
   tfp_dtype from;
-  uint64_t to;
+  uint32_t to; /* a set of types */
   element_loop loop;
   enum vector_loop vector;
 } conversions[] = {

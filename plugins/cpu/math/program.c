@@ -112,8 +112,7 @@ int32_t program_apply(struct program *program, const struct function *function,
 
 void program_of(struct program *program, const struct function *function, tfp_dtype dtype,
                 float parameter) {
-  program->input_count = 0;
-  program->count = 0;
+  *program = (struct program){0};
   int32_t operands[MOST_OPERANDS] = {0};
   for (int32_t i = 0; i < function->arity; i++) {
     operands[i] = program_input(program, i == 0 && function->selects ? TFP_BOOL : dtype);
