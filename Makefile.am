@@ -24,3 +24,4 @@ include plugins/Makefile.inc
 include packaging/Makefile.inc
 include tools/Makefile.inc
 include tests/Makefile.inc
+include bench/Makefile.inc

@@ -42,4 +42,5 @@ make_isa_run = $(AM_V_at)printf '\#!/bin/sh\nexec "%s" "%s" "%s" "$$@"\n' \
 	$(make_isa_run)
 
 include tests/support/Makefile.inc
+include tests/cpu/dense.inc
 include tests/cpu/math.inc

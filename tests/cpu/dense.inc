@@ -1,0 +1,20 @@
+if HAVE_CMOCKA
+dense_tests = \
+  %D%/dense_fusion \
+  %D%/dense_products \
+  %D%/dense_windows
+check_PROGRAMS += $(dense_tests)
+ISA_TESTS += $(dense_tests)
+
+%C%_dense_fusion_SOURCES = %D%/dense_fusion.c
+%C%_dense_fusion_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_dense_fusion_LDADD = $(SUPPORT_LIBS)
+
+%C%_dense_products_SOURCES = %D%/dense_products.c
+%C%_dense_products_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_dense_products_LDADD = $(SUPPORT_LIBS)
+
+%C%_dense_windows_SOURCES = %D%/dense_windows.c
+%C%_dense_windows_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_dense_windows_LDADD = $(SUPPORT_LIBS)
+endif
