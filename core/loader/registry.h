@@ -1,7 +1,8 @@
 /* What the plugins offer. A lookup opens the plugins whose manifests promise an answer.
  *
- * Safe from any thread. The tables are the core's own full-sized copies, checked, with defaults in
- * their optional slots, and last as long as the process. So do the lists. */
+ * Safe from any thread. The tables are the core's own full-sized copies, checked, and last as long
+ * as the process. So do the lists. `type_attr`, `destroy` and `close` have defaults; the other
+ * optional slots stay NULL, so that their callers can skip work. */
 #ifndef CORE_LOADER_REGISTRY_H
 #define CORE_LOADER_REGISTRY_H
 
@@ -35,7 +36,7 @@ tfp_code registry_drivers(const tfp_device_driver *const **drivers, size_t *coun
 /* Fails like registry_op. */
 tfp_code registry_driver(const char *type, const tfp_device_driver **driver, tfp_status *status);
 
-/* Fails like registry_op. `scheme` is in lower case. The table's optional slots may be NULL. */
+/* Fails like registry_op. `scheme` is in lower case. */
 tfp_code registry_filesystem(const char *scheme, const tfp_filesystem **filesystem,
                              tfp_status *status);
 

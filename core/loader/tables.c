@@ -36,22 +36,6 @@ static void release_nothing(void *object) {
   (void)object;
 }
 
-static tfp_code skip_phase(tfp_call *call) {
-  (void)call;
-  return TFP_OK;
-}
-
-static tfp_code cannot_run(tfp_call *call) {
-  return FAIL(call->status, TFP_INTERNAL,
-              "the kernel has no `run`, yet its `plan` did not alias every output");
-}
-
-static int32_t always_fits(const tfp_attrs *attrs, const void *data) {
-  (void)attrs;
-  (void)data;
-  return 1;
-}
-
 static bool is_op_name(const char *name) {
   return ascii_is_word(name, "_>");
 }
@@ -120,9 +104,8 @@ static const char *complete_filesystem(void *table) {
 }
 
 static const char *complete_op(void *table) {
-  tfp_op *op = table;
+  const tfp_op *op = table;
   REQUIRE(op, name);
-  DEFAULT(op, infer, skip_phase);
   return is_op_name(op->name) ? NULL : "its `name` is not made of letters, digits, '_' and '>'";
 }
 
@@ -134,10 +117,6 @@ static const char *complete_kernel(void *table) {
     REQUIRE(kernel, run);
   }
   DEFAULT(kernel, type_attr, "T");
-  DEFAULT(kernel, fits, always_fits);
-  DEFAULT(kernel, create, skip_phase);
-  DEFAULT(kernel, plan, skip_phase);
-  DEFAULT(kernel, run, cannot_run);
   DEFAULT(kernel, destroy, release_nothing);
   return is_op_name(kernel->op) ? NULL : "its `op` is not made of letters, digits, '_' and '>'";
 }
