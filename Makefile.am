@@ -13,10 +13,12 @@ check_LTLIBRARIES =
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
+noinst_DATA =
+check_DATA =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE docs quickstart
 
 include include/Makefile.inc
 include core/Makefile.inc
@@ -25,3 +27,6 @@ include packaging/Makefile.inc
 include tools/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
+
+.PHONY: built-sources
+built-sources: $(BUILT_SOURCES)

@@ -17,5 +17,7 @@ CLEANFILES += $(plugin_manifests)
 
 # A cross build sets this to run the generator under an emulator.
 MAKE_MANIFEST = core/loader/make-manifest$(EXEEXT)
+write_manifest = \
+  $(AM_V_GEN)$(MKDIR_P) $(@D) && $(MAKE_MANIFEST) $(<D)/.libs/$*.so >$@.tmp && mv $@.tmp $@
 plugins.d/%.conf: %.la core/loader/make-manifest$(EXEEXT)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(MAKE_MANIFEST) .libs/$*.so >$@.tmp && mv $@.tmp $@
+	$(write_manifest)

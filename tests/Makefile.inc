@@ -1,5 +1,15 @@
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(CMOCKA_CFLAGS)
 UNIT_CPPFLAGS = $(CORE_CPPFLAGS) -I$(srcdir)/tests $(CMOCKA_CFLAGS)
+UNIT_LIBS = tests/support/libsupport.la libcore.la $(CMOCKA_LIBS) -lm
+
+# Those among the tests that use several threads. CI runs them under ThreadSanitizer.
+THREAD_TESTS =
+
+.PHONY: check-programs check-threads
+check-programs: all-am $(check_PROGRAMS) $(check_LTLIBRARIES)
+check-threads:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(THREAD_TESTS)' \
+	  check_PROGRAMS='$(filter $(check_PROGRAMS),$(basename $(THREAD_TESTS)))'
 
 # The library in the build tree finds the plugins there by itself. A unit test, which has the core
 # linked in, needs this config.
@@ -7,7 +17,7 @@ AM_TESTS_ENVIRONMENT = \
   export TFPLUG_CONFIG='$(abs_builddir)/%D%/tfplug.conf' \
     SOURCE_ROOT='$(abs_top_srcdir)' BUILD_ROOT='$(abs_top_builddir)' \
     CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)';
-noinst_DATA = %D%/tfplug.conf $(isa_configs)
+noinst_DATA += %D%/tfplug.conf $(isa_configs)
 CLEANFILES += %D%/tfplug.conf $(isa_configs)
 
 %D%/tfplug.conf: Makefile
@@ -44,3 +54,7 @@ make_isa_run = $(AM_V_at)printf '\#!/bin/sh\nexec "%s" "%s" "%s" "$$@"\n' \
 include tests/support/Makefile.inc
 include tests/cpu/dense.inc
 include tests/cpu/math.inc
+include tests/base/Makefile.inc
+include tests/loader/Makefile.inc
+include tests/vfs/Makefile.inc
+include tests/project/Makefile.inc

@@ -1,0 +1,3 @@
+project_tests = %D%/headers.sh %D%/install.sh %D%/layers.sh
+TESTS += $(project_tests)
+EXTRA_DIST += $(project_tests)
