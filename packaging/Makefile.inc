@@ -50,7 +50,7 @@ CLEANFILES += $(pkgconfig_DATA) $(compatpkgconfig_DATA)
 
 configdir = $(sysconfdir)/tfplug
 default_config = $(srcdir)/%D%/tfplug.conf
-EXTRA_DIST += %D%/tfplug.conf
+EXTRA_DIST += %D%/tfplug.conf %D%/install-packages
 
 install-exec-hook:
 	rm -f '$(DESTDIR)$(libdir)/libtfplug.la'
