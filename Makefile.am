@@ -25,6 +25,7 @@ include core/Makefile.inc
 include plugins/Makefile.inc
 include packaging/Makefile.inc
 include tools/Makefile.inc
+include examples/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
 

@@ -53,6 +53,8 @@ make_isa_run = $(AM_V_at)printf '\#!/bin/sh\nexec "%s" "%s" "%s" "$$@"\n' \
 
 include tests/support/Makefile.inc
 include tests/cpu/dense.inc
+include tests/model/Makefile.inc
+include tests/tool/Makefile.inc
 include tests/cpu/math.inc
 include tests/base/Makefile.inc
 include tests/loader/Makefile.inc

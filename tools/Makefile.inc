@@ -1,0 +1,17 @@
+# Apart from the rest, so that tests can use it.
+noinst_LTLIBRARIES += %D%/libnpy.la
+%C%_libnpy_la_SOURCES = \
+  %D%/elements.c %D%/elements.h \
+  %D%/failure.c %D%/failure.h \
+  %D%/npy.h %D%/npy_read.c %D%/npy_write.c \
+  %D%/npy_header.c %D%/npy_header.h
+%C%_libnpy_la_LIBADD = -lm
+
+bin_PROGRAMS += tfplug
+tfplug_SOURCES = \
+  %D%/main.c %D%/arguments.c %D%/command.h \
+  %D%/bench.c %D%/devices.c %D%/inspect.c %D%/plugins.c %D%/run.c \
+  %D%/call.c %D%/call.h \
+  %D%/display.c %D%/display.h \
+  %D%/output_file.c %D%/output_file.h
+tfplug_LDADD = %D%/libnpy.la libtfplug.la

@@ -17,8 +17,11 @@ libcore_la_SOURCES += \
   %D%/graph.c \
   %D%/import.c \
   %D%/internal.h \
+  %D%/inventory.c \
+  %D%/model.c %D%/model.h %D%/model_ops.c %D%/model_run.c \
   %D%/operation.c \
   %D%/options.c \
+  %D%/saved_model.c \
   %D%/session.c \
   %D%/status.c \
   %D%/tensor.c \

@@ -1,5 +1,6 @@
 /* tfp_model_ops: which ops a model uses, what for, and which of them no plugin provides. */
 #include "api/model.h"
+#include "exec/builtin.h"
 #include "graph/fields.h"
 #include "graph/usage.h"
 #include "graph/wire.h"
@@ -72,7 +73,16 @@ static void mark_undefined_in_main_graph(const struct meta_graph *meta, struct o
 static tfp_code check_available(const char *name, tfp_status *status) {
   const struct op_def *def;
   tfp_code code = op_def_find(name, &def, status);
-  return code == TFP_NOT_FOUND ? FAIL(status, TFP_NOT_FOUND, "no plugin provides it") : code;
+  if (code != TFP_OK) {
+    return code == TFP_NOT_FOUND ? FAIL(status, TFP_NOT_FOUND, "no plugin provides it") : code;
+  }
+  const tfp_kernel *const *kernels;
+  size_t count;
+  TRY(registry_kernels(name, &kernels, &count, status));
+  if (count == 0 && role_of(def) == ROLE_KERNEL) {
+    return FAIL(status, TFP_NOT_FOUND, "no plugin has a kernel for it");
+  }
+  return TFP_OK;
 }
 
 static tfp_code explain_missing(tfp_model *model, struct op_table *table, tfp_status *status) {

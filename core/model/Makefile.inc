@@ -6,8 +6,3 @@ libcore_la_SOURCES += \
   %D%/saved_model.c %D%/saved_model.h \
   %D%/shard.c %D%/shard.h \
   %D%/table.c %D%/table.h
-
-libcore_la_SOURCES += \
-  core/api/inventory.c \
-  core/api/model.c core/api/model.h core/api/model_ops.c core/api/model_run.c \
-  core/api/saved_model.c

@@ -1,0 +1,4 @@
+EXTRA_DIST += %D%/shapes %D%/train_shapes.py %D%/triangle.npy
+
+noinst_PROGRAMS += %D%/classify
+%C%_classify_LDADD = libtfplug.la
