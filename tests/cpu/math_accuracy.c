@@ -45,11 +45,38 @@ static double gelu_tanh(double x) {
   return x * ((1 + tanh(sqrt(2 / acos(-1)) * (x + 0.044715 * x * x * x))) / 2);
 }
 
+static TF_Output times(double factor, TF_Output x) {
+  return OP("Mul", CONSTANT(F32(SCALAR, factor)), IN(x));
+}
+
+static TF_Output plus(double term, TF_Output x) {
+  return OP("AddV2", CONSTANT(F32(SCALAR, term)), IN(x));
+}
+
+/* What x is multiplied by in the activations that fusion recognises. */
+static TF_Output swish_gate(TF_Output x) {
+  return OP("Sigmoid", IN(x));
+}
+
+static TF_Output hard_swish_gate(TF_Output x) {
+  return times(1.0 / 6, OP("Relu6", IN(plus(3, x))));
+}
+
+static TF_Output gelu_gate(TF_Output x) {
+  return times(0.5, OP("Erfc", IN(times(-sqrt(0.5), x))));
+}
+
+static TF_Output gelu_tanh_gate(TF_Output x) {
+  TF_Output cubic = OP("Mul", IN(x), IN(plus(1, times(0.044715, OP("Square", IN(x))))));
+  return times(0.5, plus(1, OP("Tanh", IN(times(sqrt(2 / acos(-1)), cubic)))));
+}
+
 static const struct {
   const char *op;
   double (*reference)(double x);
   double relative;
   double absolute;
+  TF_Output (*gate)(TF_Output x);
 } functions[] = {
     {"Abs", fabs},
     {"Ceil", ceil},
@@ -73,10 +100,10 @@ static const struct {
     {"Sqrt", sqrt, 5e-7},
     {"Tan", tan, 5e-7},
     {"Tanh", tanh, 5e-7},
-    {"_Gelu", gelu, 5e-7, 1e-6},
-    {"_GeluTanh", gelu_tanh, 5e-7, 1e-6},
-    {"_HardSwish", hard_swish, 5e-7},
-    {"_Swish", swish, 5e-7, 1e-35},
+    {"GELU", gelu, 5e-7, 1e-6, gelu_gate},
+    {"GELU with tanh", gelu_tanh, 5e-7, 1e-6, gelu_tanh_gate},
+    {"hard swish", hard_swish, 5e-7, 0, hard_swish_gate},
+    {"swish", swish, 5e-7, 1e-35, swish_gate},
 };
 
 /* Subnormal inputs are left out: a run may treat them as zero. */
@@ -99,7 +126,10 @@ static void functions_stay_within_their_bounds(void **state) {
   (void)state;
   TF_Tensor *x = sweep();
   for (int f = 0; f < COUNT_OF(functions); f++) {
-    const float *y = TF_TensorData(RUN_OP(functions[f].op, IN(x)));
+    TF_Output in = fed(x);
+    TF_Output out = functions[f].gate == NULL ? OP(functions[f].op, IN(in))
+                                              : OP("Mul", IN(in), IN(functions[f].gate(in)));
+    const float *y = TF_TensorData(fetch(out));
     for (int64_t i = 0; i < TF_TensorElementCount(x); i++) {
       double exact = functions[f].reference(value_at(x, i));
       double bound = functions[f].relative * fabs(exact) + functions[f].absolute + 2 * FLT_MIN;

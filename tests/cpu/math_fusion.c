@@ -1,5 +1,5 @@
-/* Fused expressions against unfused ones. Fetching a value keeps it out of every chain. A pattern
- * has been recognised if its result has the very bits that the private op gives. */
+/* Fused expressions against unfused ones. Fetching a value keeps it out of chains and activations.
+ * Several ways of writing a function give the same bits only if each has been recognised. */
 #include "math_shapes.h"
 
 #include <math.h>
@@ -121,19 +121,6 @@ static void chains_keep_the_checks_of_bias_add(void **state) {
   assert_error(TRY_FETCH(result).status, TF_INVALID_ARGUMENT, "bias");
 }
 
-static void a_malformed_chain_is_refused(void **state) {
-  (void)state;
-  static const char *const steps[] = {"Neg", "MatMul", "LogicalNot", "Neg", "Less"};
-  for (int i = 0; i < COUNT_OF(steps); i++) {
-    test_case("%s", steps[i]);
-    /* The first reads itself, the fourth ignores an input, and the last gives no float. */
-    CHECK_OP_FAILS(TF_INVALID_ARGUMENT, "step", "_Elementwise",
-                   LIST(IN(F32(SHAPE(2), 1)), IN(F32(SHAPE(1), 1))), ATTR_TYPE("T", TF_FLOAT),
-                   ATTR_STRINGS("steps", steps[i]), ATTR_INTS("operands", i == 0 ? 2 : 1, 0, 0),
-                   ATTR_FLOATS("parameters", 0));
-  }
-}
-
 static void gated_activations_are_recognised(void **state) {
   (void)state;
   TF_Tensor *values = random_tensor(TF_FLOAT, SHAPE(3, 333), -7, 7);
@@ -144,24 +131,30 @@ static void gated_activations_are_recognised(void **state) {
   TF_Output cubic = join("AddV2", x, times(0.044715, join("Pow", x, number(3))));
   TF_Output factored =
       join("Mul", times(0.7978845608, x), plus(1, join("Mul", times(0.044715, x), x)));
-  const struct {
-    const char *op;
-    TF_Output form;
-  } forms[] = {
-      {"_Swish", join("Mul", of("Sigmoid", x), x)},
-      {"_Swish", join("Mul", x, of("Sigmoid", times(1, x)))},
-      {"_Gelu", join("Mul", times(0.5, x), of("Erfc", times(sqrt(0.5), of("Neg", x))))},
-      {"_Gelu",
-       join("Mul", times(0.5, x), plus(1, of("Erf", join("RealDiv", x, number(sqrt(2))))))},
-      {"_Gelu", join("Mul", x, plus(0.5, times(0.5, of("Erf", times(sqrt(0.5), x)))))},
-      {"_GeluTanh", join("Mul", times(0.5, x), plus(1, of("Tanh", times(0.7978845608, cubic))))},
-      {"_GeluTanh", times(0.5, join("Mul", x, plus(1, of("Tanh", factored))))},
-      {"_HardSwish", join("Mul", x, join("RealDiv", of("Relu6", plus(3, x)), number(6)))},
-      {"_HardSwish", times(1.0 / 6, join("Mul", x, of("Relu6", plus(3, x))))},
+  TF_Output half = times(0.5, x);
+  const TF_Output forms[][3] = {
+      {join("Mul", of("Sigmoid", x), x), join("Mul", x, of("Sigmoid", times(1, x))),
+       join("RealDiv", join("Mul", times(3, x), of("Sigmoid", x)), number(3))},
+      {join("Mul", half, of("Erfc", times(sqrt(0.5), of("Neg", x)))),
+       join("Mul", half, plus(1, of("Erf", join("RealDiv", x, number(sqrt(2)))))),
+       join("Mul", x, plus(0.5, times(0.5, of("Erf", times(sqrt(0.5), x)))))},
+      {join("Mul", half, plus(1, of("Tanh", times(0.7978845608, cubic)))),
+       times(0.5, join("Mul", x, plus(1, of("Tanh", factored)))),
+       join("Mul", x,
+            times(0.5, plus(1, of("Tanh", join("Mul", x,
+                                               plus(0.7978845608,
+                                                    times(0.0356774081, of("Square", x))))))))},
+      {join("Mul", x, join("RealDiv", of("Relu6", plus(3, x)), number(6))),
+       times(1.0 / 6, join("Mul", x, of("Relu6", plus(3, x)))),
+       join("RealDiv", join("Mul", of("Relu6", plus(3, x)), x), number(6))},
   };
   for (int i = 0; i < COUNT_OF(forms); i++) {
-    test_case("form %d", i);
-    assert_tensor(fetch(forms[i].form), fetch(of(forms[i].op, x)));
+    test_case("activation %d", i);
+    TF_Tensor *fused = fetch(forms[i][0]);
+    assert_tensor(fetch(forms[i][1]), fused);
+    assert_tensor(fetch(forms[i][2]), fused);
+    TF_Output factor = TF_OperationInput((TF_Input){forms[i][0].oper, i == 0 ? 0 : 1});
+    assert_close(fused, FETCH_ALL(forms[i][0], factor)[0], 1e-6);
   }
 }
 
@@ -245,8 +238,7 @@ static void layer_norm_is_recognised(void **state) {
     TF_Output in[] = {fed(values), constant(scale), fed(offset)};
     TF_Tensor *fused = fetch(layer_norm_form(round % 3, in[0], round % 2 ? 1 : -1, in[1], in[2]));
     assert_close(fused, normalise_slowly(values, false, scale, offset), 1e-5);
-    assert_tensor(fused, fetch(OP("_LayerNorm", IN(in[0]), IN(in[1]), IN(in[2]),
-                                  ATTR_FLOAT("epsilon", 1e-3F))));
+    assert_tensor(fused, fetch(layer_norm_form((round + 1) % 3, in[0], -1, in[1], in[2])));
     assert_close(fetch(layer_norm_form(round % 3, in[0], 0, in[1], in[2])),
                  normalise_slowly(values, true, scale, offset), 1e-5);
   }
@@ -265,7 +257,6 @@ int main(void) {
       TEST(chains_change_no_bit),
       TEST(chains_follow_changing_shapes),
       TEST(chains_keep_the_checks_of_bias_add),
-      TEST(a_malformed_chain_is_refused),
       TEST(gated_activations_are_recognised),
       TEST(near_misses_keep_their_meaning),
       TEST(layer_norm_is_recognised),

@@ -11,76 +11,23 @@
 /* Each step brings at most two more inputs. */
 enum { MOST_STEPS = 24, MOST_INPUTS = 2 * MOST_STEPS + 1 };
 
-/* Whether the function takes operands of these types without converting them. */
-static bool is_chainable(const struct function *function, const tfp_dtype *types) {
-  tfp_dtype dtype = types[function->arity - 1];
-  for (int32_t i = 0; i < function->arity; i++) {
-    if (types[i] != (i == 0 && function->selects ? TFP_BOOL : dtype)) {
-      return false;
-    }
-  }
-  return type_among(dtype, CHAIN_TYPES) &&
-         (function->selects || function_loop(function, dtype) != NULL);
-}
-
 static const struct function *step_function(const char *op) {
   return strcmp(op, "BiasAdd") == 0 ? &add_function : elementwise_function(op);
 }
 
-/* Checks everything, since a graph file could name this op too. */
-static tfp_code read_program(tfp_call *call, struct program *program) {
-  const tfp_attr *steps = attr_of(call->attrs, "steps");
-  const tfp_attr *operands = attr_of(call->attrs, "operands");
-  const tfp_attr *parameters = attr_of(call->attrs, "parameters");
-  if (call->input_count + (int64_t)steps->count * 2 > MOST_VALUES ||
-      parameters->count != steps->count || operands->count != steps->count * MOST_OPERANDS) {
-    return INVALID(call,
-                   "the lists of steps, operands and parameters are too long or do not agree");
-  }
-  int32_t values[MOST_VALUES];
-  int32_t count = 0;
-  for (; count < call->input_count; count++) {
-    values[count] = program_input(program, call->inputs[count]->dtype);
-  }
-  for (int32_t i = 0; i < steps->count; i++) {
-    const struct function *function = step_function(steps->strings[i].data);
-    int32_t taken[MOST_OPERANDS] = {0};
-    tfp_dtype types[MOST_OPERANDS] = {0};
-    for (int32_t j = 0; function != NULL && j < function->arity; j++) {
-      int64_t operand = operands->ints[i * MOST_OPERANDS + j];
-      if (operand >= 0 && operand < count) {
-        taken[j] = values[operand];
-        types[j] = program->values[taken[j]].dtype;
-      }
-    }
-    if (function == NULL || !is_chainable(function, types)) {
-      return INVALID(call, "step %d is no elementwise op on earlier float32 or bool values", i);
-    }
-    values[count++] = program_apply(program, function, taken, parameters->floats[i]);
-  }
-  return TFP_OK;
-}
-
-/* Whether every value leads to the result, so that the result has the shape of them all. */
-static bool uses_everything(const struct program *program) {
-  bool used[MOST_VALUES] = {false};
-  for (int32_t i = program->count - 1; i >= 0; i--) {
-    if (!used[i] && i < program->count - 1) {
-      return false;
-    }
-    for (int32_t j = 0; j < program->values[i].arity; j++) {
-      used[program->values[i].operands[j]] = true;
-    }
-  }
-  return true;
-}
-
 static tfp_code plan_chain(tfp_call *call) {
+  const tfp_attr *steps = attr_of(call->attrs, "steps");
+  const int64_t *operands = attr_of(call->attrs, "operands")->ints;
+  const float *parameters = attr_of(call->attrs, "parameters")->floats;
   struct program program = {0};
-  TRY(read_program(call, &program));
-  if (!uses_everything(&program) ||
-      program.values[program.count - 1].dtype != call->outputs[0]->dtype) {
-    return INVALID(call, "the steps do not lead from every input to a result of type T");
+  int32_t values[MOST_VALUES] = {0};
+  for (int32_t i = 0; i < call->input_count; i++) {
+    values[i] = program_input(&program, call->inputs[i]->dtype);
+  }
+  for (int32_t i = 0; i < steps->count; i++, operands += MOST_OPERANDS) {
+    const int32_t taken[] = {values[operands[0]], values[operands[1]], values[operands[2]]};
+    values[call->input_count + i] =
+        program_apply(&program, step_function(steps->strings[i].data), taken, parameters[i]);
   }
   return plan_program(call, &program, NULL);
 }
@@ -109,11 +56,10 @@ static bool can_join(const tfp_node *node) {
   if (function == NULL || (node_is(node, "BiasAdd") && !is_plain_bias_add(node))) {
     return false;
   }
-  tfp_dtype types[MOST_OPERANDS] = {0};
-  for (int32_t i = 0; i < function->arity; i++) {
-    types[i] = host->graph->describe(operand_of(node, i))->dtype;
-  }
-  return is_chainable(function, types);
+  /* A function that converts its operands would take too many of the program's values. */
+  tfp_dtype dtype = host->graph->describe(operand_of(node, function->arity - 1))->dtype;
+  return type_among(dtype, CHAIN_TYPES) &&
+         (function->selects || function_loop(function, dtype) != NULL);
 }
 
 static int32_t position_of_node(const struct chain *chain, const tfp_node *node) {
