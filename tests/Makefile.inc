@@ -60,3 +60,4 @@ include tests/base/Makefile.inc
 include tests/loader/Makefile.inc
 include tests/vfs/Makefile.inc
 include tests/project/Makefile.inc
+include tests/exec/Makefile.inc

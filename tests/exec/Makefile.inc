@@ -14,9 +14,14 @@ check_LTLIBRARIES += %D%/probe.la
 %C%_probe_la_LDFLAGS = $(PLUGIN_LDFLAGS) -rpath /nowhere
 %C%_probe_la_LIBADD = libsdk.la
 
+check_LTLIBRARIES += %D%/cube.la
+%C%_cube_la_SOURCES = examples/plugin/cube.c
+%C%_cube_la_CPPFLAGS = -I$(srcdir)/include
+%C%_cube_la_LDFLAGS = $(PLUGIN_LDFLAGS) -rpath /nowhere
+
 check_LTLIBRARIES += %D%/libbuilders.la
 %C%_libbuilders_la_SOURCES = %D%/builders.c %D%/builders.h
-%C%_libbuilders_la_CPPFLAGS = $(TEST_CPPFLAGS) -DPROBE_PLUGIN='"$(abs_builddir)/%D%/.libs/probe.so"'
+%C%_libbuilders_la_CPPFLAGS = $(TEST_CPPFLAGS) -DPLUGIN_FOLDER='"$(abs_builddir)/%D%/.libs"'
 exec_test_libs = %D%/libbuilders.la $(SUPPORT_LIBS)
 
 %C%_control_test_CPPFLAGS = $(TEST_CPPFLAGS)

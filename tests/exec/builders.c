@@ -6,8 +6,8 @@
 int enable_probe(void **state) {
   (void)state;
   const char *path = path_in(temp_folder(), "tfplug.conf");
-  const char *config =
-      test_format("[plugin.probe]\nenabled = yes\nrequired = yes\npath = \"%s\"\n", PROBE_PLUGIN);
+  const char *config = "[plugin.probe]\nenabled = yes\npath = \"" PLUGIN_FOLDER "/probe.so\"\n"
+                       "[plugin.cube]\nenabled = yes\npath = \"" PLUGIN_FOLDER "/cube.so\"\n";
   write_whole_file(path, config, strlen(config));
   int outcome = setenv("TFPLUG_CONFIG", path, 1);
   /* A process reads its config once, so the file need not outlive this. */

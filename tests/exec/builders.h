@@ -5,7 +5,7 @@
 #include "exec/probe_counts.h"
 #include "support/support.h"
 
-/* Runs the tests with a config that enables the probe plugin. */
+/* Runs the tests with a config that enables the probe plugin and the manual's example. */
 #define RUN_WITH_PROBE(tests) cmocka_run_group_tests(tests, enable_probe, NULL)
 int enable_probe(void **state);
 

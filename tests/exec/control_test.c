@@ -67,7 +67,7 @@ static void calls_nest_and_are_folded_through(void **state) {
   finish_function("four_times", PORTS(x), PORTS(call("twice", OP("twice", IN(x)))));
   TF_Output y = OP("AddV2", IN(call("four_times", fed(F32(SHAPE(2), 1, 2)))),
                    IN(call("four_times", constant(F32(SCALAR, 10)))));
-  fetch(y);
+  FETCH_ALL(y);
   probe_counts();
   assert_tensor(fetch(y), F32(SHAPE(2), 44, 48));
   assert_int_equal(probe_counts()[PROBE_RUNS], 2);

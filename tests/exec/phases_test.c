@@ -21,6 +21,7 @@ static void creates_once_and_plans_once_for_each_shape(void **state) {
   assert_int_equal(counts[PROBE_PACKS], 1);
   assert_int_equal(counts[PROBE_PLANS], 4);
   assert_int_equal(counts[PROBE_RUNS], 12);
+  assert_int_equal(counts[PROBE_RELEASED], 12);
   assert_int_equal(counts[PROBE_DESTROYS], 0);
   test_release();
   assert_int_equal(probe_counts()[PROBE_DESTROYS], 1);
@@ -32,13 +33,13 @@ static void forgets_the_oldest_shapes(void **state) {
   TF_Output y = probe_scale(x, number(2));
   for (int size = 1; size <= 100; size++) {
     feed(x, F32(SHAPE(size), 1));
-    fetch(y);
+    FETCH_ALL(y);
   }
   probe_counts();
-  fetch(y);
+  FETCH_ALL(y);
   assert_int_equal(probe_counts()[PROBE_PLANS], 0);
   feed(x, F32(SHAPE(1), 1));
-  fetch(y);
+  FETCH_ALL(y);
   const int32_t *counts = probe_counts();
   assert_int_equal(counts[PROBE_PLANS], 1);
   assert_int_equal(counts[PROBE_CREATES], 0);
@@ -166,6 +167,11 @@ static void gives_kernels_the_configured_threads(void **state) {
   }
 }
 
+static void runs_the_manuals_example(void **state) {
+  (void)state;
+  CHECK_OP(F32(SHAPE(2), -8, 27), "Cube", IN(F32(SHAPE(2), -2, 3)));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(creates_once_and_plans_once_for_each_shape),
@@ -180,6 +186,7 @@ int main(void) {
       TEST(catches_a_kernel_that_breaks_the_contract),
       TEST(lists_every_missing_kernel),
       TEST(gives_kernels_the_configured_threads),
+      TEST(runs_the_manuals_example),
   };
   return RUN_WITH_PROBE(tests);
 }

@@ -8,6 +8,7 @@ enum probe_count {
   PROBE_PLANS,
   PROBE_RUNS,
   PROBE_IN_PLACE,
+  PROBE_RELEASED, /* runs in which the host no longer held the factor */
   PROBE_DESTROYS,
   PROBE_COUNTS
 };

@@ -62,12 +62,12 @@ static void other_variables_leave_a_plan_alone(void **state) {
   TF_Output write_other = assign(other, constant(F32(SCALAR, 0)));
   TF_Output read_other = read_variable(other, TF_FLOAT);
   set(&model, 2);
-  fetch(model.y);
+  FETCH_ALL(model.y);
   probe_counts();
   for (int i = 0; i < 3; i++) {
     RUN_TARGETS(write_other);
-    fetch(read_other);
-    fetch(model.y);
+    FETCH_ALL(read_other);
+    FETCH_ALL(model.y);
   }
   assert_int_equal(probe_counts()[PROBE_CREATES], 0);
 }
@@ -152,7 +152,7 @@ static void each_session_has_its_own_variables(void **state) {
   (void)state;
   struct scaled model = scaled_by_variable();
   set(&model, 2);
-  fetch(model.y);
+  FETCH_ALL(model.y);
   use_threads(1);
   assert_error(TRY_FETCH(model.y).status, TF_FAILED_PRECONDITION, "no value");
 }
