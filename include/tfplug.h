@@ -37,8 +37,8 @@ typedef struct tfp_model_options {
 } tfp_model_options;
 
 /* Loads the SavedModel in the folder `uri`. `options` may be NULL. NOT_FOUND if there is no such
- * model, or it needs ops that no plugin has; DATA_LOSS if a file is damaged. Large weights are read
- * and checked when a run first needs them. */
+ * model, or it needs ops that no plugin has; OUT_OF_RANGE or DATA_LOSS if a file is truncated or
+ * damaged. Large weights are read and checked when a run first needs them. */
 TF_CAPI_EXPORT tfp_model *tfp_model_open(const char *uri, const tfp_model_options *options,
                                          TF_Status *status);
 /* Reads only what describes the model. That works without its ops or weights, and gives a model

@@ -199,9 +199,8 @@ tfp_code meta_graph_damaged(const struct meta_graph *meta, tfp_status *status) {
   if (status->code != TFP_INVALID_ARGUMENT) {
     return status->code;
   }
-  return FAIL(status, TFP_DATA_LOSS,
-              "%s is truncated or damaged (%s); copy or export the model again", meta->uri,
-              status_message(status));
+  return FAIL(status, TFP_DATA_LOSS, "%s is damaged (%s); copy or export the model again",
+              meta->uri, status_message(status));
 }
 
 tfp_code meta_graph_read(struct meta_graph *meta, const char *folder, const struct tag_set *wanted,

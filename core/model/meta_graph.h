@@ -56,8 +56,8 @@ struct tag_set {
 };
 
 /* Reads the graph that has just these tags. With `wanted` NULL: the only graph, or else the one
- * tagged "serve". NOT_FOUND if there is no such model or graph; DATA_LOSS if the file is damaged.
- * Free `meta` after a failure too. */
+ * tagged "serve". NOT_FOUND if there is no such model or graph; OUT_OF_RANGE, as in TensorFlow, if
+ * the file is truncated; DATA_LOSS if it is damaged. Free `meta` after a failure too. */
 tfp_code meta_graph_read(struct meta_graph *meta, const char *folder, const struct tag_set *wanted,
                          tfp_status *status);
 void meta_graph_free(struct meta_graph *meta);

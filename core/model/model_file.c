@@ -31,7 +31,11 @@ static tfp_code explain_absence(const char *folder, tfp_status *status) {
   }
   tfp_file_info info;
   const char *reason = "there is no such folder";
-  if (vfs_stat(folder, &info, status) == TFP_OK) {
+  tfp_code code = vfs_stat(folder, &info, status);
+  if (code != TFP_OK && code != TFP_NOT_FOUND) {
+    return code;
+  }
+  if (code == TFP_OK) {
     reason = (info.flags & TFP_FILE_IS_DIRECTORY) != 0 ? "the folder has no saved_model.pb"
                                                        : "it is a file";
   }
@@ -57,7 +61,9 @@ tfp_code model_file_read(struct meta_graph *meta, const char *folder, tfp_status
   size_t size;
   tfp_code code = vfs_read_file(meta->uri, MAX_MODEL_FILE_BYTES, &data, &size, status);
   if (code != TFP_OK) {
-    return code == TFP_NOT_FOUND ? explain_absence(folder, status) : code;
+    bool absent = code == TFP_NOT_FOUND ||
+                  (code == TFP_FAILED_PRECONDITION && !folder_holds(folder, "saved_model.pb"));
+    return absent ? explain_absence(folder, status) : code;
   }
   meta->file = buffer_wrap(data, size, free_file, NULL);
   if (meta->file == NULL) {
@@ -144,15 +150,38 @@ static tfp_code choose(struct meta_graph *meta, tfp_bytes graph, tfp_status *sta
   return meta->tags == NULL ? status_no_memory(status) : TFP_OK;
 }
 
+/* Whether the field at which a walk failed would be fine if the file went on. */
+static bool is_cut_short(struct wire rest) {
+  uint64_t tag;
+  uint64_t value;
+  if (!wire_varint(&rest, &tag) || !wire_varint(&rest, &value)) {
+    return true;
+  }
+  return tag % 8 == WIRE_BYTES && value > rest.left;
+}
+
+static tfp_code check_outline(const struct meta_graph *meta, tfp_status *status) {
+  struct wire file = open_file(meta);
+  struct wire rest = file;
+  for (struct wire_field field; wire_next(&file, &field);) {
+    rest = file;
+  }
+  if (file.failed && is_cut_short(rest)) {
+    return FAIL(status, TFP_OUT_OF_RANGE,
+                "%s is truncated, or is no SavedModel; copy or export the model again", meta->uri);
+  }
+  return wire_check(&file, "SavedModel", status);
+}
+
 tfp_code model_file_select(struct meta_graph *meta, const struct tag_set *wanted,
                            tfp_status *status) {
+  TRY(check_outline(meta, status));
   size_t count = 0;
   tfp_bytes last = {0};
   struct wire file = open_file(meta);
   for (tfp_bytes graph; wire_next_bytes(&file, SAVED_MODEL_META_GRAPH, &graph); count++) {
     last = graph;
   }
-  TRY(wire_check(&file, "SavedModel", status));
   if (count == 0) {
     return FAIL(status, TFP_NOT_FOUND,
                 "%s holds no graph: it is empty or truncated; copy or export the model again",

@@ -32,7 +32,7 @@ static tfp_code check_extent(const struct extent *extent, const struct tensor *t
                              tfp_status *status) {
   uint64_t file_size = vfs_info(extent->file)->size;
   if (extent->offset > file_size || extent->size > file_size - extent->offset) {
-    return FAIL(status, TFP_DATA_LOSS,
+    return FAIL(status, TFP_OUT_OF_RANGE,
                 "%s is truncated: it has %" PRIu64 " bytes, and tensor '%s' takes %" PRIu64
                 " from byte %" PRIu64 " on; " COPY_AGAIN,
                 vfs_uri(extent->file), file_size, extent->key, extent->size, extent->offset);

@@ -15,7 +15,8 @@ struct extent {
 };
 
 /* Each gives elements to a described header, of a plain type or of strings. DATA_LOSS, naming the
- * tensor and the file, if the file does not hold what the extent says. */
+ * tensor and the file, if the file does not hold what the extent says; but
+ * OUT_OF_RANGE, as in TensorFlow, if it was too short when it was opened. */
 
 tfp_code shard_read(const struct extent *extent, struct tensor *tensor, tfp_status *status);
 /* Makes it a stored tensor that keeps the file open, unless reading it now is better. */

@@ -36,7 +36,8 @@ typedef struct tfp_checkpoint_services {
   tfp_code (*open)(const char *prefix, tfp_checkpoint **checkpoint, tfp_status *status);
   /* Tensors from the checkpoint stay valid. Accepts NULL. */
   void (*close)(tfp_checkpoint *checkpoint);
-  /* The tensor under `key`, read and checked, for `release`. NOT_FOUND; DATA_LOSS. */
+  /* The tensor under `key`, read and checked, for `release`. NOT_FOUND; OUT_OF_RANGE if its
+   * data file is truncated; DATA_LOSS. */
   tfp_code (*read)(tfp_checkpoint *checkpoint, tfp_bytes key, tfp_tensor **tensor,
                    tfp_status *status);
   /* The same with only its type and shape: the host reads the elements when something needs them.

@@ -123,31 +123,32 @@ static void missing_weights_are_explained(void **state) {
   assert_error(try_case(model, &recorded), TF_FAILED_PRECONDITION, INDEX_FILE);
 }
 
-static void check_truncations(const char *file, off_t shortest, off_t longest) {
+static void check_truncations(const char *file, off_t shortest, TF_Code code) {
   const char *folder = temp_copy(fixture("updating"));
   const char *path = path_in(folder, file);
   struct stat info;
   assert_int_equal(stat(path, &info), 0);
-  longest = longest < info.st_size ? longest : info.st_size - 1;
-  for (off_t size = longest; size >= shortest; size -= 1 + size / 16) {
+  for (off_t size = info.st_size - 1; size >= shortest; size -= 1 + size / 16) {
     test_case("%s cut to %d bytes", file, (int)size);
     assert_int_equal(truncate(path, size), 0);
     TF_Status *status = load(folder, SERVE).status;
-    assert_error(status, TF_DATA_LOSS, file);
-    assert_error(status, TF_DATA_LOSS, "again");
+    assert_error(status, code, file);
+    assert_error(status, code, "again");
   }
 }
 
-static void truncated_files_are_data_loss(void **state) {
+/* The codes are TensorFlow's. */
+static void truncated_files_are_named(void **state) {
   (void)state;
-  check_truncations("saved_model.pb", 3, INT32_MAX);
-  check_truncations(INDEX_FILE, 0, INT32_MAX);
-  /* The six weights come first. Nothing reads what follows them. */
-  check_truncations(DATA_FILE, 0, 6 * sizeof(float) - 1);
+  check_truncations("saved_model.pb", 3, TF_OUT_OF_RANGE);
+  check_truncations(INDEX_FILE, 0, TF_DATA_LOSS);
+  check_truncations(DATA_FILE, 0, TF_OUT_OF_RANGE);
 
   const char *folder = temp_folder();
   write_whole_file(path_in(folder, "saved_model.pb"), "", 0);
   assert_error(load(folder, SERVE).status, TF_NOT_FOUND, "empty or truncated");
+  write_whole_file(path_in(folder, "saved_model.pb"), "\x07text", 5);
+  assert_error(load(folder, SERVE).status, TF_DATA_LOSS, "damaged");
   check_case(open_model(fixture("convnet"), 1), "convnet", 0);
 }
 
@@ -251,7 +252,7 @@ int main(void) {
       TEST(the_graph_must_be_empty),
       TEST(a_missing_model_is_explained),
       TEST(missing_weights_are_explained),
-      TEST(truncated_files_are_data_loss),
+      TEST(truncated_files_are_named),
       TEST(a_wrong_checksum_names_the_tensor),
       TEST(a_file_changed_before_the_first_run_is_data_loss),
       TEST(a_model_that_has_run_outlives_a_change),

@@ -1,11 +1,13 @@
 #include "support/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { OPEN_FOLDERS = 16 };
 
@@ -57,13 +59,12 @@ void write_whole_file(const char *path, const void *data, size_t size) {
   for (const char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
     mkdir(test_format("%.*s", (int)(slash - path), path), 0777);
   }
-  FILE *file = fopen(path, "wb");
-  if (file == NULL) {
+  /* Emptying the file first would make some filesystems wait for the disk. */
+  int file = open(path, O_WRONLY | O_CREAT, 0666);
+  if (file < 0 || write(file, data, size) != (ssize_t)size || ftruncate(file, (off_t)size) != 0 ||
+      close(file) != 0) {
     test_fail("cannot write %s: %s", path, strerror(errno));
   }
-  size_t written = fwrite(data, 1, size, file);
-  assert_int_equal(fclose(file), 0);
-  assert_int_equal(written, size);
 }
 
 /* nftw passes no context. */
