@@ -9,6 +9,7 @@ check_LTLIBRARIES += %D%/libfixtures.la
 
 check_PROGRAMS += %D%/answers_test %D%/checkpoint_test %D%/loading_test %D%/signatures_test
 ISA_TESTS += %D%/answers_test
+THREAD_TESTS += %D%/answers_test
 TESTS += %D%/checkpoint_test %D%/loading_test %D%/signatures_test
 
 %C%_answers_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
@@ -18,6 +19,5 @@ TESTS += %D%/checkpoint_test %D%/loading_test %D%/signatures_test
 %C%_signatures_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
 %C%_signatures_test_LDADD = $(FIXTURE_LIBS)
 %C%_checkpoint_test_CPPFLAGS = $(UNIT_CPPFLAGS)
-%C%_checkpoint_test_LDADD = %D%/libfixtures.la tools/libnpy.la tests/support/libsupport.la \
-  libcore.la $(CMOCKA_LIBS) -lm
+%C%_checkpoint_test_LDADD = %D%/libfixtures.la tools/libnpy.la $(UNIT_LIBS)
 endif
