@@ -27,6 +27,7 @@ include packaging/Makefile.inc
 include tools/Makefile.inc
 include examples/Makefile.inc
 include tests/Makefile.inc
+include docs/Makefile.inc
 include bench/Makefile.inc
 
 .PHONY: built-sources

@@ -211,32 +211,42 @@ static tfp_code merge_rows(tfp_call *call, struct partial_shape *shape, tfp_shap
   return TFP_OK;
 }
 
-static tfp_code concatenated_shape(tfp_call *call, tfp_shape items, struct partial_shape *shape) {
-  struct partial_shape given;
-  given.rank = TFP_UNKNOWN_SIZE;
-  if (call->input_count > 1) {
-    TRY(merge_element_shape(call, 1, &given));
-  } else {
-    shape_assign(&given, attr_of(call->attrs, "element_shape")->shapes[0]);
+/* The element shape that the op itself is given. */
+static tfp_code given_shape(tfp_call *call, struct partial_shape *given) {
+  if (call->input_count == 1) {
+    shape_assign(given, attr_of(call->attrs, "element_shape")->shapes[0]);
+    return TFP_OK;
   }
+  given->rank = TFP_UNKNOWN_SIZE;
+  return merge_element_shape(call, 1, given);
+}
+
+static tfp_code concatenated_shape(tfp_call *call, tfp_shape given, tfp_shape items,
+                                   struct partial_shape *shape) {
   shape->rank = TFP_UNKNOWN_SIZE;
-  TRY(merge_rows(call, shape, shape_view(&given)));
+  TRY(merge_rows(call, shape, given));
   return merge_rows(call, shape, items);
 }
 
 static tfp_code infer_concat(tfp_call *call) {
+  struct partial_shape given;
   struct partial_shape items;
   struct partial_shape shape;
   list_content_shape(call, &items);
-  TRY(concatenated_shape(call, shape_view(&items), &shape));
+  TRY(given_shape(call, &given));
+  TRY(concatenated_shape(call, shape_view(&given), shape_view(&items), &shape));
   TRY(set_shape(call, 0, shape_view(&shape)));
   return host->call->set_shape(call, 1, 1, NULL);
 }
 
-/* The rows of unset items: as declared or, if the set items had to complete the shape, as they all
- * have. Otherwise unknown. */
-static int64_t usual_length(const struct list *list, bool from_items) {
+/* The rows of unset items: as given or declared or, if the given shape leaves even the rest open,
+ * as all set items have. Otherwise unknown. */
+static int64_t usual_length(const struct list *list, tfp_shape given) {
+  if (given.rank > 0 && given.dims[0] != TFP_UNKNOWN_SIZE) {
+    return given.dims[0];
+  }
   int64_t length = list->element_shape.rank > 0 ? list->element_dims[0] : TFP_UNKNOWN_SIZE;
+  bool from_items = shape_count(shape_tail(given, 1)) == TFP_UNKNOWN_SIZE;
   for (int64_t i = 0; from_items && i < list->count; i++) {
     if (list->items[i] != NULL && !merge_dim(&length, list->items[i]->dims[0])) {
       return TFP_UNKNOWN_SIZE;
@@ -264,10 +274,11 @@ static tfp_code measure_items(tfp_call *call, const struct list *list, int64_t u
 
 static tfp_code run_concat(tfp_call *call) {
   const struct list *list;
+  struct partial_shape given;
   struct partial_shape shape;
   TRY(list_read(call, call->outputs[0]->dtype, &list));
-  TRY(concatenated_shape(call, list->element_shape, &shape));
-  bool from_items = shape_count(shape_tail(shape_view(&shape), 1)) == TFP_UNKNOWN_SIZE;
+  TRY(given_shape(call, &given));
+  TRY(concatenated_shape(call, shape_view(&given), list->element_shape, &shape));
   for (int64_t i = 0; i < list->count; i++) {
     if (list->items[i] != NULL) {
       TRY(merge_rows(call, &shape, shape_of(list->items[i])));
@@ -276,7 +287,8 @@ static tfp_code run_concat(tfp_call *call) {
   const tfp_tensor *lengths;
   const tfp_tensor *output;
   TRY(new_output(call, 1, (tfp_shape){1, &list->count}, &lengths));
-  TRY(measure_items(call, list, usual_length(list, from_items), lengths->data, &shape.dims[0]));
+  TRY(measure_items(call, list, usual_length(list, shape_view(&given)), lengths->data,
+                    &shape.dims[0]));
   TRY(expect_exact_item_shape(call, &shape));
   TRY(new_output(call, 0, shape_view(&shape), &output));
   int64_t width = dims_product(shape.dims, 1, shape.rank);

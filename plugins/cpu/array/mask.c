@@ -53,27 +53,31 @@ static tfp_code run_one_hot(tfp_call *call) {
 }
 
 static tfp_code infer_where(tfp_call *call) {
+  TRY(expect_rank(call, 0, "input", 1, TFP_MAX_RANK));
   return host->call->set_shape(call, 0, 2, (int64_t[]){TFP_UNKNOWN_SIZE, call->inputs[0]->rank});
 }
 
 /* The bits that make an element non-zero: all but the signs of floating-point numbers. */
-static const void *significant_bits(tfp_dtype dtype) {
-  static const uint16_t of_16[] = {INT16_MAX};
-  static const uint32_t of_32[] = {INT32_MAX, INT32_MAX};
-  static const uint64_t of_64[] = {INT64_MAX, INT64_MAX};
-  static const uint64_t all = UINT64_MAX;
+static const uint8_t *significant_bits(tfp_dtype dtype) {
+  static const union {
+    uint16_t u16;
+    uint32_t u32[2];
+    uint64_t u64[2];
+    uint8_t bytes[16];
+  } of_16 = {.u16 = INT16_MAX}, of_32 = {.u32 = {INT32_MAX, INT32_MAX}},
+    of_64 = {.u64 = {INT64_MAX, INT64_MAX}}, all = {.u64 = {UINT64_MAX}};
   switch (dtype) {
   case TFP_HALF:
   case TFP_BFLOAT16:
-    return of_16;
+    return of_16.bytes;
   case TFP_FLOAT:
   case TFP_COMPLEX64:
-    return of_32;
+    return of_32.bytes;
   case TFP_DOUBLE:
   case TFP_COMPLEX128:
-    return of_64;
+    return of_64.bytes;
   default:
-    return &all;
+    return all.bytes;
   }
 }
 
@@ -98,7 +102,7 @@ static tfp_code run_where(tfp_call *call) {
   TRY(new_output(call, 0, (tfp_shape){2, dims}, &output));
   int64_t *row = output->data;
   int64_t position[TFP_MAX_RANK] = {0};
-  for (int64_t i = 0; output->count > 0 && i < input->count; i++) {
+  for (int64_t i = 0; i < input->count; i++) {
     if (has_bits(elements + i * size, bits, size)) {
       memcpy(row, position, (size_t)input->rank * sizeof *row);
       row += input->rank;

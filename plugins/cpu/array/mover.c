@@ -48,7 +48,7 @@ static tfp_code plan_move(struct mover *mover, struct move header, struct region
     return TFP_RESOURCE_EXHAUSTED;
   }
   *move = header;
-  move->copy.axes = memcpy(move->axes, header.copy.axes, axes_size);
+  move->copy.axes = memcpy(move->axes, region->axes, axes_size);
   *mover->last_move = move;
   mover->last_move = &move->next;
   return TFP_OK;

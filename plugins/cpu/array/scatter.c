@@ -28,6 +28,7 @@ static void add_rows(tfp_dtype dtype, void *to, const void *from, int64_t count)
 static tfp_code infer_scattered(tfp_call *call, tfp_shape shape, int32_t indices) {
   const tfp_tensor *updates = call->inputs[indices + 1];
   struct partial_shape expected;
+  TRY(expect_rank(call, indices, "indices", 2, TFP_MAX_RANK));
   TRY(tuples_select(call, shape, shape_of(call->inputs[indices]), &expected));
   if (!shapes_agree(shape_view(&expected), shape_of(updates))) {
     return INVALID(call, "updates must have shape %s, but has shape %s",

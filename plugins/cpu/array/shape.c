@@ -96,13 +96,15 @@ static tfp_code run_variable_shape(tfp_call *call) {
   return code;
 }
 
-static tfp_code broadcast_arguments(tfp_call *call, struct partial_shape *joint) {
+static tfp_code broadcast_arguments(tfp_call *call, struct partial_shape *joint, bool *checked) {
   struct partial_shape shapes[2];
+  *checked = true;
   for (int32_t i = 0; i < 2; i++) {
     struct ints sizes;
     TRY(expect_rank(call, i, "each shape", 1, 1));
     TRY(read_ints(call, i, &sizes));
     TRY(shape_from_ints(call, &shapes[i], &sizes));
+    *checked = *checked && sizes.all_known;
   }
   return broadcast_shapes(call, shape_view(&shapes[0]), shape_view(&shapes[1]), &joint->rank,
                           joint->dims);
@@ -110,13 +112,19 @@ static tfp_code broadcast_arguments(tfp_call *call, struct partial_shape *joint)
 
 static tfp_code infer_broadcast_args(tfp_call *call) {
   struct partial_shape joint;
-  TRY(broadcast_arguments(call, &joint));
+  bool checked;
+  TRY(broadcast_arguments(call, &joint, &checked));
+  /* With every size stated there would be no run to check the rest. */
+  if (!checked && shape_count(shape_view(&joint)) != TFP_UNKNOWN_SIZE) {
+    TRY(shape_of_rank(call, &joint, joint.rank));
+  }
   return infer_vector_of(call, 0, shape_view(&joint));
 }
 
 static tfp_code run_broadcast_args(tfp_call *call) {
   struct partial_shape joint;
-  TRY(broadcast_arguments(call, &joint));
+  bool checked;
+  TRY(broadcast_arguments(call, &joint, &checked));
   write_dims(call->outputs[0], joint.dims);
   return TFP_OK;
 }
