@@ -62,7 +62,7 @@ void *arena_aligned(struct arena *arena, size_t size, size_t alignment) {
   }
   if (arena->next == NULL || padding_for(arena->next, alignment) + size > arena->left) {
     size_t needed = size + (alignment > _Alignof(max_align_t) ? alignment : 0);
-    if (needed >= LARGEST_SHARED_BLOCK / 4) {
+    if (needed > LARGEST_SHARED_BLOCK / 4) {
       return own_block(arena, needed, alignment);
     }
     if (!grow(arena, needed)) {
