@@ -27,24 +27,6 @@ void TF_DeleteSession(TF_Session *session, TF_Status *status) {
   session_destroy(api_session(session));
 }
 
-static tfp_code check_request(const struct run_request *request, tfp_status *status) {
-  bool complete =
-      request->feed_count >= 0 && request->fetch_count >= 0 && request->target_count >= 0;
-  for (int32_t i = 0; i < request->feed_count; i++) {
-    complete &= request->feeds[i].node != NULL && request->feed_values[i] != NULL;
-  }
-  for (int32_t i = 0; i < request->fetch_count; i++) {
-    complete &= request->fetches[i].node != NULL;
-  }
-  for (int32_t i = 0; i < request->target_count; i++) {
-    complete &= request->targets[i] != NULL;
-  }
-  return complete ? TFP_OK
-                  : FAIL(status, TFP_INVALID_ARGUMENT,
-                         "an operation or an input tensor is NULL, or a count is negative; "
-                         "TF_GraphOperationByName takes a name without its \":0\"");
-}
-
 static double now_ms(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -74,7 +56,6 @@ static tfp_code run(struct session *session, const TF_Buffer *run_options,
   if (run_metadata != NULL && run_metadata->data != NULL) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "run_metadata must be an empty TF_Buffer");
   }
-  TRY(check_request(request, status));
   for (int32_t i = 0; i < request->fetch_count; i++) {
     results[i] = tensor_new();
     if (results[i] == NULL) {
