@@ -52,6 +52,8 @@ make_isa_run = $(AM_V_at)printf '\#!/bin/sh\nexec "%s" "%s" "%s" "$$@"\n' \
 	$(make_isa_run)
 
 include tests/support/Makefile.inc
+include tests/api/Makefile.inc
+include tests/graph/Makefile.inc
 include tests/cpu/dense.inc
 include tests/model/Makefile.inc
 include tests/tool/Makefile.inc
