@@ -47,12 +47,7 @@ static TF_Tensor *with_buffer(struct tensor *tensor, struct buffer *buffer) {
 
 TF_Tensor *TF_AllocateTensor(TF_DataType type, const int64_t *dims, int num_dims, size_t length) {
   struct tensor *tensor = new_header(type, dims, num_dims, length);
-  /* Mere bytes: as in TensorFlow, the strings are the client's to free, and clients do. */
-  struct buffer *buffer = tensor == NULL ? NULL : buffer_create(TFP_UINT8, length);
-  if (buffer != NULL && type == TF_STRING) {
-    memset(buffer->data, 0, length);
-  }
-  return with_buffer(tensor, buffer);
+  return with_buffer(tensor, tensor == NULL ? NULL : buffer_create(type, length));
 }
 
 static bool is_aligned(const void *data) {

@@ -113,6 +113,8 @@ static tfp_code add_node(struct node_builder *builder, tfp_status *status) {
   }
   struct node_type type;
   if (node_type_find(node->op, library_find(graph->library, node->op), &type, status) != TFP_OK) {
+    /* TensorFlow's code for an unknown op is NOT_FOUND only in an import. */
+    status->code = status->code == TFP_NOT_FOUND ? TFP_INVALID_ARGUMENT : status->code;
     return status->code;
   }
   node_set_type(node, type);

@@ -60,9 +60,7 @@ static void refuses_wrong_nodes_and_stays_usable(void **state) {
 
 static void refuses_what_tensorflow_leaves_unchecked(void **state) {
   (void)state;
-  if (!on_tfplug()) {
-    skip();
-  }
+  only_on_tfplug();
   TF_Graph *other = TF_NewGraph();
   TF_Output foreign = {TF_FinishOperation(TF_NewOperation(other, "NoOp", "n"), test_status()), 0};
   REFUSED(TF_INVALID_ARGUMENT, "another graph", "NoOp", AFTER(foreign));

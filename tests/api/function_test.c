@@ -148,6 +148,7 @@ static struct pb generic_sum(void) {
 
 static void attributes_specialise_a_function(void **state) {
   (void)state;
+  only_on_tfplug(); /* TensorFlow's optimizer rejects a whole list as one input. */
   assert_ok(add_function(function_of(generic_sum())));
   TF_Output real = fed(F32(SCALAR, 1.5));
   TF_Output whole = fed(I64(SCALAR, 4));
@@ -190,7 +191,10 @@ static void effects_run_though_no_result_needs_them(void **state) {
   for (int partitioned = 0; partitioned < 2; partitioned++) {
     test_case("partitioned: %d", partitioned);
     assert_int_equal(value_after_call(partitioned, pb_string(20, "done"), control_return), 5);
-    assert_int_equal(value_after_call(partitioned, PB_NOTHING, PB_NOTHING), 5);
+    /* When TensorFlow inlines a partitioned call, it drops the effects that are not named. */
+    if (on_tfplug() || !partitioned) {
+      assert_int_equal(value_after_call(partitioned, PB_NOTHING, PB_NOTHING), 5);
+    }
   }
 }
 
@@ -204,6 +208,7 @@ static void expect_broken(const char *fragment, struct pb body) {
 
 static void a_broken_body_fails_when_it_is_called(void **state) {
   (void)state;
+  only_on_tfplug(); /* TensorFlow finds some of these when the function is added. */
   struct pb negate = BODY_NODE("n", "Neg", INPUT("x"), T_FLOAT);
   expect_broken("has no value", negate);
   expect_broken("'n:z:0'", PB(negate, RETURN("y", "n:z:0")));
@@ -211,12 +216,9 @@ static void a_broken_body_fails_when_it_is_called(void **state) {
   expect_broken("'w'", PB(BODY_NODE("n", "Neg", INPUT("w"), T_FLOAT), RETURN("y", "n:y:0")));
   expect_broken("type of result",
                 PB(BODY_NODE("n", "Size", INPUT("x"), T_FLOAT), RETURN("y", "n:output:0")));
-  if (on_tfplug()) {
-    expect_broken("cycle",
-                  PB(BODY_NODE("n", "Neg", INPUT("n:y:0"), T_FLOAT), RETURN("y", "n:y:0")));
-    expect_broken("refers to 'T'",
-                  PB(BODY_NODE("n", "Neg", INPUT("x"), FROM_FUNCTION("T")), RETURN("y", "n:y:0")));
-  }
+  expect_broken("cycle", PB(BODY_NODE("n", "Neg", INPUT("n:y:0"), T_FLOAT), RETURN("y", "n:y:0")));
+  expect_broken("refers to 'T'",
+                PB(BODY_NODE("n", "Neg", INPUT("x"), FROM_FUNCTION("T")), RETURN("y", "n:y:0")));
 }
 
 int main(void) {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#define CURRENT VERSION(1000)
+#define CURRENT PRODUCER(1000)
 
 static void takes_nodes_in_any_order_and_fills_defaults(void **state) {
   (void)state;
@@ -74,9 +74,7 @@ static void decodes_every_encoding_of_a_tensor(void **state) {
 
 static void refuses_impossible_tensors(void **state) {
   (void)state;
-  if (!on_tfplug()) {
-    skip(); /* TensorFlow finds these only when it runs them. */
-  }
+  only_on_tfplug(); /* TensorFlow finds these only when it runs them. */
   assert_error(IMPORT(const_node("c", TF_FLOAT, SHAPE(3), PACKED(4, float, 1, 2))),
                TF_INVALID_ARGUMENT, "8 bytes");
   assert_error(IMPORT(const_node("c", TF_STRING, SHAPE(2), pb_field(4, PB_RAW("\1\5ab")))),
@@ -93,10 +91,10 @@ static void refuses_impossible_tensors(void **state) {
 
 static void old_graphs_write_an_unknown_shape_as_an_empty_one(void **state) {
   (void)state;
-  assert_ok(IMPORT(placeholder_node("x", SCALAR), VERSION(22)));
+  assert_ok(IMPORT(placeholder_node("x", SCALAR), PRODUCER(22)));
   assert_static_shape(output_named("x"), SCALAR);
   new_graph();
-  assert_ok(IMPORT(placeholder_node("x", SCALAR), unary_node("y", "Neg", "x"), VERSION(21)));
+  assert_ok(IMPORT(placeholder_node("x", SCALAR), unary_node("y", "Neg", "x"), PRODUCER(21)));
   assert_static_shape(output_named("x"), ANY_SHAPE);
   feed(output_named("x"), F32(SHAPE(2), 1, 2));
   assert_tensor(fetch(output_named("y")), F32(SHAPE(2), -1, -2));
@@ -157,9 +155,7 @@ static struct pb call_node(const char *name, const char *function, const char *i
 
 static void lists_every_missing_op_at_once(void **state) {
   (void)state;
-  if (!on_tfplug()) {
-    skip();
-  }
+  only_on_tfplug();
   struct pb library = PB(
       LIBRARY(unary_function("inner", "Deep", "y")), LIBRARY(unary_function("unused", "Idle", "y")),
       LIBRARY(SIGNATURE("outer", ARGUMENT("x", TF_FLOAT), RESULT("y", TF_FLOAT)),
@@ -264,6 +260,7 @@ static void maps_inputs_and_returns_results(void **state) {
 
 static void refuses_to_return_what_is_not_there(void **state) {
   (void)state;
+  only_on_tfplug(); /* TensorFlow does not return from the second import. */
   struct pb bytes = small_graph();
   TF_Buffer buffer = {bytes.data, bytes.size, NULL};
   TF_Status *status = test_status();

@@ -4,6 +4,12 @@ bool on_tfplug(void) {
   return strstr(TF_Version(), "tfplug") != NULL;
 }
 
+void only_on_tfplug(void) {
+  if (!on_tfplug()) {
+    skip();
+  }
+}
+
 struct pb pb_join(const struct pb *parts, int count) {
   size_t size = 0;
   for (int i = 0; i < count; i++) {

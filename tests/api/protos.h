@@ -8,6 +8,8 @@
 
 /* These tests also pass on TensorFlow's library, whose messages are its own. */
 bool on_tfplug(void);
+/* Skips the test there. */
+void only_on_tfplug(void);
 #define assert_refused(status, code, fragment)                                                     \
   assert_error(status, code, on_tfplug() ? fragment : "")
 
@@ -43,7 +45,7 @@ struct pb pb_shape(struct dims shape);
 #define FUNCTION_ATTR(name, function, ...)                                                         \
   ATTR(name, PB_MESSAGE(10, pb_string(1, function), __VA_ARGS__))
 #define T_FLOAT TYPE_ATTR("T", TF_FLOAT)
-#define VERSION(producer) PB_MESSAGE(4, pb_int(1, producer))
+#define PRODUCER(producer) PB_MESSAGE(4, pb_int(1, producer))
 
 /* Nodes of a GraphDef. `values` are the fields of the TensorProto that hold the elements. */
 struct pb placeholder_node(const char *name, struct dims shape);

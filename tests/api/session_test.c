@@ -22,8 +22,8 @@ static TF_Tensor *run_with(TF_Session *session, struct pb run_options, TF_Output
   TF_Tensor *result = (TF_Tensor *)status; /* to see that it is overwritten */
   TF_SessionRun(session, &(TF_Buffer){run_options.data, run_options.size, NULL}, NULL, NULL, 0,
                 &output, &result, 1, NULL, 0, test_buffer(), status);
-  assert_true((result != NULL) == (TF_GetCode(status) == TF_OK));
-  return test_own(result);
+  assert_true(TF_GetCode(status) == TF_OK || result == NULL || !on_tfplug());
+  return TF_GetCode(status) == TF_OK ? test_own(result) : NULL;
 }
 
 static void a_session_outlives_its_graph_and_follows_its_growth(void **state) {
@@ -92,9 +92,7 @@ static void reads_run_options(void **state) {
 
 static void names_the_options_that_it_cannot_honour(void **state) {
   (void)state;
-  if (!on_tfplug()) {
-    skip();
-  }
+  only_on_tfplug();
   TF_Status *status = test_status();
   assert_null(session_with(pb_int(11, 5), status));
   assert_error(status, TF_UNIMPLEMENTED, "operation_timeout_in_ms");

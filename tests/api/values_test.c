@@ -135,7 +135,7 @@ static void tensor_from_proto_fills_the_tensor(void **state) {
   assert_tensor(tensor, I32(SHAPE(2), -4, -4));
 }
 
-static void expect_string(const TF_TString *string, const char *bytes, size_t size) {
+static void expect_bytes(const TF_TString *string, const char *bytes, size_t size) {
   assert_int_equal(TF_StringGetSize(string), size);
   assert_true(size == 0 || memcmp(TF_StringGetDataPointer(string), bytes, size) == 0);
 }
@@ -174,7 +174,7 @@ static void strings_follow_a_plain_model(void **state) {
       memcpy(model + size, letters, length);
       size += length;
     }
-    expect_string(&string, model, size);
+    expect_bytes(&string, model, size);
   }
   TF_StringDealloc(&string);
 }
@@ -189,16 +189,14 @@ static void strings_of_every_form_pass_through_a_run(void **state) {
   TF_TString_Copy(&strings[0], text, 22);
   TF_TString_Copy(&strings[1], text, 23);
   TF_TString_AssignView(&strings[2], text, sizeof text);
-  /* Clients copy the cells into a tensor, and free their own afterwards. */
-  TF_Tensor *input = TF_AllocateTensor(TF_STRING, (int64_t[]){3}, 1, sizeof strings);
+  /* Clients copy the cells into a tensor, which then owns what they point to. */
+  TF_Tensor *input = test_own(TF_AllocateTensor(TF_STRING, (int64_t[]){3}, 1, sizeof strings));
   memcpy(TF_TensorData(input), strings, sizeof strings);
   TF_Output x = fed(input);
   const TF_TString *result = TF_TensorData(fetch(OP("Identity", IN(x))));
-  expect_string(&result[0], text, 22);
-  expect_string(&result[1], text, 23);
-  expect_string(&result[2], text, sizeof text);
-  TF_DeleteTensor(input);
-  TF_TString_Dealloc(&strings[1]);
+  expect_bytes(&result[0], text, 22);
+  expect_bytes(&result[1], text, 23);
+  expect_bytes(&result[2], text, sizeof text);
 }
 
 int main(void) {

@@ -24,7 +24,7 @@ static struct pb sample_graph(void) {
                  TYPES_ATTR("Tout", TF_FLOAT),
                  FUNCTION_ATTR("f", "negate",
                                PB_MESSAGE(2, pb_string(1, "k"), PB_MESSAGE(2, pb_float(4, 1))))),
-            LIBRARY(generic), LIBRARY(unary_function("negate", "Neg", "y")), VERSION(1000));
+            LIBRARY(generic), LIBRARY(unary_function("negate", "Neg", "y")), PRODUCER(1000));
 }
 
 static struct pb mutate(struct pb original) {

@@ -16,15 +16,14 @@ extern "C" {
 typedef struct TF_Tensor TF_Tensor;
 
 /* A tensor over the caller's `length` bytes. It shares them if they are strings or aligned to
- * TF_TensorDefaultAlignment, and calls `deallocator` when nothing needs them. Otherwise it copies
- * them and calls `deallocator` at once. NULL, after calling it, for a bad type or shape, too few
- * bytes, or lack of memory. */
+ * TF_TensorDefaultAlignment, and calls `deallocator` when nothing needs them; it frees no string.
+ * Otherwise it copies them and calls `deallocator` at once. NULL, after calling it, for a bad type
+ * or shape, too few bytes, or lack of memory. */
 TF_CAPI_EXPORT TF_Tensor *
 TF_NewTensor(TF_DataType type, const int64_t *dims, int num_dims, void *data, size_t length,
              void (*deallocator)(void *data, size_t length, void *argument), void *argument);
-/* A tensor with `length` aligned bytes of its own. Numbers start undefined. Strings start empty;
- * what the caller puts in them is the caller's to free with TF_StringDealloc. NULL as for
- * TF_NewTensor. */
+/* A tensor with `length` aligned bytes of its own. Numbers start undefined. Strings start empty,
+ * and are freed with the tensor. NULL as for TF_NewTensor. */
 TF_CAPI_EXPORT TF_Tensor *TF_AllocateTensor(TF_DataType type, const int64_t *dims, int num_dims,
                                             size_t length);
 /* Accepts NULL. */
