@@ -51,8 +51,8 @@ VEC_INLINE void accumulate_tile(struct strip *strip, int64_t row, tile_sums sums
         right[v] = vec_load(panel + v * VEC_LANES);
       }
       panel += strip->panel_stride;
-      /* The narrowest tiles have no load to spare, and one row needs no help. */
-      if (vectors > 1 && rows > 1) {
+      /* The narrowest tiles have no load to spare. */
+      if (vectors > 1) {
         __builtin_prefetch((const void *)prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)
         prefetch += strip->prefetch_step;
       }
@@ -67,6 +67,37 @@ VEC_INLINE void accumulate_tile(struct strip *strip, int64_t row, tile_sums sums
     }
   }
   strip->prefetch = prefetch;
+}
+
+/* One row alone would wait for each sum in turn, so it keeps several partial ones. */
+VEC_INLINE void accumulate_row(const struct strip *strip, int64_t row, tile_sums sums,
+                               int vectors) {
+  const int parts = vectors <= 2 ? 4 : 2;
+#pragma GCC unroll 32
+  for (int i = 0; i < (parts - 1) * vectors; i++) {
+    sums[1 + i / vectors][i % vectors] = vec_zero();
+  }
+  const float *panel = strip->panel;
+  for (int64_t segment = 0; segment < strip->segments; segment++) {
+    const float *left = strip->left[segment * strip->left_stride + row];
+    for (int64_t k = 0; k < strip->run; k += parts) {
+#pragma GCC unroll 32
+      for (int part = 0; part < parts; part++) {
+        if (k + part < strip->run) {
+#pragma GCC unroll 32
+          for (int64_t v = 0; v < vectors; v++) {
+            sums[part][v] =
+                vec_fma(vec_splat(left[k + part]), vec_load(panel + v * VEC_LANES), sums[part][v]);
+          }
+          panel += strip->panel_stride;
+        }
+      }
+    }
+  }
+#pragma GCC unroll 32
+  for (int i = 0; i < (parts - 1) * vectors; i++) {
+    sums[0][i % vectors] += sums[1 + i / vectors][i % vectors];
+  }
 }
 
 VEC_INLINE void finish_tile(const struct strip *strip, int64_t row, tile_sums sums, int rows,
@@ -111,7 +142,11 @@ VEC_INLINE void run_tiles(struct strip *strip, int64_t row, int64_t count, int r
   for (; count > 0; count--, row += rows) {
     tile_sums sums;
     start_tile(strip, row, sums, rows, vectors, last_lanes);
-    accumulate_tile(strip, row, sums, rows, vectors);
+    if (rows == 1) {
+      accumulate_row(strip, row, sums, vectors);
+    } else {
+      accumulate_tile(strip, row, sums, rows, vectors);
+    }
     finish_tile(strip, row, sums, rows, vectors, last_lanes);
   }
 }

@@ -1,5 +1,5 @@
 /* Polynomials are evaluated at 0, +-NEAR, +-FAR and infinity. These two points lose several times
- * less precision than 1 and 2, and all the powers of them used here are exact in float32. */
+ * less precision than 1 and 2, and their squares are exact in float32. */
 #include "cpu/dense/winograd.h"
 
 #include "cpu/simd/simd.h"
@@ -14,15 +14,13 @@ VEC_INLINE vec times_plus(float factor, vec x, vec addend) {
 }
 
 VEC_INLINE void spread_taps(const vec g[WINOGRAD_TAPS], vec out[WINOGRAD_SPAN]) {
-  const float near_weight = 1 / (2 * NEAR2 * (NEAR2 - FAR2));
-  const float far_weight = 1 / (2 * FAR2 * (FAR2 - NEAR2));
   vec near = times_plus(NEAR2, g[2], g[0]);
   vec far = times_plus(FAR2, g[2], g[0]);
-  out[0] = g[0] * (1 / (NEAR2 * FAR2));
-  out[1] = times_plus(NEAR, g[1], near) * near_weight;
-  out[2] = times_plus(-NEAR, g[1], near) * near_weight;
-  out[3] = times_plus(FAR, g[1], far) * far_weight;
-  out[4] = times_plus(-FAR, g[1], far) * far_weight;
+  out[0] = g[0];
+  out[1] = times_plus(NEAR, g[1], near);
+  out[2] = times_plus(-NEAR, g[1], near);
+  out[3] = times_plus(FAR, g[1], far);
+  out[4] = times_plus(-FAR, g[1], far);
   out[5] = g[2];
 }
 
@@ -39,15 +37,18 @@ VEC_INLINE void mix_pixels(const vec d[WINOGRAD_SPAN], vec out[WINOGRAD_SPAN]) {
   out[5] = times_plus(NEAR2 * FAR2, d[1], times_plus(-(NEAR2 + FAR2), d[3], d[5]));
 }
 
+/* This also divides by each point's distances from the others, which costs the least here. */
 VEC_INLINE void interpolate(const vec m[WINOGRAD_SPAN], vec out[WINOGRAD_RESULTS]) {
-  vec near_sum = m[1] + m[2];
-  vec near_difference = m[1] - m[2];
-  vec far_sum = m[3] + m[4];
-  vec far_difference = m[3] - m[4];
-  out[0] = m[0] + near_sum + far_sum;
-  out[1] = times_plus(NEAR, near_difference, far_difference * FAR);
+  const float near = 1 / (2 * NEAR2 * (NEAR2 - FAR2));
+  const float far = 1 / (2 * FAR2 * (FAR2 - NEAR2));
+  vec near_sum = (m[1] + m[2]) * near;
+  vec near_difference = (m[1] - m[2]) * (near * NEAR);
+  vec far_sum = (m[3] + m[4]) * far;
+  vec far_difference = (m[3] - m[4]) * (far * FAR);
+  out[0] = times_plus(1 / (NEAR2 * FAR2), m[0], near_sum + far_sum);
+  out[1] = near_difference + far_difference;
   out[2] = times_plus(NEAR2, near_sum, far_sum * FAR2);
-  out[3] = times_plus(NEAR2 * NEAR, near_difference, times_plus(FAR2 * FAR, far_difference, m[5]));
+  out[3] = times_plus(NEAR2, near_difference, times_plus(FAR2, far_difference, m[5]));
 }
 
 /* Stores one row of points, and returns where the next goes. */
@@ -61,20 +62,16 @@ VEC_INLINE float *store_points(float *to, int64_t step, const vec points[WINOGRA
   return to;
 }
 
-static void transform_filter(float *points, int64_t step, const float *taps, int64_t tap_step,
-                             const float *scale, int64_t channels) {
-  for (int64_t channel = 0; channel < channels; channel += VEC_LANES) {
-    int64_t lanes = min_i64(VEC_LANES, channels - channel);
-    vec factor = scale == NULL ? vec_splat(1) : vec_load_some(scale + channel, lanes);
+static void transform_filter(float *points, int64_t step, const float *taps, int64_t width) {
+  int64_t down = WINOGRAD_TAPS * width;
+  for (int64_t column = 0; column < width; column += VEC_LANES) {
     vec columns[WINOGRAD_TAPS][WINOGRAD_SPAN];
     for (int64_t x = 0; x < WINOGRAD_TAPS; x++) {
-      vec g[WINOGRAD_TAPS];
-      for (int64_t y = 0; y < WINOGRAD_TAPS; y++) {
-        g[y] = vec_load_some(taps + (y * WINOGRAD_TAPS + x) * tap_step + channel, lanes) * factor;
-      }
-      spread_taps(g, columns[x]);
+      const float *top = taps + x * width + column;
+      spread_taps((const vec[]){vec_load(top), vec_load(top + down), vec_load(top + 2 * down)},
+                  columns[x]);
     }
-    float *to = points + channel;
+    float *to = points + column;
     for (int y = 0; y < WINOGRAD_SPAN; y++) {
       vec row[WINOGRAD_SPAN];
       spread_taps((const vec[]){columns[0][y], columns[1][y], columns[2][y]}, row);
@@ -103,7 +100,7 @@ VEC_INLINE void source_vector(float *points, int64_t step, const float *image,
     }
     mix_pixels(d, columns[x]);
   }
-  float *to = points + channel;
+  float *to = points;
 #pragma GCC unroll 32
   for (int y = 0; y < WINOGRAD_SPAN; y++) {
     vec row[WINOGRAD_SPAN];
@@ -118,19 +115,20 @@ static bool is_square(const struct winograd_patch *patch, int32_t side) {
   return patch->top == 0 && patch->left == 0 && patch->bottom == side && patch->right == side;
 }
 
-static void transform_source(float *points, int64_t step, const float *image,
+static void transform_source(float *points, int64_t step, int64_t spread, const float *image,
                              const struct winograd_patch *shared) {
   const struct winograd_patch patch = *shared;
   int64_t whole = is_square(&patch, WINOGRAD_SPAN) ? patch.channels : 0;
   int64_t channel = 0;
   for (; channel + VEC_LANES <= whole; channel += VEC_LANES) {
-    source_vector(points, step, image, &patch, channel, VEC_LANES, true);
+    source_vector(points + channel * spread, step, image, &patch, channel, VEC_LANES, true);
   }
   for (; channel + VEC_LANES <= patch.channels; channel += VEC_LANES) {
-    source_vector(points, step, image, &patch, channel, VEC_LANES, false);
+    source_vector(points + channel * spread, step, image, &patch, channel, VEC_LANES, false);
   }
   if (channel < patch.channels) {
-    source_vector(points, step, image, &patch, channel, patch.channels - channel, false);
+    source_vector(points + channel * spread, step, image, &patch, channel, patch.channels - channel,
+                  false);
   }
 }
 
@@ -191,5 +189,123 @@ static void transform_result(const float *points, int64_t step,
   }
 }
 
-const struct winograd_kernels SIMD_NAME(winograd_kernels) = {transform_filter, transform_source,
-                                                             transform_result};
+/* A register tile has half a row of points for a group of patches. A slice of the source channels
+ * stays in the first cache while all tiles use it. */
+enum { GROUP = VEC_REGISTERS / 4, HALF_ROW = WINOGRAD_SPAN / 2, SLICE = 32 };
+enum { TAPS_STEP = WINOGRAD_TAPS * WINOGRAD_TAPS * VEC_LANES };
+
+struct half_row {
+  const float *sources;
+  const float *taps;
+  int64_t channels;
+  float *sums;
+  bool is_first;
+  /* Where the columns of taps are evaluated. */
+  float point;
+  uintptr_t prefetch;
+  uintptr_t prefetch_step;
+};
+
+/* At 0 and at infinity the value of a column of taps is just one of them. */
+VEC_INLINE void weigh_half_row(const float *taps, vec point, bool is_outer, bool is_second,
+                               vec weights[HALF_ROW]) {
+  vec g[WINOGRAD_TAPS];
+#pragma GCC unroll 32
+  for (int64_t x = 0; x < WINOGRAD_TAPS; x++) {
+    g[x] = vec_load(taps + x * VEC_LANES);
+    if (!is_outer) {
+      vec middle = vec_load(taps + (x + WINOGRAD_TAPS) * VEC_LANES);
+      vec bottom = vec_load(taps + (x + WINOGRAD_TAPS + WINOGRAD_TAPS) * VEC_LANES);
+      g[x] = vec_fma(vec_fma(bottom, point, middle), point, g[x]);
+    }
+  }
+  vec row[WINOGRAD_SPAN];
+  spread_taps(g, row);
+#pragma GCC unroll 32
+  for (int x = 0; x < HALF_ROW; x++) {
+    weights[x] = row[is_second ? x + HALF_ROW : x];
+  }
+}
+
+VEC_INLINE void multiply_half_row(struct half_row *tile, int patches, bool is_outer,
+                                  bool is_second) {
+  int64_t first_point = is_second ? HALF_ROW : 0;
+  float *place = tile->sums + first_point * VEC_LANES;
+  vec sums[GROUP * HALF_ROW];
+#pragma GCC unroll 32
+  for (int64_t i = 0; i < (int64_t)patches * HALF_ROW; i++) {
+    const float *from = place + (i / HALF_ROW * WINOGRAD_POINTS + i % HALF_ROW) * VEC_LANES;
+    sums[i] = tile->is_first ? vec_zero() : vec_load(from);
+  }
+  vec point = vec_splat(tile->point);
+  const float *taps = tile->taps;
+  uintptr_t prefetch = tile->prefetch;
+  for (int64_t first = 0; first < tile->channels; first += VEC_LANES) {
+    const float *from = tile->sources + (first * WINOGRAD_POINTS + first_point * VEC_LANES) * GROUP;
+    for (const float *end = from + min_i64(VEC_LANES, tile->channels - first); from < end; from++) {
+      vec weights[HALF_ROW];
+      weigh_half_row(taps, point, is_outer, is_second, weights);
+      taps += TAPS_STEP;
+      __builtin_prefetch((const void *)prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)
+      prefetch += tile->prefetch_step;
+#pragma GCC unroll 32
+      for (int64_t i = 0; i < (int64_t)patches * HALF_ROW; i++) {
+        vec source = vec_splat(from[(i % HALF_ROW * GROUP + i / HALF_ROW) * VEC_LANES]);
+        sums[i] = vec_fma(source, weights[i % HALF_ROW], sums[i]);
+      }
+    }
+  }
+  tile->prefetch = prefetch;
+#pragma GCC unroll 32
+  for (int64_t i = 0; i < (int64_t)patches * HALF_ROW; i++) {
+    vec_store(place + (i / HALF_ROW * WINOGRAD_POINTS + i % HALF_ROW) * VEC_LANES, sums[i]);
+  }
+}
+
+/* Moves the tile's pointers on. */
+VEC_INLINE void multiply_group(struct half_row *tile, int patches) {
+  static const float points[WINOGRAD_SPAN] = {0, NEAR, -NEAR, FAR, -FAR};
+  for (int y = 0; y < WINOGRAD_SPAN; y++) {
+    tile->point = points[y];
+    if (y == 0 || y == WINOGRAD_SPAN - 1) {
+      tile->taps += y == 0 ? 0 : TAPS_STEP - WINOGRAD_TAPS * VEC_LANES;
+      multiply_half_row(tile, patches, true, false);
+      multiply_half_row(tile, patches, true, true);
+    } else {
+      multiply_half_row(tile, patches, false, false);
+      multiply_half_row(tile, patches, false, true);
+    }
+    tile->sources += (int64_t)WINOGRAD_SPAN * GROUP * VEC_LANES;
+    tile->sums += (int64_t)WINOGRAD_SPAN * VEC_LANES;
+  }
+}
+
+static void SIMD_NAME(f32_winograd_product)(const struct winograd_product *product) {
+  int64_t steps = divide_up(product->patches, GROUP) * 2 * WINOGRAD_SPAN;
+  struct half_row tile = {.prefetch_step =
+                              min_i64(64, divide_up(TAPS_STEP * sizeof(float), steps))};
+  for (int64_t first = 0; first < product->channels; first += SLICE) {
+    tile.channels = min_i64(SLICE, product->channels - first);
+    tile.is_first = first == 0;
+    tile.prefetch = (uintptr_t)(product->taps + (first + tile.channels) * TAPS_STEP);
+    for (int64_t patch = 0; patch < product->patches; patch += GROUP) {
+      tile.sources =
+          product->sources + patch / GROUP * product->group_step + first * WINOGRAD_POINTS * GROUP;
+      tile.taps = product->taps + first * TAPS_STEP;
+      tile.sums = product->sums + patch * WINOGRAD_POINTS * VEC_LANES;
+      if (product->patches - patch > GROUP / 2) {
+        multiply_group(&tile, GROUP);
+      } else {
+        multiply_group(&tile, GROUP / 2);
+      }
+    }
+  }
+}
+
+const struct winograd_kernels SIMD_NAME(winograd_kernels) = {
+    .group_patches = GROUP,
+    .product = SIMD_NAME(f32_winograd_product),
+    .filter = transform_filter,
+    .source = transform_source,
+    .result = transform_result,
+};

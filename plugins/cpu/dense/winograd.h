@@ -25,12 +25,28 @@ struct winograd_output {
   const struct activation *activation;
 };
 
+/* The 36 products for one vector of results, with a filter that is transformed in registers. The
+ * patches come in groups. A group has, for each vector of source channels, a vector for each point
+ * and each of its patches. */
+struct winograd_product {
+  const float *sources;
+  int64_t group_step;
+  int64_t channels;
+  /* The last group is filled up, and the sums have room for that. */
+  int64_t patches;
+  /* For each source channel, a vector for each of the 9 taps. What follows them is prefetched. */
+  const float *taps;
+  float *sums; /* for each patch, a vector for each point */
+};
+
 /* Transformed values are 36 runs of channels, `step` floats apart and padded to whole vectors. */
 struct winograd_kernels {
-  /* The 9 taps are `tap_step` apart. `scale` may be NULL. */
-  void (*filter)(float *points, int64_t step, const float *taps, int64_t tap_step,
-                 const float *scale, int64_t channels);
-  void (*source)(float *points, int64_t step, const float *image,
+  int64_t group_patches;
+  void (*product)(const struct winograd_product *product);
+  /* `taps` has a line of `width` results for each of the 9 taps of one source channel. */
+  void (*filter)(float *points, int64_t step, const float *taps, int64_t width);
+  /* The vector that starts at channel c goes to `points + c * spread`. */
+  void (*source)(float *points, int64_t step, int64_t spread, const float *image,
                  const struct winograd_patch *patch);
   /* Clamps, but leaves any curve to the caller. */
   void (*result)(const float *points, int64_t step, const struct winograd_output *output,
