@@ -9,7 +9,8 @@ plugininclude_HEADERS = \
   %D%/tf_plugin/kernel.h \
   %D%/tf_plugin/plugin.h \
   %D%/tf_plugin/tensor.h \
-  %D%/tf_plugin/variable.h
+  %D%/tf_plugin/variable.h \
+  %D%/tf_plugin/wrapper.h
 
 clientincludedir = $(includedir)/tfplug/tensorflow/c
 clientinclude_HEADERS = \

@@ -11,6 +11,7 @@ libcore_la_SOURCES += \
   %D%/pin.c %D%/pin.h \
   %D%/registry.c %D%/registry.h \
   %D%/settings.c %D%/settings.h \
+  %D%/wrapper_definition.c %D%/wrapper_definition.h \
   %D%/tables.c %D%/tables.h
 
 noinst_PROGRAMS += %D%/make-manifest

@@ -201,6 +201,10 @@ void catalog_free(struct catalog *catalog) {
   for (size_t i = 0; i < catalog->plugins.count; i++) {
     struct plugin *plugin = catalog->plugins.items[i];
     free(plugin->options.lines.items);
+    for (struct device_section *section = plugin->sections; section != NULL;
+         section = section->next) {
+      free(section->options.lines.items);
+    }
     status_clear(&plugin->reason);
     arena_free(&plugin->tables);
   }

@@ -14,6 +14,14 @@ struct tfp_options {
   ARRAY_OF(const struct ini_line *) lines;
 };
 
+/* [plugin.NAME.N], which describes a wrapper device. */
+struct device_section {
+  const struct ini_line *heading;
+  int32_t ordinal;
+  tfp_options options;
+  struct device_section *next;
+};
+
 struct plugin {
   const char *name;
   const char *path;
@@ -27,6 +35,7 @@ struct plugin {
   bool sealed;
   int64_t priority;
   tfp_options options;
+  struct device_section *sections; /* by ordinal */
 
   const char *manifest_path; /* NULL if it has none */
   struct manifest manifest;

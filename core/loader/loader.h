@@ -39,6 +39,7 @@ struct loader {
   struct plugin builtin;
   struct map topics[TABLE_KIND_COUNT];
   struct table_list everything[TABLE_KIND_COUNT];
+  struct table_list wrapper_definitions;
 };
 
 /* The process's loader, locked. NULL, with the status set, if this thread holds it already: a

@@ -13,8 +13,8 @@ static bool is_separator(char character) {
   return character == ',' || character == ' ' || character == '\t';
 }
 
-static tfp_code split_names(struct arena *arena, const char *value, struct name_list *list,
-                            tfp_status *status) {
+tfp_code name_list_split(struct arena *arena, const char *value, struct name_list *list,
+                         tfp_status *status) {
   size_t size = strlen(value);
   size_t count = 0;
   for (size_t i = 0; i < size; i++) {
@@ -44,7 +44,7 @@ static tfp_code read_key(struct arena *arena, const struct ini_line *line,
   }
   for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
     if (strcmp(line->key, table_types[kind].manifest_key) == 0) {
-      return split_names(arena, line->value, &manifest->provides[kind], status);
+      return name_list_split(arena, line->value, &manifest->provides[kind], status);
     }
   }
   return TFP_OK;

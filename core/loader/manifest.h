@@ -12,6 +12,10 @@ struct manifest {
   struct name_list provides[TABLE_KIND_COUNT];
 };
 
+/* Names that commas or spaces separate, in the arena. */
+tfp_code name_list_split(struct arena *arena, const char *value, struct name_list *list,
+                         tfp_status *status);
+
 /* The results point into the arena. `descriptor` is a checked copy. */
 tfp_code manifest_read(struct arena *arena, const char *path, struct manifest *manifest,
                        tfp_status *status);

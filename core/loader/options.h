@@ -2,9 +2,12 @@
 #ifndef CORE_LOADER_OPTIONS_H
 #define CORE_LOADER_OPTIONS_H
 
-#include "base/status.h"
+#include "loader/ini.h"
 
 #include <tf_plugin/host.h>
+
+/* The last line that sets the key, or NULL. */
+const struct ini_line *options_line(const tfp_options *options, const char *key);
 
 /* tfp_host.option, option_bool and option_int. */
 const char *options_string(const tfp_options *options, const char *key);

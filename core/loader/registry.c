@@ -1,6 +1,7 @@
 #include "loader/registry.h"
 
 #include "loader/loader.h"
+#include "loader/options.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -272,5 +273,61 @@ tfp_code registry_drivers(const tfp_device_driver *const **drivers, size_t *coun
   tfp_code code = list_everything(TABLE_DRIVER, has_earlier_type, &list, status);
   *drivers = (const tfp_device_driver *const *)list.tables;
   *count = list.count;
+  return code;
+}
+
+tfp_code registry_wrapper(const char *type, const tfp_wrapper **wrapper, tfp_status *status) {
+  *wrapper = find_best(TABLE_WRAPPER, type, status);
+  return *wrapper == NULL ? status->code : TFP_OK;
+}
+
+static bool has_earlier_wrapper_type(const void *one, const void *other) {
+  return strcmp(table_key(TABLE_WRAPPER, one), table_key(TABLE_WRAPPER, other)) < 0;
+}
+
+static tfp_code define_wrapper(struct loader *loader, const tfp_wrapper *wrapper, int32_t ordinal,
+                               const tfp_options *options, table_array *definitions,
+                               tfp_status *status) {
+  struct wrapper_definition *definition = NULL;
+  TRY(wrapper_definition_read(&loader->catalog.arena, wrapper, ordinal, options, &definition,
+                              status));
+  return ARRAY_PUSH(definitions, definition) ? TFP_OK : status_no_memory(status);
+}
+
+static tfp_code define_wrappers(struct loader *loader, struct table_list wrappers,
+                                table_array *definitions, tfp_status *status) {
+  for (size_t i = 0; i < wrappers.count; i++) {
+    const tfp_wrapper *wrapper = wrappers.tables[i];
+    const struct plugin *plugin = consult(loader, TABLE_WRAPPER, wrapper->type)->offers->plugin;
+    if (options_line(&plugin->options, WRAPPER_CHILDREN_KEY) != NULL) {
+      TRY(define_wrapper(loader, wrapper, 0, &plugin->options, definitions, status));
+    }
+    for (const struct device_section *section = plugin->sections; section != NULL;
+         section = section->next) {
+      TRY(define_wrapper(loader, wrapper, section->ordinal, &section->options, definitions,
+                         status));
+    }
+  }
+  return TFP_OK;
+}
+
+tfp_code registry_wrapper_definitions(const struct wrapper_definition *const **definitions,
+                                      size_t *count, tfp_status *status) {
+  struct table_list wrappers = {0};
+  TRY(list_everything(TABLE_WRAPPER, has_earlier_wrapper_type, &wrappers, status));
+  struct loader *loader = enter(status);
+  if (loader == NULL) {
+    return status->code;
+  }
+  tfp_code code = TFP_OK;
+  struct table_list *list = &loader->wrapper_definitions;
+  if (list->tables == NULL) {
+    table_array tables = {0};
+    code =
+        publish(loader, define_wrappers(loader, wrappers, &tables, status), &tables, list, status);
+  }
+  *definitions = (const struct wrapper_definition *const *)list->tables;
+  *count = code == TFP_OK ? list->count : 0;
+  loader_unlock();
   return code;
 }

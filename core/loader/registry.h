@@ -7,12 +7,14 @@
 #define CORE_LOADER_REGISTRY_H
 
 #include "base/status.h"
+#include "loader/wrapper_definition.h"
 
 #include <tf_plugin/device.h>
 #include <tf_plugin/filesystem.h>
 #include <tf_plugin/fusion.h>
 #include <tf_plugin/kernel.h>
 #include <tf_plugin/plugin.h>
+#include <tf_plugin/wrapper.h>
 
 /* Reads the config and the manifests, registers `builtin` (the core's own ops), and opens the
  * plugins that cannot wait. Only the first call does anything; later ones repeat its outcome. */
@@ -35,6 +37,12 @@ tfp_code registry_drivers(const tfp_device_driver *const **drivers, size_t *coun
                           tfp_status *status);
 /* Fails like registry_op. */
 tfp_code registry_driver(const char *type, const tfp_device_driver **driver, tfp_status *status);
+
+/* Fails like registry_op. The table's optional slots may be NULL. */
+tfp_code registry_wrapper(const char *type, const tfp_wrapper **wrapper, tfp_status *status);
+/* The wrapper devices that the config defines for plugins that load, by type and ordinal. */
+tfp_code registry_wrapper_definitions(const struct wrapper_definition *const **definitions,
+                                      size_t *count, tfp_status *status);
 
 /* Fails like registry_op. `scheme` is in lower case. */
 tfp_code registry_filesystem(const char *scheme, const tfp_filesystem **filesystem,

@@ -3,6 +3,7 @@
 #include "loader/ascii.h"
 #include "loader/pin.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define PLUGIN_PREFIX "plugin."
@@ -79,39 +80,94 @@ static tfp_code apply_plugin_key(struct plugin *plugin, const struct ini_line *l
   return ARRAY_PUSH(&plugin->options.lines, line) ? TFP_OK : status_no_memory(status);
 }
 
-/* `*plugin` is NULL for [core]. */
+/* What the keys of a section apply to. Both are NULL for [core]. */
+struct subject {
+  struct plugin *plugin;
+  struct device_section *device;
+};
+
+static tfp_code enter_device(struct catalog *catalog, const struct ini_line *line, int32_t ordinal,
+                             struct subject *subject, tfp_status *status) {
+  struct device_section **place = &subject->plugin->sections;
+  while (*place != NULL && (*place)->ordinal < ordinal) {
+    place = &(*place)->next;
+  }
+  if (*place == NULL || (*place)->ordinal != ordinal) {
+    struct device_section section = {line, ordinal, .next = *place};
+    subject->device = arena_copy(&catalog->arena, &section, sizeof section);
+    if (subject->device == NULL) {
+      return status_no_memory(status);
+    }
+    *place = subject->device;
+  }
+  subject->device = *place;
+  return TFP_OK;
+}
+
+static bool is_ordinal(const char *text) {
+  enum { MOST_DIGITS = 3 };
+  size_t size = strspn(text, "0123456789");
+  return size > 0 && size <= MOST_DIGITS && text[size] == '\0' && text[0] != '0';
+}
+
 static tfp_code enter_section(struct catalog *catalog, const struct ini_line *line,
-                              struct plugin **plugin, tfp_status *status) {
-  *plugin = NULL;
+                              struct subject *subject, tfp_status *status) {
+  *subject = (struct subject){0};
   if (strcmp(line->section, "core") == 0) {
     return TFP_OK;
   }
   size_t prefix = strlen(PLUGIN_PREFIX);
-  if (strncmp(line->section, PLUGIN_PREFIX, prefix) != 0 ||
-      !is_plugin_name(line->section + prefix)) {
+  const char *rest =
+      strncmp(line->section, PLUGIN_PREFIX, prefix) == 0 ? line->section + prefix : "";
+  size_t size = strcspn(rest, ".");
+  const char *name = arena_string(&catalog->arena, rest, size);
+  if (name != NULL &&
+      (!is_plugin_name(name) || (rest[size] == '.' && !is_ordinal(rest + size + 1)))) {
     return FAIL(status, TFP_INVALID_ARGUMENT,
-                "%s:%d: there is no section [%.200s]; use [core] or [plugin.NAME]", line->path,
-                line->number, line->section);
+                "%s:%d: there is no section [%.200s]; use [core], [plugin.NAME] or, for a further "
+                "wrapper device, [plugin.NAME.N] with N from 1 to 999",
+                line->path, line->number, line->section);
   }
-  *plugin = catalog_plugin(catalog, line->section + prefix);
-  if (*plugin == NULL) {
+  subject->plugin = name == NULL ? NULL : catalog_plugin(catalog, name);
+  if (subject->plugin == NULL) {
     return status_no_memory(status);
   }
-  if ((*plugin)->heading == NULL) {
-    (*plugin)->heading = line;
+  if (subject->plugin->heading == NULL) {
+    subject->plugin->heading = line;
   }
-  return TFP_OK;
+  return rest[size] == '\0'
+             ? TFP_OK
+             : enter_device(catalog, line, (int32_t)strtol(rest + size + 1, NULL, 10), subject,
+                            status);
+}
+
+/* One of the plugin's own keys here would look as if it took effect. */
+static tfp_code apply_device_key(const struct subject *subject, const struct ini_line *line,
+                                 tfp_status *status) {
+  struct plugin trial = {0};
+  tfp_code code = apply_plugin_key(&trial, line, status);
+  bool is_option = trial.options.lines.count > 0;
+  free(trial.options.lines.items);
+  if (code == TFP_OK && !is_option) {
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "%s:%d: \"%s\" is for the whole plugin; put it under [plugin.%s]", line->path,
+                line->number, line->key, subject->plugin->name);
+  }
+  TRY(code);
+  return ARRAY_PUSH(&subject->device->options.lines, line) ? TFP_OK : status_no_memory(status);
 }
 
 tfp_code settings_apply(struct catalog *catalog, const struct ini_file *file, tfp_status *status) {
-  struct plugin *plugin = NULL;
+  struct subject subject = {0};
   for (const struct ini_line *line = file->lines; line != NULL; line = line->next) {
     if (line->key == NULL) {
-      TRY(enter_section(catalog, line, &plugin, status));
-    } else if (plugin == NULL) {
+      TRY(enter_section(catalog, line, &subject, status));
+    } else if (subject.plugin == NULL) {
       TRY(apply_core_key(catalog, line, status));
+    } else if (subject.device != NULL) {
+      TRY(apply_device_key(&subject, line, status));
     } else {
-      TRY(apply_plugin_key(plugin, line, status));
+      TRY(apply_plugin_key(subject.plugin, line, status));
     }
   }
   return TFP_OK;

@@ -7,6 +7,7 @@
 #include <tf_plugin/filesystem.h>
 #include <tf_plugin/fusion.h>
 #include <tf_plugin/kernel.h>
+#include <tf_plugin/wrapper.h>
 
 /* Stops an accessor that never returns NULL. */
 enum { MOST_TABLES = 100000 };
@@ -31,6 +32,7 @@ ACCESSOR(filesystem_at)
 ACCESSOR(op_at)
 ACCESSOR(kernel_at)
 ACCESSOR(fusion_at)
+ACCESSOR(wrapper_at)
 
 static void release_nothing(void *object) {
   (void)object;
@@ -38,6 +40,13 @@ static void release_nothing(void *object) {
 
 static bool is_op_name(const char *name) {
   return ascii_is_word(name, "_>");
+}
+
+static const char not_a_device_type[] =
+    "its `type` is not made of capital letters, digits and underscores";
+
+static bool is_device_type(const char *type) {
+  return ascii_is_word(type, "_") && strpbrk(type, "abcdefghijklmnopqrstuvwxyz") == NULL;
 }
 
 static const char *check_streams(const tfp_device_driver *driver) {
@@ -69,8 +78,8 @@ static const char *complete_driver(void *table) {
     REQUIRE(driver, copy_to_host);
     REQUIRE(driver, copy_within);
   }
-  if (!ascii_is_word(driver->type, "_") || strpbrk(driver->type, "abcdefghijklmnopqrstuvwxyz")) {
-    return "its `type` is not made of capital letters, digits and underscores";
+  if (!is_device_type(driver->type)) {
+    return not_a_device_type;
   }
   /* A model from a later version is served by the strictest one. */
   if (driver->threading < TFP_THREADING_SERIAL || driver->threading > TFP_THREADING_CONCURRENT) {
@@ -129,6 +138,24 @@ static const char *complete_fusion(void *table) {
   return ascii_is_word(fusion->device_type, "_") ? NULL : "its `device_type` is no device type";
 }
 
+static const char *complete_wrapper(void *table) {
+  const tfp_wrapper *wrapper = table;
+  REQUIRE(wrapper, type);
+  REQUIRE(wrapper, create);
+  REQUIRE(wrapper, destroy);
+  REQUIRE(wrapper, execute);
+  REQUIRE(wrapper, copy_on);
+  REQUIRE(wrapper, copy_off);
+  REQUIRE(wrapper, release);
+  REQUIRE(wrapper, shape);
+  if (wrapper->component_count != NULL || wrapper->pack != NULL || wrapper->unpack != NULL) {
+    REQUIRE(wrapper, component_count);
+    REQUIRE(wrapper, pack);
+    REQUIRE(wrapper, unpack);
+  }
+  return is_device_type(wrapper->type) ? NULL : not_a_device_type;
+}
+
 const struct table_type table_types[TABLE_KIND_COUNT] = {
     [TABLE_DRIVER] = {"device type", "devices", true, sizeof(tfp_device_driver),
                       offsetof(tfp_device_driver, type), driver_at, complete_driver},
@@ -139,6 +166,8 @@ const struct table_type table_types[TABLE_KIND_COUNT] = {
                       offsetof(tfp_kernel, op), kernel_at, complete_kernel},
     [TABLE_FUSION] = {"fusion pattern for device type", "fusions", false, sizeof(tfp_fusion),
                       offsetof(tfp_fusion, device_type), fusion_at, complete_fusion},
+    [TABLE_WRAPPER] = {"wrapper device type", "wrappers", true, sizeof(tfp_wrapper),
+                       offsetof(tfp_wrapper, type), wrapper_at, complete_wrapper},
 };
 
 const char *table_key(enum table_kind kind, const void *table) {

@@ -14,6 +14,7 @@ enum table_kind {
   TABLE_OP,
   TABLE_KERNEL,
   TABLE_FUSION,
+  TABLE_WRAPPER,
   TABLE_KIND_COUNT
 };
 
