@@ -14,6 +14,28 @@ enum {
   TFP_PLUGIN_ON_BY_DEFAULT = 1 << 0
 };
 
+typedef int32_t tfp_option_kind;
+enum { TFP_OPTION_TEXT = 0, TFP_OPTION_BOOL = 1, TFP_OPTION_INT = 2, TFP_OPTION_CHOICE = 3 };
+
+enum {
+  /* A password or the like, which the host never shows. */
+  TFP_OPTION_SECRET = 1 << 0
+};
+
+/* A key that the plugin reads from its sections of the config. No string holds a line end. */
+typedef struct tfp_option {
+  uint32_t struct_size;
+  const char *key;      /* mandatory: lower-case letters, digits, '-', '_' and '.' */
+  const char *help;     /* mandatory: one short sentence */
+  const char *fallback; /* for people: what applies without the key. The plugin applies it. */
+  tfp_option_kind kind;
+  uint32_t flags;
+  const char *choices; /* of a CHOICE: lower-case words between spaces, matched in any case */
+  int64_t lowest;      /* of an INT */
+  int64_t highest;
+} tfp_option;
+#define TFP_OPTION_SIZE TFP_SIZE_THROUGH(tfp_option, highest)
+
 /* Static, like all that it points to: a plugin is never unloaded. */
 typedef struct tfp_plugin {
   uint32_t struct_size;
@@ -44,8 +66,12 @@ typedef struct tfp_plugin {
   const struct tfp_device_driver *(*driver_at)(uint32_t index);  /* device.h */
   const struct tfp_filesystem *(*filesystem_at)(uint32_t index); /* filesystem.h */
   const struct tfp_wrapper *(*wrapper_at)(uint32_t index);       /* wrapper.h */
+
+  /* Its options, listed in the same way. The host refuses to load the plugin while the config gives
+   * it another key, or a value of the wrong kind. If this slot is NULL, any key reaches it. */
+  const tfp_option *(*option_at)(uint32_t index);
 } tfp_plugin;
-#define TFP_PLUGIN_SIZE TFP_SIZE_THROUGH(tfp_plugin, wrapper_at)
+#define TFP_PLUGIN_SIZE TFP_SIZE_THROUGH(tfp_plugin, option_at)
 
 /* Every plugin defines this. It has no side effects. */
 TFP_EXPORT const tfp_plugin *tfp_plugin_descriptor(void);

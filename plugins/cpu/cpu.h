@@ -50,6 +50,7 @@ extern enum cpu_level cpu_level;
 const char *cpu_level_name(void);
 tfp_code cpu_level_choose(const tfp_options *options, tfp_status *status);
 
+enum { CPU_MOST_DEVICES = 1024 };
 extern const tfp_device_driver cpu_driver;
 tfp_code cpu_driver_configure(const tfp_options *options, tfp_status *status);
 

@@ -5,18 +5,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64, MOST_DEVICES = 1024 };
+enum { ALIGNMENT = 64 };
 
 static int64_t configured_count = 1;
 
 tfp_code cpu_driver_configure(const tfp_options *options, tfp_status *status) {
-  return host->option_int(options, "devices", 1, MOST_DEVICES, &configured_count, status);
+  return host->option_int(options, "devices", 1, CPU_MOST_DEVICES, &configured_count, status);
 }
 
 static tfp_code count_devices(int32_t requested, int32_t *count, tfp_status *status) {
-  if (requested > MOST_DEVICES) {
+  if (requested > CPU_MOST_DEVICES) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "%d CPU devices were requested; the limit is %d",
-                requested, MOST_DEVICES);
+                requested, CPU_MOST_DEVICES);
   }
   *count = requested < 0 ? (int32_t)configured_count : requested;
   return TFP_OK;

@@ -47,6 +47,16 @@ static const tfp_device_driver *driver_at(uint32_t index) {
   return index == 0 ? &cpu_driver : NULL;
 }
 
+static const tfp_option *option_at(uint32_t index) {
+  static const tfp_option options[] = {
+      {TFP_OPTION_SIZE, "isa", "The instruction set; auto takes the best that the CPU has", "auto",
+       TFP_OPTION_CHOICE, .choices = "auto portable avx2 avx512"},
+      {TFP_OPTION_SIZE, "devices", "The number of CPU devices, unless a session gives one", "1",
+       TFP_OPTION_INT, .lowest = 1, .highest = CPU_MOST_DEVICES},
+  };
+  return index < COUNT_OF(options) ? &options[index] : NULL;
+}
+
 static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
   host = services;
   TRY(cpu_level_choose(options, status));
@@ -66,6 +76,7 @@ const tfp_plugin *tfp_plugin_descriptor(void) {
       .kernel_at = kernel_at,
       .fusion_at = fusion_at,
       .driver_at = driver_at,
+      .option_at = option_at,
   };
   return &descriptor;
 }

@@ -19,6 +19,11 @@ static const tfp_filesystem *filesystem_at(uint32_t index) {
   return index < COUNT_OF(filesystems) ? &filesystems[index] : NULL;
 }
 
+static const tfp_option *no_options(uint32_t index) {
+  (void)index;
+  return NULL;
+}
+
 static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
   (void)options;
   (void)status;
@@ -36,6 +41,7 @@ const tfp_plugin *tfp_plugin_descriptor(void) {
       .flags = TFP_PLUGIN_ON_BY_DEFAULT,
       .init = init,
       .filesystem_at = filesystem_at,
+      .option_at = no_options,
   };
   return &descriptor;
 }
