@@ -17,8 +17,10 @@ libcore_la_SOURCES += \
   %D%/ir.c %D%/ir.h \
   %D%/layout.c %D%/layout.h \
   %D%/lower.c %D%/lower.h \
+  %D%/overlap.c %D%/overlap.h \
   %D%/placement.c %D%/placement.h \
   %D%/plan.c %D%/plan.h \
   %D%/plan_cache.c %D%/plan_cache.h \
+  %D%/precedence.c %D%/precedence.h \
   %D%/program.c %D%/program.h \
   %D%/session.c %D%/session.h

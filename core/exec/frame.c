@@ -115,7 +115,8 @@ static tfp_code choose_storage(struct frame *frame, struct frame_step *ready, in
   const struct tensor *tensor = &value->fact.tensor;
   if (ready->planned) {
     bool is_alias = ready->invocation.call.output_plans[output].is_alias;
-    bool fits_arena = dtype_is_plain(tensor->view.dtype);
+    bool fits_arena =
+        dtype_is_plain(tensor->view.dtype) && ready - frame->steps < frame->ordered_steps;
     value->storage = is_alias ? STORAGE_ALIAS : fits_arena ? STORAGE_ARENA : STORAGE_COUNTED;
     return TFP_OK;
   }
@@ -138,6 +139,12 @@ static tfp_code add_step(struct frame *frame, const struct step *step,
   bool needed = true;
   if (step->kind == STEP_KERNEL) {
     TRY(plan_kernel(frame, ready, environment, &needed, status));
+  }
+  if (step->waits) {
+    /* It cannot share scratch in the arena with what runs meanwhile. */
+    ready->planned = false;
+  } else if (needed && frame->ordered_steps == frame->step_count - 1) {
+    frame->ordered_steps++;
   }
   for (int32_t i = 0; i < step->use.output_count; i++) {
     if (needed) {

@@ -48,6 +48,8 @@ struct frame {
   /* The program's steps, but for those whose outputs are constants of this frame. */
   struct frame_step *steps;
   int32_t step_count;
+  /* Those before the first that waits; see overlap.h for the rest. */
+  int32_t ordered_steps;
   uint64_t arena_size;
   struct workspace *workspace;
   struct frame *next;
@@ -68,6 +70,11 @@ bool frame_fits(const struct frame *frame, const struct environment *environment
 tfp_code frame_run(struct frame *frame, const struct environment *environment,
                    struct tensor *const *args, const bool *donated, struct tensor *const *results,
                    tfp_status *status);
+
+/* One step of that. `scratch` is for a kernel that is not planned. */
+tfp_code frame_run_step(const struct frame *frame, struct frame_step *ready,
+                        const struct environment *environment, struct scratch *scratch,
+                        tfp_status *status);
 
 static inline struct fact *frame_operand(const struct frame *frame, struct operand operand) {
   return operand.constant != NULL ? operand.constant : &frame->values[operand.slot].fact;

@@ -1,6 +1,7 @@
 /* Runs a frame's steps. */
 #include "exec/control.h"
 #include "exec/frame.h"
+#include "exec/overlap.h"
 #include "op/cancellation.h"
 
 static tfp_code run_planned(const struct frame *frame, struct frame_step *ready,
@@ -47,10 +48,11 @@ static tfp_code accept_outputs(const struct frame *frame, const struct frame_ste
 }
 
 static tfp_code run_unplanned(const struct frame *frame, struct frame_step *ready,
-                              const struct environment *environment, tfp_status *status) {
+                              const struct environment *environment, struct scratch *scratch,
+                              tfp_status *status) {
   switch (ready->step->kind) {
   case STEP_KERNEL:
-    TRY(invocation_execute(&ready->invocation, environment, &frame->workspace->scratch, status));
+    TRY(invocation_execute(&ready->invocation, environment, scratch, status));
     break;
   case STEP_IF:
   case STEP_CASE:
@@ -65,6 +67,13 @@ static tfp_code run_unplanned(const struct frame *frame, struct frame_step *read
   return accept_outputs(frame, ready, status);
 }
 
+tfp_code frame_run_step(const struct frame *frame, struct frame_step *ready,
+                        const struct environment *environment, struct scratch *scratch,
+                        tfp_status *status) {
+  return ready->planned ? run_planned(frame, ready, environment, status)
+                        : run_unplanned(frame, ready, environment, scratch, status);
+}
+
 static tfp_code run_steps(const struct frame *frame, const struct environment *environment,
                           tfp_status *status) {
   for (int32_t index = 0;; index++) {
@@ -76,8 +85,7 @@ static tfp_code run_steps(const struct frame *frame, const struct environment *e
       return TFP_OK;
     }
     struct frame_step *ready = &frame->steps[index];
-    TRY(ready->planned ? run_planned(frame, ready, environment, status)
-                       : run_unplanned(frame, ready, environment, status));
+    TRY(frame_run_step(frame, ready, environment, &frame->workspace->scratch, status));
     for (int32_t i = 0; i < ready->dying_count; i++) {
       tensor_drop_elements(ready->dying[i]);
     }
@@ -119,7 +127,8 @@ tfp_code frame_run(struct frame *frame, const struct environment *environment,
                    struct tensor *const *args, const bool *donated, struct tensor *const *results,
                    tfp_status *status) {
   take_args(frame, args, donated);
-  tfp_code code = run_steps(frame, environment, status);
+  tfp_code code = frame->program->dependencies == NULL ? run_steps(frame, environment, status)
+                                                       : run_overlapped(frame, environment, status);
   if (code == TFP_OK) {
     code = give_results(frame, results, status);
   }

@@ -12,6 +12,11 @@ struct scope {
   const char *device; /* for the nodes that name none */
   int32_t depth;
   int64_t *inlined_count;
+  /* While precedence is recorded: the events at which the scope and its latest node start, and by
+   * node id those at which nodes end. */
+  int32_t start;
+  int32_t node_start;
+  int32_t *ends;
   /* By node id. A node's array exists from when it is fed or inlined. */
   tfp_value ***outputs;
   bool *needed;
@@ -21,12 +26,19 @@ struct scope {
 static tfp_code scope_open(struct scope *scope, size_t id_limit, tfp_status *status) {
   scope->outputs = calloc(id_limit + 1, sizeof *scope->outputs);
   scope->needed = calloc(id_limit + 1, sizeof *scope->needed);
+  if (scope->graph->compilation->records_precedence) {
+    scope->ends = calloc(id_limit + 1, sizeof *scope->ends);
+    if (scope->ends == NULL) {
+      return status_no_memory(status);
+    }
+  }
   return scope->outputs == NULL || scope->needed == NULL ? status_no_memory(status) : TFP_OK;
 }
 
 static void scope_close(struct scope *scope) {
   free(scope->outputs);
   free(scope->needed);
+  free(scope->ends);
   free(scope->order.items);
 }
 
@@ -203,7 +215,9 @@ static tfp_code inline_body(struct scope scope, const struct callee *callee, tfp
 
 static struct scope scope_inside(const struct scope *scope, const struct node *node,
                                  tfp_graph *graph) {
-  return (struct scope){graph, device_of(scope, node), scope->depth + 1, scope->inlined_count};
+  int32_t start = graph == scope->graph ? scope->node_start : 0;
+  return (struct scope){graph, device_of(scope, node), scope->depth + 1, scope->inlined_count,
+                        start};
 }
 
 static tfp_code body_named(const struct scope *scope, const struct node *node,
@@ -269,6 +283,7 @@ static tfp_code add_node(struct scope *scope, const struct node *node, tfp_value
   struct op_use use = use_of(node);
   TRY(ir_node(scope->graph, &use, inputs, node->output_types, added, status));
   (*added)->requested_device = device_of(scope, node);
+  (*added)->event = (*added)->pure ? 0 : scope->node_start;
   /* As in TensorFlow, the devices that an exported function names are only wishes. */
   (*added)->soft_placement = scope->depth > 0 || scope->graph->compilation->options->soft_placement;
   return TFP_OK;
@@ -423,7 +438,31 @@ static const inliner inliners[ROLE_COUNT] = {
     [ROLE_ASSIGN] = inline_kernel,
 };
 
+static tfp_code record_start(struct scope *scope, const struct node *node, tfp_status *status) {
+  struct precedence *precedence = &scope->graph->precedence;
+  int32_t start = scope->node_start = ++precedence->event_count;
+  TRY(precedence_add(precedence, scope->start, start, status));
+  for (int32_t i = 0; i < node->input_count; i++) {
+    TRY(precedence_add(precedence, scope->ends[node->inputs[i].node->id], start, status));
+  }
+  for (int32_t i = 0; i < node->control_count; i++) {
+    TRY(precedence_add(precedence, scope->ends[node->controls[i]->id], start, status));
+  }
+  return TFP_OK;
+}
+
+/* A call ends when all of its body has. Any other node is a single event. */
+static tfp_code record_end(struct scope *scope, const struct node *node, tfp_status *status) {
+  struct precedence *precedence = &scope->graph->precedence;
+  int32_t *end = &scope->ends[node->id];
+  *end = scope->node_start;
+  return *end == precedence->event_count ? TFP_OK : precedence_join(precedence, *end, end, status);
+}
+
 static tfp_code inline_node(struct scope *scope, const struct node *node, tfp_status *status) {
+  if (scope->ends != NULL) {
+    TRY(record_start(scope, node, status));
+  }
   tfp_value **inputs = NULL;
   TRY(values_at(scope, node->inputs, node->input_count, &inputs, status));
   tfp_value **outputs = NULL;
@@ -432,7 +471,7 @@ static tfp_code inline_node(struct scope *scope, const struct node *node, tfp_st
   for (int32_t i = 0; i < node->output_count; i++) {
     TRY(bind(scope, node, i, outputs[i], status));
   }
-  return TFP_OK;
+  return scope->ends == NULL ? TFP_OK : record_end(scope, node, status);
 }
 
 static size_t id_limit(const struct subgraph *subgraph) {

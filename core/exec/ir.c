@@ -249,6 +249,7 @@ void compilation_free(struct compilation *compilation) {
   }
   for (size_t i = 0; i < compilation->graphs.count; i++) {
     free(compilation->graphs.items[i]->nodes.items);
+    free(compilation->graphs.items[i]->precedence.links.items);
   }
   free(compilation->values.items);
   free(compilation->nodes.items);

@@ -19,6 +19,8 @@ struct compilation {
   ARRAY_OF(tfp_value *) values;
   /* Kernels are being created: a constant's elements are freed when its last use goes. */
   bool draining;
+  /* Graphs record their `precedence`, because a kernel waits. */
+  bool records_precedence;
   uint32_t walk; /* the mark of the latest walk over the nodes */
 };
 
@@ -69,6 +71,7 @@ struct tfp_node {
   bool removed;
   /* It is known to fail, and will do so when a run reaches it. */
   tfp_status failure;
+  int32_t event; /* in its graph's `precedence` */
   uint32_t walk;
   tfp_node *next_to_remove;
 };
@@ -81,6 +84,7 @@ struct tfp_graph {
   int32_t arg_count;
   struct edge **results;
   int32_t result_count;
+  struct precedence precedence;
   /* While a fusion pattern runs: the device type whose nodes it may see. */
   const char *fusing_for;
 };

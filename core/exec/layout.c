@@ -153,7 +153,8 @@ static void place_outputs(struct layout *layout, int32_t index) {
 
 static void end_if_last(struct layout *layout, int32_t index, struct life *life,
                         struct tensor *tensor) {
-  if (life == NULL || life->dead || life->last_step != index) {
+  if (life == NULL || life->dead || life->last_step != index ||
+      index >= layout->frame->ordered_steps) {
     return;
   }
   life->dead = true;

@@ -70,6 +70,7 @@ static tfp_code lower_regions(struct program *program, struct step *step, const 
   step->region_count = node->region_count;
   for (int32_t r = 0; r < node->region_count; r++) {
     TRY(lower_graph(node->regions[r], &step->regions[r], status));
+    step->waits = step->waits || step->regions[r]->dependencies != NULL;
   }
   return TFP_OK;
 }
@@ -105,6 +106,8 @@ static tfp_code add_step(struct program *program, tfp_node *node, tfp_status *st
   int32_t index = program->step_count++;
   struct step *step = &program->steps[index];
   *step = (struct step){.use = node->use, .pure = node->pure, .first_output = program->slot_count};
+  step->waits = kernel_waits(node->kernel);
+  step->event = node->event;
   step->inputs = allocate(program, node->use.input_count, sizeof *step->inputs);
   step->output_types = allocate(program, node->use.output_count, sizeof *step->output_types);
   if (step->inputs == NULL || step->output_types == NULL) {
@@ -169,7 +172,7 @@ tfp_code lower_graph(tfp_graph *graph, struct program **lowered, tfp_status *sta
     }
   }
   if (add_results(program, graph, status) != TFP_OK) {
-    return defer_failure(&program->steps[program->step_count++], status);
+    TRY(defer_failure(&program->steps[program->step_count++], status));
   }
-  return TFP_OK;
+  return find_dependencies(program, &graph->precedence, status);
 }

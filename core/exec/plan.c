@@ -24,6 +24,16 @@ static tfp_code describe_args(tfp_graph *graph, const struct fact *args, tfp_sta
   return TFP_OK;
 }
 
+static bool any_kernel_waits(const struct compilation *compilation) {
+  for (size_t i = 0; i < compilation->nodes.count; i++) {
+    if (kernel_waits(compilation->nodes.items[i]->kernel)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Leaves the plan without a program if it turns out to need precedence that was not recorded. */
 static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status *status) {
   struct compilation *compilation = graph->compilation;
   TRY(describe_args(graph, args, status));
@@ -34,6 +44,9 @@ static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status
     TRY(freeze_variables(compilation, status));
   }
   TRY(place_nodes(compilation, status));
+  if (!compilation->records_precedence && any_kernel_waits(compilation)) {
+    return TFP_OK;
+  }
   TRY(analyse_graph(graph, status));
   if (compilation->options->optimise) {
     TRY(fuse_graph(graph, status));
@@ -42,16 +55,19 @@ static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status
 }
 
 /* From `subgraph` or, if that is NULL, from `body`. */
-static tfp_code compile(const struct subgraph *subgraph, const struct function_body *body,
-                        const struct fact *args, const struct plan_options *options,
-                        struct plan **compiled, tfp_status *status) {
+static tfp_code try_compile(const struct subgraph *subgraph, const struct function_body *body,
+                            const struct fact *args, const struct plan_options *options,
+                            struct plan **compiled, tfp_status *status) {
   struct plan *plan = calloc(1, sizeof *plan);
   if (plan == NULL) {
     return status_no_memory(status);
   }
   plan->references = 1;
   plan->checked_epoch = variables_epoch();
-  struct compilation compilation = {.options = options, .plan = plan};
+  struct compilation compilation = {.options = options,
+                                    .plan = plan,
+                                    .records_precedence =
+                                        options->environment->plan_resources != NULL};
   tfp_graph *graph = NULL;
   tfp_code code = subgraph != NULL ? inline_subgraph(&compilation, subgraph, &graph, status)
                                    : inline_function(&compilation, body, &graph, status);
@@ -65,6 +81,27 @@ static tfp_code compile(const struct subgraph *subgraph, const struct function_b
   }
   *compiled = plan;
   return TFP_OK;
+}
+
+/* Only placement shows that a kernel waits. Starting over then spares all other plans the cost. */
+static tfp_code compile(const struct subgraph *subgraph, const struct function_body *body,
+                        const struct fact *args, const struct plan_options *options,
+                        struct plan **compiled, tfp_status *status) {
+  TRY(try_compile(subgraph, body, args, options, compiled, status));
+  if ((*compiled)->program != NULL) {
+    return TFP_OK;
+  }
+  plan_unref(*compiled);
+  *compiled = NULL;
+  struct resources resources;
+  resources_init(&resources);
+  struct environment environment = *options->environment;
+  environment.plan_resources = &resources;
+  struct plan_options waiting = *options;
+  waiting.environment = &environment;
+  tfp_code code = try_compile(subgraph, body, args, &waiting, compiled, status);
+  resources_free(&resources);
+  return code;
 }
 
 tfp_code plan_subgraph(const struct subgraph *subgraph, const struct fact *args,

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "exec/frame_cache.h"
+#include "exec/precedence.h"
 #include "op/kernel.h"
 
 /* An input of a step, or a result. */
@@ -30,6 +31,9 @@ struct step {
   enum step_kind kind;
   struct op_use use;
   bool pure;
+  /* Its kernel has TFP_KERNEL_WAITS, or one in its regions has. */
+  bool waits;
+  int32_t event; /* see precedence.h */
   struct operand *inputs;
   /* The outputs have consecutive slots. */
   int32_t first_output;
@@ -57,6 +61,8 @@ struct program {
   /* Where the frames' arenas are. */
   tfp_device *device;
   struct frame_cache frames;
+  /* NULL unless a step waits. */
+  struct dependencies *dependencies;
 };
 
 /* NULL if memory ran out. */

@@ -12,6 +12,9 @@ struct environment {
   int32_t threads; /* the pool's */
   struct resources *resources;
   tfp_cancellation *cancellation;
+  /* Only in a plan whose kernels wait: while it is compiled, and while it runs. */
+  struct resources *plan_resources;
+  struct resources *run_resources;
 };
 
 /* What `plan` said of one output. */

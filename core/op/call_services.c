@@ -164,6 +164,29 @@ static int32_t input_is_exclusive(tfp_call *call, int32_t input) {
          tensor_is_exclusive(tensor_of(call->inputs[input]));
 }
 
+static void identify_device(const tfp_call *call, const char **name, int32_t *ordinal,
+                            uint64_t *incarnation) {
+  const tfp_device *device = ((const struct call *)call)->device;
+  *name = device->name;
+  *ordinal = device->ordinal;
+  *incarnation = device->incarnation;
+}
+
+static tfp_code shared_object(tfp_call *call, tfp_scope scope, tfp_bytes name,
+                              tfp_object_maker make, void *context, tfp_object **object) {
+  const struct environment *environment = call_of(call)->environment;
+  struct resources *const scopes[] = {[TFP_SCOPE_SESSION] = environment->resources,
+                                      [TFP_SCOPE_GRAPH] = environment->plan_resources,
+                                      [TFP_SCOPE_RUN] = environment->run_resources};
+  if (scope < 0 || scope > TFP_SCOPE_RUN) {
+    return FAIL(call->status, TFP_INVALID_ARGUMENT, "there is no scope %d", scope);
+  }
+  if (scopes[scope] == NULL) {
+    return make(context, object, call->status);
+  }
+  return resources_object(scopes[scope], name, make, context, object, call->status);
+}
+
 const tfp_call_services call_services = {
     .struct_size = TFP_CALL_SERVICES_SIZE,
     .attr = attrs_find,
@@ -185,4 +208,6 @@ const tfp_call_services call_services = {
     .complete = call_complete,
     .subscribe = cancellation_subscribe,
     .unsubscribe = cancellation_unsubscribe,
+    .identify_device = identify_device,
+    .shared_object = shared_object,
 };

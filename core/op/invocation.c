@@ -130,7 +130,7 @@ static tfp_code run(struct invocation *invocation, void *scratch) {
   const tfp_kernel *table = invocation->kernel->table;
   struct call *call = &invocation->call;
   call->view.scratch = scratch;
-  if ((table->flags & TFP_KERNEL_WAITS) != 0) {
+  if (kernel_waits(table)) {
     return call_phase_and_wait(call, table->run, table->data);
   }
   return call_phase(call, table->run, table->data, NULL);

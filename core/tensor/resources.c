@@ -35,15 +35,48 @@ tfp_code resource_handle(struct tensor *handle, tfp_object *object, tfp_status *
   return TFP_OK;
 }
 
-/* On success the table has taken the key. */
-static tfp_object *add_variable(struct resources *resources, struct text *key, const char *name) {
-  tfp_object *object = variable_create(name);
-  if (object == NULL || !map_put(&resources->by_name, key->data, key->size, object)) {
-    object_unref(object);
-    return NULL;
+/* Needs the lock. On success the table has taken the key. */
+static tfp_code add_object(struct resources *resources, struct text *key, tfp_object_maker make,
+                           void *context, tfp_object **object, tfp_status *status) {
+  if (!map_reserve(&resources->by_name, 1)) {
+    return status_no_memory(status);
   }
+  TRY(make(context, object, status));
+  map_put(&resources->by_name, key->data, key->size, *object);
   *key = (struct text){0};
-  return object;
+  return TFP_OK;
+}
+
+/* Frees the key. */
+static tfp_code find_or_make(struct resources *resources, struct text *key, tfp_object_maker make,
+                             void *context, tfp_object **object, tfp_status *status) {
+  if (key->failed) {
+    text_free(key);
+    return status_no_memory(status);
+  }
+  pthread_mutex_lock(&resources->lock);
+  tfp_object *found = map_find(&resources->by_name, key->data, key->size);
+  tfp_code code =
+      found != NULL ? TFP_OK : add_object(resources, key, make, context, &found, status);
+  *object = code == TFP_OK ? object_ref(found) : NULL;
+  pthread_mutex_unlock(&resources->lock);
+  text_free(key);
+  return code;
+}
+
+tfp_code resources_object(struct resources *resources, tfp_bytes name, tfp_object_maker make,
+                          void *context, tfp_object **object, tfp_status *status) {
+  /* A variable's key starts with its device. */
+  const tfp_device *no_device = NULL;
+  struct text key = {0};
+  text_append(&key, &no_device, sizeof no_device);
+  text_append(&key, name.data, name.size);
+  return find_or_make(resources, &key, make, context, object, status);
+}
+
+static tfp_code make_variable(void *name, tfp_object **object, tfp_status *status) {
+  *object = variable_create(name);
+  return *object == NULL ? status_no_memory(status) : TFP_OK;
 }
 
 tfp_code resources_variable(struct resources *resources, const tfp_device *device,
@@ -54,12 +87,6 @@ tfp_code resources_variable(struct resources *resources, const tfp_device *devic
   text_append(&key, container, strlen(container) + 1);
   text_append(&key, name, strlen(name));
   tfp_object *object = NULL;
-  if (!key.failed) {
-    pthread_mutex_lock(&resources->lock);
-    object = map_find(&resources->by_name, key.data, key.size);
-    object = object_ref(object != NULL ? object : add_variable(resources, &key, name));
-    pthread_mutex_unlock(&resources->lock);
-  }
-  text_free(&key);
+  TRY(find_or_make(resources, &key, make_variable, (void *)name, &object, status));
   return resource_handle(handle, object, status);
 }

@@ -6,6 +6,7 @@
 #include "tensor/tensor.h"
 
 #include <pthread.h>
+#include <tf_plugin/kernel.h>
 
 struct resources {
   pthread_mutex_t lock;
@@ -20,6 +21,10 @@ void resources_free(struct resources *resources);
 tfp_code resources_variable(struct resources *resources, const tfp_device *device,
                             const char *container, const char *name, struct tensor *handle,
                             tfp_status *status);
+
+/* A reference to a plugin's object, as in tfp_call_services.shared_object. */
+tfp_code resources_object(struct resources *resources, tfp_bytes name, tfp_object_maker make,
+                          void *context, tfp_object **object, tfp_status *status);
 
 /* Makes `handle` a scalar that takes over the reference to `object`. NULL stands for an object
  * that memory ran out for. */

@@ -112,7 +112,9 @@ enum {
   TFP_KERNEL_STRIDED = 1 << 1,
   /* It waits for something outside the run. If `run` returns TFP_OK, the call stays valid until
    * the kernel passes it to `complete`, exactly once, from any thread, perhaps before `run`
-   * returns. It must complete soon after `cancellation` fires. */
+   * returns. It must complete soon after `cancellation` fires. The host meanwhile goes on with
+   * the nodes that do not depend on it. On a TFP_THREADING_CONCURRENT device, `run` may do the
+   * waiting itself. */
   TFP_KERNEL_WAITS = 1 << 2
 };
 
@@ -148,6 +150,18 @@ typedef struct tfp_kernel {
 
 /* `worker` is below the pool's thread count, and no two tasks that run at once share it. */
 typedef void (*tfp_task)(void *context, int64_t index, int32_t worker);
+
+/* Who shares a named object, and how long the host keeps it. The last two exist only in a graph or
+ * function that has a kernel with TFP_KERNEL_WAITS; elsewhere each request makes a new object. */
+typedef int32_t tfp_scope;
+enum {
+  TFP_SCOPE_SESSION = 0, /* a session or an eager context, with all of its devices */
+  TFP_SCOPE_GRAPH = 1,   /* in `create`: the kernels that will run together */
+  TFP_SCOPE_RUN = 2      /* in `run`: one run of those kernels, with its calls and loops */
+};
+
+/* Hands over one reference to a new object. It must not ask for a shared object itself. */
+typedef tfp_code (*tfp_object_maker)(void *context, tfp_object **object, tfp_status *status);
 
 /* What a phase may ask of the host. Unless noted, only on the thread that runs the phase. Those
  * that take a call report failures in its status. */
@@ -220,8 +234,17 @@ typedef struct tfp_call_services {
                         tfp_status *status);
   /* Any thread, even inside `notify`. Afterwards no other thread is in `notify` or will enter. */
   void (*unsubscribe)(tfp_cancellation *token, void *context);
+
+  /* Not in `infer`. The kernel's device: its full name, which lasts as long as the process, its
+   * ordinal, and a number that tells it from any other device, in any process. */
+  void (*identify_device)(const tfp_call *call, const char **name, int32_t *ordinal,
+                          uint64_t *incarnation);
+  /* Not in `infer`. A reference to the scope's object of that name, which `make` supplies if there
+   * is none yet. All plugins share the names, so start one with your plugin's. */
+  tfp_code (*shared_object)(tfp_call *call, tfp_scope scope, tfp_bytes name, tfp_object_maker make,
+                            void *context, tfp_object **object);
 } tfp_call_services;
-#define TFP_CALL_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_call_services, unsubscribe)
+#define TFP_CALL_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_call_services, shared_object)
 
 #ifdef __cplusplus
 }
