@@ -30,7 +30,7 @@ AC_MSG_NOTICE([
 
   tfplug $PACKAGE_VERSION
     prefix:            $prefix
-    plugins:           cpu posix
+    plugins:           collective cpu posix
     instruction sets:  $tfp_simd_levels
     tests (cmocka):    $tfp_have_cmocka
 ])

@@ -6,6 +6,7 @@ plugindir = $(libdir)/tfplug/plugins
 plugin_LTLIBRARIES =
 
 include plugins/sdk/Makefile.inc
+include plugins/collective/Makefile.inc
 include plugins/cpu/Makefile.inc
 include plugins/posix/Makefile.inc
 

@@ -6,4 +6,5 @@ libsdk_la_SOURCES = \
   %D%/convolution.c %D%/convolution.h \
   %D%/pooling.c %D%/pooling.h \
   %D%/window.c %D%/window.h \
+  %D%/half.h \
   %D%/sdk.c %D%/sdk.h

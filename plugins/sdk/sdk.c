@@ -6,6 +6,21 @@
 
 const tfp_host *host;
 
+tfp_code copy_failure(tfp_status *to, const tfp_status *from) {
+  tfp_code code = host->status_code(from);
+  return code == TFP_OK ? TFP_OK : host->fail(to, code, "%s", host->status_message(from));
+}
+
+void forget_failure(tfp_status *status) {
+  host->fail(status, TFP_OK, "%s", "");
+}
+
+const char *short_name(const char *device_name) {
+  static const char marker[] = "device:";
+  const char *found = strstr(device_name, marker);
+  return found == NULL ? device_name : found + strlen(marker);
+}
+
 int64_t attr_int(const tfp_attrs *attrs, const char *name) {
   return attr_of(attrs, name)->ints[0];
 }
@@ -108,6 +123,11 @@ tfp_code broadcast_shapes(tfp_call *call, tfp_shape a, tfp_shape b, int32_t *ran
   memcpy(dims, joint, (size_t)joint_rank * sizeof *dims);
   *rank = joint_rank;
   return TFP_OK;
+}
+
+bool same_shape(tfp_shape a, tfp_shape b) {
+  return a.rank == b.rank &&
+         (a.rank <= 0 || memcmp(a.dims, b.dims, (size_t)a.rank * sizeof *a.dims) == 0);
 }
 
 tfp_code infer_like_input(tfp_call *call) {

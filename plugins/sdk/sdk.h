@@ -26,6 +26,17 @@ extern const tfp_host *host;
 #define FAIL(status, code, ...) (host->fail((status), (code), __VA_ARGS__), (tfp_code)(code))
 #define INVALID(call, ...) FAIL((call)->status, TFP_INVALID_ARGUMENT, __VA_ARGS__)
 
+static inline tfp_code no_memory(tfp_status *status) {
+  return FAIL(status, TFP_RESOURCE_EXHAUSTED, "out of memory");
+}
+
+/* Returns the code of `from`, and leaves `to` alone if that is TFP_OK. */
+tfp_code copy_failure(tfp_status *to, const tfp_status *from);
+void forget_failure(tfp_status *status);
+
+/* "CPU:0" for a device's full name. It points into that. */
+const char *short_name(const char *device_name);
+
 /* Sets of types for tfp_kernel.types. */
 #define TYPE(name) TFP_TYPE_BIT(TFP_##name)
 #define INDEX_TYPES (TYPE(INT32) | TYPE(INT64))
@@ -100,6 +111,8 @@ tfp_code broadcast_shapes(tfp_call *call, tfp_shape a, tfp_shape b, int32_t *ran
 static inline tfp_shape shape_of(const tfp_tensor *tensor) {
   return (tfp_shape){tensor->rank, tensor->dims};
 }
+
+bool same_shape(tfp_shape a, tfp_shape b);
 
 /* Shape functions: output 0 is like input 0; every output is a scalar. */
 tfp_code infer_like_input(tfp_call *call);

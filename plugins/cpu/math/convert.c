@@ -1,50 +1,10 @@
 #include "convert.h"
 
+#include "sdk/half.h"
+
 #include <complex.h>
 #include <math.h>
 #include <string.h>
-
-static float float_from_bits(uint32_t bits) {
-  float value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
-static uint32_t bits_of(float value) {
-  uint32_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
-
-/* Drops `count` low bits, rounding to the nearest and ties to even. */
-static uint32_t shift_rounding(uint32_t bits, int count) {
-  return (bits + (1U << (count - 1)) - 1 + ((bits >> count) & 1)) >> count;
-}
-
-enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00, HALF_NORMAL = 0x400 };
-enum { HALF_REBIAS = (127 - 15) << 23, BFLOAT16_NAN = 0x7fc0 };
-
-static float half_value(uint16_t half) {
-  uint32_t size = half & (HALF_SIGN - 1U);
-  uint32_t bits = (size << 13) + (size >= HALF_INFINITY ? 2 * HALF_REBIAS : HALF_REBIAS);
-  if (size < HALF_NORMAL) {
-    bits = bits_of((float)size * 0x1p-24F);
-  }
-  return float_from_bits(bits | (uint32_t)(half & HALF_SIGN) << 16);
-}
-
-static uint32_t half_bits(float value) {
-  uint32_t sign = (bits_of(value) >> 16) & HALF_SIGN;
-  float size = fabsf(value);
-  if (!(size < 0x1p16F)) {
-    return sign | (isnan(size) ? HALF_NAN : HALF_INFINITY);
-  }
-  if (size < 0x1p-14F) {
-    /* Floats just above a half are spaced like the subnormal halves. */
-    return sign | (bits_of(size + 0.5F) - bits_of(0.5F));
-  }
-  return sign | shift_rounding(bits_of(size) - HALF_REBIAS, 13);
-}
 
 /* C leaves numbers that do not fit undefined. These give what TensorFlow does on x86. */
 static int32_t whole_int32(double x) {
@@ -61,10 +21,9 @@ static uint64_t whole_uint64(double x) {
 }
 
 CONVERSION(half_to_float, uint16_t, float, half_value(x))
-CONVERSION(bfloat16_to_float, uint16_t, float, float_from_bits((uint32_t)x << 16))
+CONVERSION(bfloat16_to_float, uint16_t, float, bfloat16_value(x))
 CONVERSION(float_to_half, float, uint16_t, half_bits(x))
-CONVERSION(float_to_bfloat16, float, uint16_t,
-           isnan(x) ? BFLOAT16_NAN : shift_rounding(bits_of(x), 16))
+CONVERSION(float_to_bfloat16, float, uint16_t, bfloat16_bits(x))
 CONVERSION(float_to_double, float, double, x)
 CONVERSION(double_to_float, double, float, x)
 CONVERSION(double_to_bool, double, uint8_t, x != 0)

@@ -1,0 +1,40 @@
+/* The collective plugin's descriptor: collectives, Send and Recv between this process's CPUs. */
+#include "collective/ops.h"
+
+static const struct op_row *row_at(uint32_t index) {
+  if (index < COLLECTIVE_OP_COUNT) {
+    return &collective_ops[index];
+  }
+  index -= COLLECTIVE_OP_COUNT;
+  return index < RENDEZVOUS_OP_COUNT ? &rendezvous_ops[index] : NULL;
+}
+
+static const tfp_op *op_at(uint32_t index) {
+  const struct op_row *row = row_at(index);
+  return row == NULL ? NULL : &row->op;
+}
+
+static const tfp_kernel *kernel_at(uint32_t index) {
+  const struct op_row *row = row_at(index);
+  return row == NULL ? NULL : &row->kernel;
+}
+
+static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
+  host = services;
+  return waiter_configure(options, status);
+}
+
+const tfp_plugin *tfp_plugin_descriptor(void) {
+  static const tfp_plugin descriptor = {
+      .struct_size = TFP_PLUGIN_SIZE,
+      .abi_major = TFP_ABI_MAJOR,
+      .abi_minor = TFP_ABI_MINOR,
+      .name = "collective",
+      .version = PACKAGE_VERSION,
+      .flags = TFP_PLUGIN_ON_BY_DEFAULT,
+      .init = init,
+      .op_at = op_at,
+      .kernel_at = kernel_at,
+  };
+  return &descriptor;
+}
