@@ -30,7 +30,7 @@ AC_MSG_NOTICE([
 
   tfplug $PACKAGE_VERSION
     prefix:            $prefix
-    plugins:           collective cpu posix
+    plugins:           collective cpu parallel posix trace
     instruction sets:  $tfp_simd_levels
     tests (cmocka):    $tfp_have_cmocka
 ])

@@ -8,7 +8,9 @@ plugin_LTLIBRARIES =
 include plugins/sdk/Makefile.inc
 include plugins/collective/Makefile.inc
 include plugins/cpu/Makefile.inc
+include plugins/parallel/Makefile.inc
 include plugins/posix/Makefile.inc
+include plugins/trace/Makefile.inc
 
 # Each plugin's manifest is generated from its descriptor.
 manifestdir = $(datadir)/tfplug/plugins.d

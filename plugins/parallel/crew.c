@@ -1,0 +1,248 @@
+#include "parallel/crew.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct job {
+  tfp_child_task task;
+  job_finisher finish; /* NULL if a client waits for it */
+  void *context;
+  tfp_cancellation *token;
+  tfp_status *outcome; /* the first failure */
+  int32_t unfinished;
+  uint64_t number;
+  struct job *next;
+};
+
+struct worker {
+  struct crew *crew;
+  pthread_t thread;
+  tfp_status *status;
+  struct job *job; /* its place in the queue */
+};
+
+struct crew {
+  pthread_mutex_t lock;
+  pthread_cond_t job_added;
+  pthread_cond_t job_ended;
+  /* Jobs end in the order in which they were added. */
+  uint64_t added;
+  uint64_t ended;
+  uint64_t job_limit;
+  struct job *last; /* NULL once all threads are past it */
+  tfp_status *unreported;
+  bool stopping;
+  int32_t size;
+  int32_t started;
+  struct worker workers[];
+};
+
+tfp_code crew_create(int32_t size, int64_t job_limit, struct crew **created, tfp_status *status) {
+  struct crew *crew = calloc(1, sizeof *crew + (size_t)size * sizeof *crew->workers);
+  if (crew == NULL) {
+    return no_memory(status);
+  }
+  pthread_mutex_init(&crew->lock, NULL);
+  pthread_cond_init(&crew->job_added, NULL);
+  pthread_cond_init(&crew->job_ended, NULL);
+  crew->job_limit = job_limit == 0 ? UINT64_MAX : (uint64_t)job_limit;
+  crew->size = size;
+  *created = crew;
+  return TFP_OK;
+}
+
+void crew_destroy(struct crew *crew) {
+  if (crew == NULL) {
+    return;
+  }
+  pthread_mutex_lock(&crew->lock);
+  crew->stopping = true;
+  pthread_cond_broadcast(&crew->job_added);
+  pthread_mutex_unlock(&crew->lock);
+  for (int32_t i = 0; i < crew->started; i++) {
+    pthread_join(crew->workers[i].thread, NULL);
+    host->status_destroy(crew->workers[i].status);
+  }
+  host->status_destroy(crew->unreported);
+  pthread_cond_destroy(&crew->job_ended);
+  pthread_cond_destroy(&crew->job_added);
+  pthread_mutex_destroy(&crew->lock);
+  free(crew);
+}
+
+/* The failure is recorded before the others are cancelled, so theirs cannot hide it. */
+static void do_part(struct worker *worker, struct job *job) {
+  struct crew *crew = worker->crew;
+  tfp_code code =
+      job->task(job->context, (int32_t)(worker - crew->workers), job->token, worker->status);
+  if (code == TFP_OK) {
+    return;
+  }
+  pthread_mutex_lock(&crew->lock);
+  if (host->status_code(job->outcome) == TFP_OK) {
+    host->fail(job->outcome, code, "%s", host->status_message(worker->status));
+  }
+  pthread_mutex_unlock(&crew->lock);
+  forget_failure(worker->status);
+  host->handle->cancel(job->token);
+}
+
+/* Gives up the lock meanwhile. */
+static void finish_in_background(struct crew *crew, struct job *job) {
+  pthread_mutex_unlock(&crew->lock);
+  host->handle->cancellation_destroy(job->token);
+  job->finish(job->context, job->outcome);
+  pthread_mutex_lock(&crew->lock);
+  if (crew->unreported == NULL && host->status_code(job->outcome) != TFP_OK) {
+    crew->unreported = job->outcome;
+  } else {
+    host->status_destroy(job->outcome);
+  }
+  free(job);
+}
+
+static void *work(void *argument) {
+  struct worker *worker = argument;
+  struct crew *crew = worker->crew;
+  pthread_mutex_lock(&crew->lock);
+  while (worker->job != NULL || !crew->stopping) {
+    struct job *job = worker->job;
+    if (job == NULL) {
+      pthread_cond_wait(&crew->job_added, &crew->lock);
+      continue;
+    }
+    pthread_mutex_unlock(&crew->lock);
+    do_part(worker, job);
+    pthread_mutex_lock(&crew->lock);
+    worker->job = job->next;
+    if (--job->unfinished > 0) {
+      continue;
+    }
+    crew->last = crew->last == job ? NULL : crew->last;
+    if (job->finish != NULL) {
+      finish_in_background(crew, job);
+    }
+    crew->ended++;
+    pthread_cond_broadcast(&crew->job_ended);
+  }
+  pthread_mutex_unlock(&crew->lock);
+  return NULL;
+}
+
+static tfp_code start_worker(struct crew *crew, tfp_status *status) {
+  struct worker *worker = &crew->workers[crew->started];
+  *worker = (struct worker){.crew = crew, .status = host->status_create()};
+  if (worker->status == NULL) {
+    return no_memory(status);
+  }
+  /* The client's signals are for the client's threads. */
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  int error = pthread_create(&worker->thread, NULL, work, worker);
+  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  if (error != 0) {
+    host->status_destroy(worker->status);
+    return FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot start a thread for component %d: %s",
+                crew->started, strerror(error));
+  }
+  crew->started++;
+  return TFP_OK;
+}
+
+/* These three need the lock. */
+
+static tfp_code refuse_own_thread(const struct crew *crew, tfp_status *status) {
+  for (int32_t i = 0; i < crew->started; i++) {
+    if (pthread_equal(crew->workers[i].thread, pthread_self())) {
+      return FAIL(status, TFP_FAILED_PRECONDITION,
+                  "component %d uses its own parallel device, and would wait for itself; place "
+                  "that work on the component",
+                  i);
+    }
+  }
+  return TFP_OK;
+}
+
+static tfp_code enqueue(struct crew *crew, struct job *job, tfp_status *status) {
+  TRY(refuse_own_thread(crew, status));
+  while (crew->started < crew->size) {
+    TRY(start_worker(crew, status));
+  }
+  while (crew->added - crew->ended >= crew->job_limit) {
+    pthread_cond_wait(&crew->job_ended, &crew->lock);
+  }
+  job->unfinished = crew->size;
+  job->number = ++crew->added;
+  if (crew->last != NULL) {
+    crew->last->next = job;
+  }
+  crew->last = job;
+  for (int32_t i = 0; i < crew->size; i++) {
+    if (crew->workers[i].job == NULL) {
+      crew->workers[i].job = job;
+    }
+  }
+  pthread_cond_broadcast(&crew->job_added);
+  return TFP_OK;
+}
+
+static void wait_through(struct crew *crew, uint64_t number) {
+  while (crew->ended < number) {
+    pthread_cond_wait(&crew->job_ended, &crew->lock);
+  }
+}
+
+tfp_code crew_run(struct crew *crew, tfp_child_task task, void *context,
+                  tfp_cancellation *cancellation, tfp_status *status) {
+  struct job job = {.task = task, .context = context, .outcome = status};
+  job.token = host->handle->cancellation_create(cancellation);
+  if (job.token == NULL) {
+    return no_memory(status);
+  }
+  pthread_mutex_lock(&crew->lock);
+  if (enqueue(crew, &job, status) == TFP_OK) {
+    wait_through(crew, job.number);
+  }
+  pthread_mutex_unlock(&crew->lock);
+  host->handle->cancellation_destroy(job.token);
+  return host->status_code(status);
+}
+
+tfp_code crew_start(struct crew *crew, tfp_child_task task, job_finisher finish, void *context,
+                    tfp_cancellation *cancellation, tfp_status *status) {
+  struct job *job = malloc(sizeof *job);
+  if (job == NULL) {
+    return no_memory(status);
+  }
+  *job = (struct job){task, finish, context, host->handle->cancellation_create(cancellation),
+                      host->status_create()};
+  pthread_mutex_lock(&crew->lock);
+  tfp_code code =
+      job->token == NULL || job->outcome == NULL ? no_memory(status) : enqueue(crew, job, status);
+  pthread_mutex_unlock(&crew->lock);
+  if (code != TFP_OK) {
+    host->handle->cancellation_destroy(job->token);
+    host->status_destroy(job->outcome);
+    free(job);
+  }
+  return code;
+}
+
+tfp_code crew_drain(struct crew *crew, tfp_status *status) {
+  pthread_mutex_lock(&crew->lock);
+  tfp_code code = refuse_own_thread(crew, status);
+  if (code == TFP_OK) {
+    wait_through(crew, crew->added);
+  }
+  if (code == TFP_OK && crew->unreported != NULL) {
+    code = copy_failure(status, crew->unreported);
+    host->status_destroy(crew->unreported);
+    crew->unreported = NULL;
+  }
+  pthread_mutex_unlock(&crew->lock);
+  return code;
+}
