@@ -15,6 +15,7 @@ include core/tensor/Makefile.inc
 include core/op/Makefile.inc
 include core/graph/Makefile.inc
 include core/exec/Makefile.inc
+include core/eager/Makefile.inc
 include core/model/Makefile.inc
 include core/host/Makefile.inc
 include core/api/Makefile.inc

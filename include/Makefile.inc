@@ -22,6 +22,11 @@ clientinclude_HEADERS = \
   %D%/tensorflow/c/tf_status.h \
   %D%/tensorflow/c/tf_tensor.h \
   %D%/tensorflow/c/tf_tstring.h
+eagerincludedir = $(clientincludedir)/eager
+eagerinclude_HEADERS = \
+  %D%/tensorflow/c/eager/c_api.h \
+  %D%/tensorflow/c/eager/c_api_experimental.h \
+  %D%/tensorflow/c/eager/dlpack.h
 platformincludedir = $(includedir)/tfplug/tensorflow/core/platform
 platforminclude_HEADERS = %D%/tensorflow/core/platform/ctstring.h
 

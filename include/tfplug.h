@@ -1,5 +1,5 @@
-/* What tfplug offers beyond TensorFlow's C API: running a model by the names in its signatures, and
- * looking at models, devices and plugins.
+/* What tfplug offers beyond TensorFlow's C API: running a model by the names in its signatures,
+ * using wrapper devices, and looking at models, devices and plugins.
  *
  * Errors. A call that takes a status sets it, to TF_OK too, and hands nothing back if it fails.
  *
@@ -13,6 +13,7 @@
 
 #include <stdint.h>
 #include <tensorflow/c/c_api.h>
+#include <tensorflow/c/eager/c_api.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -34,6 +35,12 @@ typedef struct tfp_model_options {
   int32_t threads;
   /* Which graph of the SavedModel, such as "serve,gpu". By default its only one, or "serve". */
   const char *tags;
+  /* Where the nodes run that name no device, such as "CPU:1". It may be a wrapper device. */
+  const char *device;
+  /* Non-zero says that the rows of a batch are independent. A wrapper device with several
+   * components needs it: each gets some rows of every input that is no scalar, and the outputs are
+   * joined. */
+  int32_t split_batch;
 } tfp_model_options;
 
 /* Loads the SavedModel in the folder `uri`. `options` may be NULL. NOT_FOUND if there is no such
@@ -105,6 +112,36 @@ typedef struct tfp_model_op {
 
 /* Every op in the model, sorted by name. The first call opens the plugins that provide them. */
 TF_CAPI_EXPORT const tfp_model_op *const *tfp_model_ops(tfp_model *model, TF_Status *status);
+
+/* Wrapper devices, such as the parallel device. */
+
+/* Gives sessions with these options what tfp_model_options.device and `split_batch` describe. */
+TF_CAPI_EXPORT void tfp_session_options_set_device(TF_SessionOptions *options, const char *device,
+                                                   int32_t split_batch, TF_Status *status);
+
+/* Adds a wrapper device of an enabled plugin's type, such as "PARALLEL", with the next free
+ * ordinal. `settings` has the lines of its config section, as in "devices = CPU:0, CPU:1\nasync =
+ * yes". CPUs that it names are added too. Returns its full name, borrowed from the context. */
+TF_CAPI_EXPORT const char *tfp_context_add_device(TFE_Context *context, const char *type,
+                                                  const char *settings, TF_Status *status);
+
+/* How many values a handle on the device stands for; 0 if it cannot pack. -1 on failure. */
+TF_CAPI_EXPORT int tfp_component_count(TFE_Context *context, const char *device, TF_Status *status);
+/* A handle on the device that is `components[i]` on component i. They have one type, and may be
+ * anywhere. INVALID_ARGUMENT for another count than the device's. */
+TF_CAPI_EXPORT TFE_TensorHandle *tfp_pack(TFE_Context *context, const char *device,
+                                          TFE_TensorHandle *const *components, int count,
+                                          TF_Status *status);
+/* The reverse. Each of `components` is the caller's; after a failure they are NULL. */
+TF_CAPI_EXPORT void tfp_unpack(TFE_TensorHandle *packed, TFE_TensorHandle **components, int count,
+                               TF_Status *status);
+/* A handle on the device: an int32 scalar that is i on component i. */
+TF_CAPI_EXPORT TFE_TensorHandle *tfp_component_index(TFE_Context *context, const char *device,
+                                                     TF_Status *status);
+
+/* Describes any handle's value for people, as snprintf would. */
+TF_CAPI_EXPORT void tfp_handle_summary(TFE_TensorHandle *handle, char *text, size_t capacity,
+                                       TF_Status *status);
 
 /* Plugins and devices. */
 

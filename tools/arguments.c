@@ -22,6 +22,8 @@ static const struct option_entry {
     {OPTION_SIGNATURE, 's', "signature", "NAME", "default: the only one, or serving_default"},
     {OPTION_TAGS, 'g', "tags", "TAG[,TAG]", "which graph; default: the only one, or serve"},
     {OPTION_THREADS, 't', "threads", "N", "default: one for each CPU that may be used"},
+    {OPTION_DEVICE, 'd', "device", "NAME", "where the model runs, such as CPU:0 or PARALLEL:0"},
+    {OPTION_SPLIT_BATCH, 'b', "split-batch", NULL, "divide the rows among the device's components"},
     {OPTION_RUNS, 'n', "runs", "N", "how many runs to time; default: two seconds' worth"},
     {OPTION_HELP, 'h', "help", NULL, "show this text"},
 };
@@ -63,6 +65,12 @@ static bool store(const struct option_entry *option, const char *value, struct a
     break;
   case OPTION_TAGS:
     arguments->tags = value;
+    break;
+  case OPTION_DEVICE:
+    arguments->device = value;
+    break;
+  case OPTION_SPLIT_BATCH:
+    arguments->split_batch = true;
     break;
   case OPTION_THREADS:
     return read_count(option->name, value, MAX_THREADS, &arguments->threads, status);

@@ -17,10 +17,12 @@ struct arguments {
   const char *model;
   const char *signature;
   const char *tags;
+  const char *device;
   struct words inputs;
   struct words outputs;
   int threads;
   int runs;
+  bool split_batch;
   bool help;
 };
 
@@ -31,7 +33,9 @@ enum option_bit {
   OPTION_TAGS = 1 << 3,
   OPTION_THREADS = 1 << 4,
   OPTION_RUNS = 1 << 5,
-  OPTION_HELP = 1 << 6
+  OPTION_HELP = 1 << 6,
+  OPTION_DEVICE = 1 << 7,
+  OPTION_SPLIT_BATCH = 1 << 8
 };
 
 struct command {
@@ -57,7 +61,8 @@ void arguments_free(struct arguments *arguments);
 void print_options(unsigned options);
 
 static inline tfp_model_options model_options(const struct arguments *arguments) {
-  return (tfp_model_options){sizeof(tfp_model_options), arguments->threads, arguments->tags};
+  return (tfp_model_options){sizeof(tfp_model_options), arguments->threads, arguments->tags,
+                             arguments->device, arguments->split_batch};
 }
 
 #endif

@@ -73,7 +73,8 @@ static bool run(const struct arguments *arguments, TF_Status *status) {
 const struct command run_command = {
     .name = "run",
     .takes_model = true,
-    .options = OPTION_INPUT | OPTION_OUTPUT | OPTION_SIGNATURE | OPTION_TAGS | OPTION_THREADS,
+    .options = OPTION_INPUT | OPTION_OUTPUT | OPTION_SIGNATURE | OPTION_TAGS | OPTION_THREADS |
+               OPTION_DEVICE | OPTION_SPLIT_BATCH,
     .summary = "Run a model on .npy files",
     .run = run,
 };

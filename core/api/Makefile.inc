@@ -11,8 +11,12 @@ libcore_la_SOURCES += \
   %D%/attributes.c \
   %D%/buffer.c \
   %D%/constant.c \
+  %D%/custom_device.c \
   %D%/description.c \
   %D%/devices.c \
+  %D%/dlpack.c \
+  %D%/eager.h %D%/eager_attributes.c %D%/eager_cancellation.c %D%/eager_context.c \
+  %D%/eager_executor.c %D%/eager_handle.c %D%/eager_op.c %D%/eager_wrappers.c \
   %D%/function.c \
   %D%/graph.c \
   %D%/import.c \

@@ -78,14 +78,18 @@ static int64_t total_size(const tfp_attr *attr) {
   return total;
 }
 
-TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation *oper, const char *name,
-                                            TF_Status *status) {
+TF_AttrType client_attr_type(tfp_attr_kind kind) {
   static const TF_AttrType types[] = {
       [TFP_ATTR_STRING] = TF_ATTR_STRING, [TFP_ATTR_INT] = TF_ATTR_INT,
       [TFP_ATTR_FLOAT] = TF_ATTR_FLOAT,   [TFP_ATTR_BOOL] = TF_ATTR_BOOL,
       [TFP_ATTR_TYPE] = TF_ATTR_TYPE,     [TFP_ATTR_SHAPE] = TF_ATTR_SHAPE,
       [TFP_ATTR_TENSOR] = TF_ATTR_TENSOR, [TFP_ATTR_FUNC] = TF_ATTR_FUNC,
   };
+  return types[kind];
+}
+
+TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation *oper, const char *name,
+                                            TF_Status *status) {
   const tfp_attr *attr = find(oper, name, TFP_INVALID_ARGUMENT, status);
   if (attr == NULL) {
     return (TF_AttrMetadata){0};
@@ -93,7 +97,8 @@ TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation *oper, const char *name
   return (TF_AttrMetadata){
       .is_list = attr->is_list != 0,
       .list_size = attr->is_list ? attr->count : -1,
-      .type = attr_of(attr)->placeholder != NULL ? TF_ATTR_PLACEHOLDER : types[attr->kind],
+      .type =
+          attr_of(attr)->placeholder != NULL ? TF_ATTR_PLACEHOLDER : client_attr_type(attr->kind),
       .total_size = total_size(attr),
   };
 }

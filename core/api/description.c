@@ -170,10 +170,6 @@ void TF_SetAttrFuncName(TF_OperationDescription *desc, const char *name, const c
   set(desc, name, TFP_ATTR_FUNC, SINGLE, &(tfp_bytes){value, length}, 1);
 }
 
-static tfp_shape client_shape(const int64_t *dims, int num_dims) {
-  return (tfp_shape){num_dims < 0 ? TFP_UNKNOWN_SIZE : num_dims, dims};
-}
-
 void TF_SetAttrShape(TF_OperationDescription *desc, const char *name, const int64_t *dims,
                      int num_dims) {
   tfp_shape shape = client_shape(dims, num_dims);
@@ -211,13 +207,18 @@ void TF_SetAttrTensorShapeProtoList(TF_OperationDescription *desc, const char *n
   set_shape_protos(desc, name, LIST, protos, lengths, num_shapes, api_status(status));
 }
 
+tfp_code api_check_attr_tensor(const char *name, const TF_Tensor *value, tfp_status *status) {
+  if (value == NULL || dtype_holds_objects(TF_TensorType(value))) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "attribute '%s' needs a tensor of numbers or strings",
+                name);
+  }
+  return TFP_OK;
+}
+
 static tfp_code set_tensors(TF_OperationDescription *desc, const char *name, enum arity arity,
                             TF_Tensor *const *values, int count, tfp_status *status) {
   for (int i = 0; i < count; i++) {
-    if (values[i] == NULL || dtype_holds_objects(TF_TensorType(values[i]))) {
-      return FAIL(status, TFP_INVALID_ARGUMENT,
-                  "attribute '%s' needs a tensor of numbers or strings", name);
-    }
+    TRY(api_check_attr_tensor(name, values[i], status));
   }
   return set_checked(desc, name, TFP_ATTR_TENSOR, arity, values, count, status);
 }

@@ -73,6 +73,14 @@ static inline void api_delete_tensors(TF_Tensor **tensors, int count) {
   }
 }
 
+static inline tfp_shape client_shape(const int64_t *dims, int num_dims) {
+  return (tfp_shape){num_dims < 0 ? TFP_UNKNOWN_SIZE : num_dims, dims};
+}
+
+TF_AttrType client_attr_type(tfp_attr_kind kind);
+/* INVALID_ARGUMENT unless the tensor can be an attribute's value. */
+tfp_code api_check_attr_tensor(const char *name, const TF_Tensor *value, tfp_status *status);
+
 /* INVALID_ARGUMENT unless a client's partial shape is well formed. */
 tfp_code api_check_shape(tfp_shape shape, tfp_status *status);
 

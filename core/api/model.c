@@ -89,6 +89,8 @@ static tfp_code read_model(tfp_model *model, const char *uri, const tfp_model_op
       return status_no_memory(status);
     }
     session_options.threads = options.threads;
+    session_options.device = options.device;
+    session_options.split_batch = options.split_batch != 0;
     /* A model that was exported on other devices should still run here. */
     session_options.soft_placement = true;
     TRY(saved_model_load(&model->meta, model->graph, &session_options, &model->session, status));

@@ -1,13 +1,17 @@
 /* The options of sessions and of runs. */
 #include "api/internal.h"
 #include "api/options.pb-c.h"
+#include "eager/split.h"
 #include "graph/wire.h"
 #include "host/host.h"
 
 #include <stdlib.h>
+#include <tfplug.h>
 
 struct TF_SessionOptions {
   bool has_target;
+  char *device; /* or NULL */
+  bool split_batch;
   struct arena arena;
   const Pb__ConfigProto *config; /* or NULL */
   const struct device_request *device_requests;
@@ -20,12 +24,26 @@ TF_SessionOptions *TF_NewSessionOptions(void) {
 void TF_DeleteSessionOptions(TF_SessionOptions *options) {
   if (options != NULL) {
     arena_free(&options->arena);
+    free(options->device);
     free(options);
   }
 }
 
 void TF_SetTarget(TF_SessionOptions *options, const char *target) {
   options->has_target = target != NULL && target[0] != '\0';
+}
+
+void tfp_session_options_set_device(TF_SessionOptions *options, const char *device,
+                                    int32_t split_batch, TF_Status *status) {
+  tfp_status *own = api_status(status);
+  char *copy = strdup(device != NULL ? device : "");
+  if (copy == NULL) {
+    status_no_memory(own);
+    return;
+  }
+  free(options->device);
+  options->device = copy;
+  options->split_batch = split_batch != 0;
 }
 
 static tfp_code read_config(TF_SessionOptions *options, tfp_bytes proto, tfp_status *status) {
@@ -49,7 +67,7 @@ static tfp_code read_config(TF_SessionOptions *options, tfp_bytes proto, tfp_sta
 }
 
 void TF_SetConfig(TF_SessionOptions *options, const void *proto, size_t length, TF_Status *status) {
-  TF_SessionOptions fresh = {options->has_target};
+  TF_SessionOptions fresh = {options->has_target, options->device, options->split_batch};
   if (read_config(&fresh, (tfp_bytes){proto, length}, api_status(status)) == TFP_OK) {
     arena_free(&options->arena);
     *options = fresh;
@@ -89,7 +107,12 @@ static tfp_code apply_config(const TF_SessionOptions *options, struct session_op
 
 tfp_code api_session_options(const TF_SessionOptions *options, struct session_options *result,
                              tfp_status *status) {
-  *result = (struct session_options){.threads = threads_from_environment()};
+  *result = (struct session_options){
+      .threads = threads_from_environment(),
+      .device = options != NULL ? options->device : NULL,
+      .open_spreader = split_open,
+      .split_batch = options != NULL && options->split_batch,
+  };
   TRY(host_start(status));
   if (options != NULL && options->has_target) {
     return FAIL(status, TFP_UNIMPLEMENTED,

@@ -19,9 +19,24 @@ struct session {
   struct environment environment;
   struct plan_options plan_options;
   struct plan_cache plans;
+  struct spreader *spreader; /* or NULL */
   /* Each run holds it for reading, so that closing can wait for them all. */
   pthread_rwlock_t running;
 };
+
+static tfp_code choose_device(struct session *session, const struct session_options *options,
+                              tfp_status *status) {
+  if (options->device == NULL || options->device[0] == '\0') {
+    return options->split_batch
+               ? FAIL(status, TFP_INVALID_ARGUMENT,
+                      "splitting batches needs a device to split them over, such as PARALLEL:0")
+               : TFP_OK;
+  }
+  tfp_device *device = NULL;
+  TRY(device_set_find(&session->devices, options->device, &device, status));
+  session->plan_options.device = (device != NULL ? device : session->devices.devices[0])->name;
+  return device != NULL ? TFP_OK : options->open_spreader(options, &session->spreader, status);
+}
 
 tfp_code session_create(struct graph *graph, const struct session_options *options,
                         struct session **created, tfp_status *status) {
@@ -49,6 +64,9 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
   tfp_code code = device_set_open(&session->devices, options->device_requests,
                                   options->device_request_count, status);
   if (code == TFP_OK) {
+    code = choose_device(session, options, status);
+  }
+  if (code == TFP_OK) {
     code = pool_create(session->environment.threads, &session->environment.pool, status);
   }
   if (code != TFP_OK) {
@@ -75,6 +93,9 @@ void session_destroy(struct session *session) {
     return;
   }
   session_close(session);
+  if (session->spreader != NULL) {
+    session->spreader->destroy(session->spreader);
+  }
   plan_cache_free(&session->plans);
   resources_free(&session->resources);
   pool_destroy(session->environment.pool);
@@ -139,30 +160,27 @@ static int32_t planned_rank(const struct run_request *request, int32_t feed) {
 }
 
 static size_t key_length(const struct run_request *request) {
-  return 2 + 3 * (size_t)request->feed_count + 2 * (size_t)request->fetch_count +
+  return 3 + 3 * (size_t)request->feed_count + 2 * (size_t)request->fetch_count +
          (size_t)request->target_count;
 }
 
-/* Checks the request as it goes. */
-static tfp_code write_key(const struct session *session, const struct run_request *request,
-                          int32_t *key, tfp_status *status) {
-  *key++ = request->feed_count;
-  *key++ = request->fetch_count;
+static tfp_code check_request(const struct session *session, const struct run_request *request,
+                              tfp_status *status) {
+  if (request->feed_count < 0 || request->fetch_count < 0 || request->target_count < 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a count of inputs, outputs or targets is negative");
+  }
+  if (request->fetch_count == 0 && request->target_count == 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a run needs at least one output or target");
+  }
   for (int32_t i = 0; i < request->feed_count; i++) {
     TRY(check_port(session, request->feeds[i], status));
     TRY(check_feed(request->feeds[i], request->feed_values[i], status));
-    *key++ = request->feeds[i].node->id;
-    *key++ = request->feeds[i].index;
-    *key++ = planned_rank(request, i);
   }
   for (int32_t i = 0; i < request->fetch_count; i++) {
     TRY(check_port(session, request->fetches[i], status));
-    *key++ = request->fetches[i].node->id;
-    *key++ = request->fetches[i].index;
   }
   for (int32_t i = 0; i < request->target_count; i++) {
     TRY(check_node(session, request->targets[i], status));
-    *key++ = request->targets[i]->id;
   }
   return TFP_OK;
 }
@@ -170,7 +188,27 @@ static tfp_code write_key(const struct session *session, const struct run_reques
 struct compile_job {
   const struct session *session;
   const struct run_request *request;
+  int32_t device; /* its place in the session's set, or 0 for the session's own choice */
 };
+
+static void write_key(const struct compile_job *job, int32_t *key) {
+  const struct run_request *request = job->request;
+  *key++ = job->device;
+  *key++ = request->feed_count;
+  *key++ = request->fetch_count;
+  for (int32_t i = 0; i < request->feed_count; i++) {
+    *key++ = request->feeds[i].node->id;
+    *key++ = request->feeds[i].index;
+    *key++ = planned_rank(request, i);
+  }
+  for (int32_t i = 0; i < request->fetch_count; i++) {
+    *key++ = request->fetches[i].node->id;
+    *key++ = request->fetches[i].index;
+  }
+  for (int32_t i = 0; i < request->target_count; i++) {
+    *key++ = request->targets[i]->id;
+  }
+}
 
 static tfp_code compile_request(void *context, struct plan **plan, tfp_status *status) {
   const struct compile_job *job = context;
@@ -191,6 +229,9 @@ static tfp_code compile_request(void *context, struct plan **plan, tfp_status *s
                                 request->fetch_count, request->targets,    request->target_count};
     struct plan_options options = job->session->plan_options;
     options.optimise = !request->once;
+    if (job->device > 0) {
+      options.device = options.devices->devices[job->device]->name;
+    }
     code = plan_subgraph(&subgraph, feeds, &options, plan, status);
   }
   for (int32_t i = 0; i < request->feed_count; i++) {
@@ -200,31 +241,41 @@ static tfp_code compile_request(void *context, struct plan **plan, tfp_status *s
   return code;
 }
 
-static tfp_code find_plan(struct session *session, const struct run_request *request,
-                          struct plan **plan, tfp_status *status) {
-  if (request->feed_count < 0 || request->fetch_count < 0 || request->target_count < 0) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "a count of inputs, outputs or targets is negative");
-  }
-  if (request->fetch_count == 0 && request->target_count == 0) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "a run needs at least one output or target");
+static tfp_code find_plan(struct session *session, struct compile_job *job, struct plan **plan,
+                          tfp_status *status) {
+  if (job->request->once) {
+    return compile_request(job, plan, status);
   }
   int32_t short_key[SHORT_KEY];
-  size_t length = key_length(request);
+  size_t length = key_length(job->request);
   int32_t *key = length <= SHORT_KEY ? short_key : calloc(length, sizeof *key);
   if (key == NULL) {
     return status_no_memory(status);
   }
-  struct compile_job job = {session, request};
-  tfp_code code = write_key(session, request, key, status);
-  if (code == TFP_OK && request->once) {
-    code = compile_request(&job, plan, status);
-  } else if (code == TFP_OK) {
-    tfp_bytes bytes = {(const char *)key, length * sizeof *key};
-    code = plan_cache_get(&session->plans, bytes, compile_request, &job, plan, status);
-  }
+  write_key(job, key);
+  tfp_bytes bytes = {(const char *)key, length * sizeof *key};
+  tfp_code code = plan_cache_get(&session->plans, bytes, compile_request, job, plan, status);
   if (key != short_key) {
     free(key);
   }
+  return code;
+}
+
+tfp_code session_run_part(struct session *session, const struct run_request *request,
+                          const tfp_device *device, const struct environment *environment,
+                          struct tensor *const *results, tfp_status *status) {
+  struct compile_job job = {session, request};
+  tfp_device *const *devices = session->devices.devices;
+  for (size_t i = 1; device != NULL && i < session->devices.count; i++) {
+    job.device =
+        devices[i] == device && device->driver != devices[0]->driver ? (int32_t)i : job.device;
+  }
+  struct plan *plan = NULL;
+  TRY(find_plan(session, &job, &plan, status));
+  /* Nothing is donated, so the feeds are only read. */
+  struct tensor *const *feeds = (struct tensor *const *)request->feed_values;
+  tfp_code code = program_run(plan->program, environment, feeds, NULL, results, status);
+  plan_unref(plan);
   return code;
 }
 
@@ -253,12 +304,12 @@ static tfp_code run_open(struct session *session, const struct run_request *requ
   if (cancellation_fired(&session->closing)) {
     return FAIL(status, TFP_CANCELLED, "the session has been closed");
   }
-  struct plan *plan = NULL;
-  TRY(find_plan(session, request, &plan, status));
-  /* Nothing is donated, so the feeds are only read. */
-  struct tensor *const *feeds = (struct tensor *const *)request->feed_values;
-  tfp_code code = program_run(plan->program, &session->environment, feeds, NULL, results, status);
-  plan_unref(plan);
+  TRY(check_request(session, request, status));
+  struct spreader *spreader = request->once ? NULL : session->spreader;
+  const struct environment *environment = &session->environment;
+  tfp_code code = spreader != NULL
+                      ? spreader->run(spreader, session, request, environment, results, status)
+                      : session_run_part(session, request, NULL, environment, results, status);
   if (code == TFP_OK) {
     code = unshare_results(results, request->fetch_count, status);
   } else if (code == TFP_INVALID_ARGUMENT) {

@@ -5,7 +5,9 @@
 #include "graph/graph.h"
 #include "tensor/device.h"
 
+struct environment;
 struct session;
+struct spreader;
 
 struct session_options {
   /* Threads that work on one op. 0 follows the affinity mask and the cgroup quota. A run does its
@@ -15,6 +17,12 @@ struct session_options {
   bool soft_placement;
   const struct device_request *device_requests;
   size_t device_request_count;
+  /* For the nodes that name none. NULL or "" leaves it to placement. */
+  const char *device;
+  /* For a `device` that is none of the session's own. */
+  tfp_code (*open_spreader)(const struct session_options *options, struct spreader **spreader,
+                            tfp_status *status);
+  bool split_batch;
 };
 
 struct run_request {
@@ -29,6 +37,14 @@ struct run_request {
   bool once;
 };
 
+/* Takes the requests of a session on a wrapper device, and hands them back in parts. */
+struct spreader {
+  tfp_code (*run)(struct spreader *spreader, struct session *session,
+                  const struct run_request *request, const struct environment *environment,
+                  struct tensor *const *results, tfp_status *status);
+  void (*destroy)(struct spreader *spreader);
+};
+
 /* Holds a reference to the graph, which may go on growing. */
 tfp_code session_create(struct graph *graph, const struct session_options *options,
                         struct session **session, tfp_status *status);
@@ -38,6 +54,12 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
  * graph. Several threads may run at once. */
 tfp_code session_run(struct session *session, const struct run_request *request,
                      struct tensor *const *results, tfp_status *status);
+
+/* For a spreader: runs a request on `device`, with the given threads and token. All CPUs share one
+ * plan. The results may share their elements. */
+tfp_code session_run_part(struct session *session, const struct run_request *request,
+                          const tfp_device *device, const struct environment *environment,
+                          struct tensor *const *results, tfp_status *status);
 
 const struct device_set *session_devices(const struct session *session);
 

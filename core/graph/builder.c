@@ -79,7 +79,7 @@ static tfp_code infer_attrs(const struct node_builder *builder, tfp_status *stat
   for (int32_t i = 0; i < def->input_count; i++) {
     const struct arg_def *arg = &def->inputs[i];
     struct given_arg given = builder->args.items[i];
-    if (given.is_list != (arg->number_attr != NULL || arg->type_list_attr != NULL)) {
+    if (given.is_list != arg_is_list(arg)) {
       return FAIL(status, TFP_INVALID_ARGUMENT, "argument '%s' takes %s", arg->name,
                   given.is_list ? "a single tensor, not a list" : "a list, not a single tensor");
     }

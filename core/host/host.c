@@ -1,6 +1,7 @@
 #include "host/host.h"
 
 #include "base/log.h"
+#include "eager/services.h"
 #include "exec/builtin.h"
 #include "exec/fusion.h"
 #include "loader/options.h"
@@ -45,6 +46,7 @@ static const tfp_host host = {
     .variable = &variable_services,
     .checkpoint = &checkpoint_services,
     .file = &vfs_services,
+    .handle = &handle_services,
 };
 
 tfp_code host_start(tfp_status *status) {

@@ -19,6 +19,10 @@ struct arg_def {
   bool is_ref;
 };
 
+static inline bool arg_is_list(const struct arg_def *arg) {
+  return arg->number_attr != NULL || arg->type_list_attr != NULL;
+}
+
 struct attr_def {
   const char *name;
   tfp_attr_kind kind;

@@ -127,6 +127,23 @@ static tfp_code count_devices(const tfp_device_driver *driver, int32_t requested
   return code;
 }
 
+/* How many devices of the type there must be for the config's wrappers to find their children.
+ * Whoever opens a wrapper reports what is wrong with it. */
+static int32_t count_wrapped(const char *type) {
+  const struct wrapper_definition *const *definitions = NULL;
+  size_t count = 0;
+  tfp_status status = {0};
+  int32_t needed = 0;
+  registry_wrapper_definitions(&definitions, &count, &status);
+  for (size_t i = 0; i < count; i++) {
+    struct name_list children = definitions[i]->children;
+    int32_t own = device_names_need(children.names, children.count, type);
+    needed = own > needed ? own : needed;
+  }
+  status_clear(&status);
+  return needed;
+}
+
 static tfp_code add_devices(struct device_set *set, const tfp_device_driver *driver,
                             const struct device_request *requests, size_t request_count,
                             tfp_status *status) {
@@ -138,6 +155,11 @@ static tfp_code add_devices(struct device_set *set, const tfp_device_driver *dri
   }
   int32_t count = 0;
   TRY(count_devices(driver, requested, &count, status));
+  int32_t wrapped = requested < 0 ? count_wrapped(driver->type) : 0;
+  if (wrapped > count && count_devices(driver, wrapped, &wrapped, status) == TFP_OK) {
+    count = wrapped;
+  }
+  status_clear(status);
   for (int32_t ordinal = 0; ordinal < count; ordinal++) {
     if (!array_reserve(&set->devices, &set->capacity, set->count + 1, sizeof *set->devices)) {
       return status_no_memory(status);

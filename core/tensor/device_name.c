@@ -81,3 +81,17 @@ bool device_name_matches(const struct device_name *name, const char *type, int32
   return !name->remote && (name->type.size == 0 || is_word(name->type, type)) &&
          (name->ordinal < 0 || name->ordinal == ordinal);
 }
+
+int32_t device_names_need(const char *const *names, size_t count, const char *type) {
+  int32_t needed = 0;
+  for (size_t i = 0; i < count; i++) {
+    tfp_status status = {0};
+    struct device_name name;
+    if (device_name_parse(names[i], &name, &status) == TFP_OK && name.ordinal >= needed &&
+        device_name_matches(&name, type, name.ordinal)) {
+      needed = name.ordinal + 1;
+    }
+    status_clear(&status);
+  }
+  return needed;
+}

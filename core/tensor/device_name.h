@@ -18,5 +18,7 @@ struct device_name {
 /* Reads "", "CPU:1", "/cpu:0", "/device:GPU:*" and the like. INVALID_ARGUMENT. */
 tfp_code device_name_parse(const char *text, struct device_name *name, tfp_status *status);
 bool device_name_matches(const struct device_name *name, const char *type, int32_t ordinal);
+/* How many devices of the type it takes for each of the names to match one. */
+int32_t device_names_need(const char *const *names, size_t count, const char *type);
 
 #endif

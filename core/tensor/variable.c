@@ -12,6 +12,7 @@ enum { MOST_THAWS = 3 };
 struct variable {
   pthread_mutex_t lock;
   struct tensor value; /* empty until assigned */
+  uint64_t serial;
   atomic_uint_least64_t generation;
   bool frozen; /* a plan has the present value as a constant */
   int thaws;   /* how often a write found it frozen */
@@ -19,6 +20,7 @@ struct variable {
 };
 
 static atomic_uint_least64_t epoch;
+static atomic_uint_least64_t created_count;
 
 static void destroy_variable(void *payload) {
   struct variable *variable = payload;
@@ -36,6 +38,7 @@ tfp_object *variable_create(const char *name) {
     return NULL;
   }
   pthread_mutex_init(&variable->lock, NULL);
+  variable->serial = atomic_fetch_add(&created_count, 1) + 1;
   memcpy(variable->name, name, size);
   return object_create(&variable_type, variable);
 }
@@ -57,6 +60,10 @@ tfp_code variable_of(const tfp_tensor *handle, struct variable **variable, tfp_s
 
 const char *variable_name(const struct variable *variable) {
   return variable->name;
+}
+
+uint64_t variable_serial(const struct variable *variable) {
+  return variable->serial;
 }
 
 tfp_dtype variable_dtype(struct variable *variable) {

@@ -17,6 +17,8 @@ struct variable *variable_in(const tfp_tensor *handle);
 tfp_code variable_of(const tfp_tensor *handle, struct variable **variable, tfp_status *status);
 
 const char *variable_name(const struct variable *variable);
+/* Positive, and no other variable's, past or future. */
+uint64_t variable_serial(const struct variable *variable);
 /* TFP_NO_TYPE if it has no value. */
 tfp_dtype variable_dtype(struct variable *variable);
 

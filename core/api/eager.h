@@ -1,0 +1,52 @@
+/* What the eager API's opaque types are: TFE_Context is a struct context, TFE_Op and TFE_OpAttrs a
+ * struct op, TFE_TensorHandle a tfp_handle and TFE_Executor a struct executor. */
+#ifndef CORE_API_EAGER_H
+#define CORE_API_EAGER_H
+
+#include "api/internal.h"
+#include "eager/op.h"
+
+#include <tensorflow/c/eager/c_api_experimental.h>
+
+static inline struct context *api_context(const TFE_Context *context) {
+  return (struct context *)context;
+}
+
+static inline struct op *api_op(const TFE_Op *op) {
+  return (struct op *)op;
+}
+
+static inline tfp_handle *api_handle(const TFE_TensorHandle *handle) {
+  return (tfp_handle *)handle;
+}
+
+static inline TFE_TensorHandle *client_handle(tfp_handle *handle) {
+  return (TFE_TensorHandle *)handle;
+}
+
+/* Resets the status, and fails if a client passed NULL for its `what`. */
+static inline tfp_code api_enter(const void *object, const char *what, TF_Status *status) {
+  tfp_status *own = api_status(status);
+  return object != NULL
+             ? TFP_OK
+             : FAIL(own, TFP_INVALID_ARGUMENT, "the %s is NULL; did making it fail?", what);
+}
+
+/* A status that has been reset already. */
+static inline tfp_status *own_status(TF_Status *status) {
+  return (tfp_status *)status;
+}
+
+/* INVALID_ARGUMENT unless a client may make a tensor of that type and shape. */
+tfp_code api_count_elements(tfp_dtype dtype, tfp_shape shape, int64_t *count, tfp_status *status);
+
+/* A handle over plain elements that stay the client's. After a failure nothing has been called. */
+tfp_code api_handle_over(tfp_device *device, tfp_dtype dtype, tfp_shape shape, void *data,
+                         size_t size, buffer_deallocator deallocate, void *context,
+                         tfp_handle **handle, tfp_status *status);
+
+/* What the client gave TFE_NewCustomDeviceTensorHandle. Both need a handle on a custom device. */
+void *api_custom_data(const tfp_handle *handle);
+const TFE_CustomDeviceTensorHandle *api_custom_methods(const tfp_handle *handle);
+
+#endif

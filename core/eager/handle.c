@@ -1,0 +1,235 @@
+#include "eager/handle.h"
+
+#include "base/text.h"
+#include "eager/wrapper.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *target_name(struct target target) {
+  return target.wrapper != NULL ? target.wrapper->name : target.device->name;
+}
+
+tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device) {
+  /* malloc's per-thread cache is the pool of handles. Zeroing the tensor would cost as much. */
+  tfp_handle *handle = malloc(sizeof *handle);
+  if (handle != NULL) {
+    atomic_init(&handle->references, 1);
+    atomic_init(&handle->state, HANDLE_READY);
+    atomic_init(&handle->settled, 0);
+    handle->dtype = dtype;
+    handle->target = (struct target){device};
+    handle->failure = (tfp_status){0};
+    handle->tensor.view = (tfp_tensor){0};
+    handle->tensor.buffer = NULL;
+    handle->tensor.long_dims = NULL;
+  }
+  return handle;
+}
+
+tfp_code handle_from_tensor(const struct tensor *tensor, tfp_device *device, tfp_handle **handle,
+                            tfp_status *status) {
+  tfp_handle *made = handle_create(tensor->view.dtype, device);
+  if (made == NULL) {
+    return status_no_memory(status);
+  }
+  tfp_code code = tensor_keep(&made->tensor, tensor, status);
+  if (code != TFP_OK) {
+    handle_unref(made);
+    return code;
+  }
+  *handle = made;
+  return TFP_OK;
+}
+
+tfp_code handle_wrap(tfp_wrapper_device *wrapper, tfp_dtype dtype, void *payload,
+                     tfp_handle **handle, tfp_status *status) {
+  if (dtype_size(dtype) == 0) {
+    wrapper->table->release(payload);
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a handle cannot have the type number %d", dtype);
+  }
+  tfp_handle *made = handle_create(dtype, NULL);
+  if (made == NULL) {
+    wrapper->table->release(payload);
+    return status_no_memory(status);
+  }
+  made->target.wrapper = wrapper_ref(wrapper);
+  made->payload = payload;
+  *handle = made;
+  return TFP_OK;
+}
+
+void handle_settle(tfp_handle *handle, const tfp_status *outcome) {
+  if (outcome->code != TFP_OK) {
+    status_copy(&handle->failure, outcome);
+  }
+  atomic_store(&handle->state, outcome->code == TFP_OK ? HANDLE_READY : HANDLE_FAILED);
+  event_notify(&handle->settled);
+}
+
+void handle_unref(tfp_handle *handle) {
+  if (handle == NULL ||
+      (!handle_is_alone(handle) &&
+       atomic_fetch_sub_explicit(&handle->references, 1, memory_order_acq_rel) != 1)) {
+    return;
+  }
+  if (handle->target.wrapper != NULL) {
+    handle->target.wrapper->table->release(handle->payload);
+    wrapper_unref(handle->target.wrapper);
+  }
+  if (handle->failure.code != TFP_OK) {
+    status_clear(&handle->failure);
+  }
+  tensor_clear(&handle->tensor);
+  free(handle);
+}
+
+void handles_unref(tfp_handle **handles, int32_t count) {
+  for (int32_t i = 0; i < count; i++) {
+    handle_unref(handles[i]);
+    handles[i] = NULL;
+  }
+}
+
+tfp_code handle_wait(tfp_handle *handle, tfp_status *status) {
+  const tfp_wrapper_device *wrapper = handle->target.wrapper;
+  if (wrapper != NULL) {
+    return wrapper->table->wait == NULL ? TFP_OK : wrapper->table->wait(handle->payload, status);
+  }
+  while (atomic_load(&handle->state) == HANDLE_PENDING) {
+    uint32_t prepared = event_prepare(&handle->settled);
+    if (atomic_load(&handle->state) == HANDLE_PENDING) {
+      event_wait(&handle->settled, prepared);
+    }
+  }
+  return handle->failure.code == TFP_OK ? TFP_OK : status_copy(status, &handle->failure);
+}
+
+tfp_code handle_shape(tfp_handle *handle, tfp_shape *shape, tfp_status *status) {
+  if (handle->target.wrapper != NULL) {
+    return handle->target.wrapper->table->shape(handle->payload, shape, status);
+  }
+  TRY(handle_wait(handle, status));
+  *shape = shape_of(&handle->tensor.view);
+  return TFP_OK;
+}
+
+/* Takes a handle off its wrapper, and off any under that. */
+static tfp_code unwrap(tfp_handle *handle, const char *target, tfp_handle **plain,
+                       tfp_status *status) {
+  tfp_handle *current = handle_ref(handle);
+  for (int32_t depth = 0; current->target.wrapper != NULL; depth++) {
+    tfp_handle *inner = NULL;
+    tfp_code code = depth < MAX_WRAPPER_DEPTH
+                        ? wrapper_copy_off(current, target, &inner, status)
+                        : FAIL(status, TFP_INTERNAL, "copying a handle off %s never ends",
+                               target_name(handle->target));
+    handle_unref(current);
+    TRY(code);
+    current = inner;
+  }
+  *plain = current;
+  return TFP_OK;
+}
+
+static tfp_code move_to_device(tfp_handle *plain, tfp_device *device, tfp_handle **copy,
+                               tfp_status *status) {
+  if (plain->target.device == device) {
+    *copy = handle_ref(plain);
+    return TFP_OK;
+  }
+  TRY(check_host_memory(device, status));
+  TRY(handle_wait(plain, status));
+  /* Elements never change, so devices that use host memory share them. */
+  return handle_from_tensor(&plain->tensor, device, copy, status);
+}
+
+tfp_code handle_copy(tfp_handle *handle, struct target target, tfp_handle **copy,
+                     tfp_status *status) {
+  if (target.wrapper != NULL) {
+    return wrapper_copy_on(target.wrapper, handle, copy, status);
+  }
+  tfp_handle *plain = NULL;
+  TRY(unwrap(handle, target.device->name, &plain, status));
+  tfp_code code = move_to_device(plain, target.device, copy, status);
+  handle_unref(plain);
+  return code;
+}
+
+tfp_code handle_to_host(tfp_handle *handle, tfp_handle **on_host, tfp_status *status) {
+  tfp_device *host = NULL;
+  TRY(device_host(&host, status));
+  TRY(unwrap(handle, host->name, on_host, status));
+  tfp_code code = handle_wait(*on_host, status);
+  if (code != TFP_OK) {
+    handles_unref(on_host, 1);
+  }
+  return code;
+}
+
+/* False for a type that has no short form. */
+static bool describe_element(struct text *text, const tfp_tensor *tensor, int64_t index) {
+  switch (tensor->dtype) {
+  case TFP_FLOAT:
+    text_format(text, "%g", ((const float *)tensor->data)[index]);
+    return true;
+  case TFP_DOUBLE:
+    text_format(text, "%g", ((const double *)tensor->data)[index]);
+    return true;
+  case TFP_INT32:
+    text_format(text, "%" PRId32, ((const int32_t *)tensor->data)[index]);
+    return true;
+  case TFP_INT64:
+    text_format(text, "%" PRId64, ((const int64_t *)tensor->data)[index]);
+    return true;
+  case TFP_BOOL:
+    text_format(text, "%s", ((const uint8_t *)tensor->data)[index] != 0 ? "true" : "false");
+    return true;
+  default:
+    return false;
+  }
+}
+
+static tfp_code summarize_tensor(const tfp_tensor *tensor, char *summary, uint64_t capacity,
+                                 tfp_status *status) {
+  enum { MOST_ELEMENTS = 6 };
+  struct text text = {0};
+  text_format(&text, "%s %s {", dtype_name(tensor->dtype), shape_text(shape_of(tensor)).text);
+  for (int64_t i = 0; i < tensor->count; i++) {
+    text_format(&text, "%s", i == 0 ? "" : ", ");
+    if (i == MOST_ELEMENTS || !describe_element(&text, tensor, i)) {
+      text_format(&text, "...");
+      break;
+    }
+  }
+  (void)snprintf(summary, capacity, "%s}", text_string(&text));
+  bool failed = text.failed;
+  text_free(&text);
+  return failed ? status_no_memory(status) : TFP_OK;
+}
+
+tfp_code handle_summarize(tfp_handle *handle, char *text, uint64_t capacity, tfp_status *status) {
+  const tfp_wrapper_device *wrapper = handle->target.wrapper;
+  if (wrapper != NULL && wrapper->table->summarize != NULL) {
+    tfp_code code = wrapper->table->summarize(handle->payload, text, capacity, status);
+    if (code != TFP_UNIMPLEMENTED) {
+      return code;
+    }
+    status_clear(status);
+  }
+  tfp_handle *on_host = NULL;
+  TRY(handle_to_host(handle, &on_host, status));
+  tfp_code code = summarize_tensor(&on_host->tensor.view, text, capacity, status);
+  handle_unref(on_host);
+  return code;
+}
+
+tfp_code check_host_memory(const tfp_device *device, tfp_status *status) {
+  if ((device->driver->flags & TFP_DEVICE_HOST_MEMORY) == 0) {
+    return FAIL(status, TFP_UNIMPLEMENTED,
+                "eager tensors cannot live on %s, which has memory of its own; use a CPU",
+                device->name);
+  }
+  return TFP_OK;
+}

@@ -1,0 +1,72 @@
+/* A handle is a counted tensor on a device: present, promised by an executor, or a wrapper's.
+ * Safe from any thread. It needs no context, and may outlive the one that made it. */
+#ifndef CORE_EAGER_HANDLE_H
+#define CORE_EAGER_HANDLE_H
+
+#include "base/event_count.h"
+#include "tensor/device.h"
+#include "tensor/tensor.h"
+
+#include <tf_plugin/wrapper.h>
+
+/* Where a handle or an op is. At most one is set. */
+struct target {
+  tfp_device *device;
+  tfp_wrapper_device *wrapper;
+};
+
+enum handle_state { HANDLE_READY, HANDLE_PENDING, HANDLE_FAILED };
+
+struct tfp_handle {
+  atomic_int references;
+  tfp_dtype dtype;
+  _Atomic enum handle_state state;
+  event_count settled;
+  struct target target;
+  void *payload;        /* on a wrapper */
+  tfp_status failure;   /* once it has failed */
+  struct tensor tensor; /* on a device, once it is ready */
+};
+
+const char *target_name(struct target target);
+/* UNIMPLEMENTED for a device that cannot hold handles. */
+tfp_code check_host_memory(const tfp_device *device, tfp_status *status);
+
+/* One whose empty tensor its maker is to fill. NULL if memory ran out. */
+tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device);
+/* One that shares the tensor's elements. */
+tfp_code handle_from_tensor(const struct tensor *tensor, tfp_device *device, tfp_handle **handle,
+                            tfp_status *status);
+/* tfp_handle_services.wrap. */
+tfp_code handle_wrap(tfp_wrapper_device *wrapper, tfp_dtype dtype, void *payload,
+                     tfp_handle **handle, tfp_status *status);
+/* Ends HANDLE_PENDING with that outcome. The caller holds a reference. */
+void handle_settle(tfp_handle *handle, const tfp_status *outcome);
+
+static inline tfp_handle *handle_ref(tfp_handle *handle) {
+  atomic_fetch_add_explicit(&handle->references, 1, memory_order_relaxed);
+  return handle;
+}
+
+/* Whether the caller's reference is the only one. */
+static inline bool handle_is_alone(const tfp_handle *handle) {
+  return atomic_load_explicit(&handle->references, memory_order_acquire) == 1;
+}
+
+/* Accepts NULL. */
+void handle_unref(tfp_handle *handle);
+/* Leaves NULL in their places. */
+void handles_unref(tfp_handle **handles, int32_t count);
+
+/* As in tfp_handle_services. */
+tfp_code handle_wait(tfp_handle *handle, tfp_status *status);
+tfp_code handle_shape(tfp_handle *handle, tfp_shape *shape, tfp_status *status);
+tfp_code handle_summarize(tfp_handle *handle, char *text, uint64_t capacity, tfp_status *status);
+
+/* A handle on `target` with the same value, which it may wait for. */
+tfp_code handle_copy(tfp_handle *handle, struct target target, tfp_handle **copy,
+                     tfp_status *status);
+/* A handle that is ready and whose tensor the host can read. */
+tfp_code handle_to_host(tfp_handle *handle, tfp_handle **on_host, tfp_status *status);
+
+#endif

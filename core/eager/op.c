@@ -1,0 +1,186 @@
+#include "eager/op.h"
+
+#include "eager/thread.h"
+#include "eager/token.h"
+
+#include <stdlib.h>
+
+enum { LARGEST_SPARE_RECIPE = 4096, MOST_SPARE_INPUTS = 512 };
+
+/* The last op that any thread deleted would need an atomic exchange, so each keeps its own. */
+static _Thread_local struct op *spare;
+static _Thread_local bool frees_spare_at_exit;
+
+static pthread_once_t key_once = PTHREAD_ONCE_INIT;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void free_op(struct op *op) {
+  if (op != NULL) {
+    text_free(&op->recipe);
+    text_free(&op->device);
+    free(op->inputs.items);
+    free(op);
+  }
+}
+
+static void free_spare(void *unused) {
+  (void)unused;
+  free_op(spare);
+  spare = NULL;
+  frees_spare_at_exit = false;
+}
+
+static void create_exit_key(void) {
+  has_exit_key = pthread_key_create(&exit_key, free_spare) == 0;
+}
+
+static bool may_keep_spare(void) {
+  if (!frees_spare_at_exit) {
+    pthread_once(&key_once, create_exit_key);
+    frees_spare_at_exit = has_exit_key && pthread_setspecific(exit_key, &exit_key) == 0;
+  }
+  return frees_spare_at_exit;
+}
+
+void op_drop_inputs(struct op *op) {
+  size_t count = op->inputs.count;
+  op->inputs.count = 0;
+  op->has_run = true;
+  for (size_t i = 0; i < count; i++) {
+    handle_unref(op->inputs.items[i]);
+  }
+}
+
+/* Keeps the memory that the next op can use. */
+static void clear(struct op *op) {
+  op_drop_inputs(op);
+  op->has_run = false;
+  op->device.size = 0;
+  op->wish = op->last_ran = (struct target){0};
+  if (op->function_name != NULL || op->cancellation != NULL || op->failure.code != TFP_OK) {
+    free(op->function_name);
+    token_unref(op->cancellation);
+    status_clear(&op->failure);
+    op->function_name = NULL;
+    op->cancellation = NULL;
+  }
+}
+
+void op_destroy(struct op *op) {
+  if (op == NULL) {
+    return;
+  }
+  clear(op);
+  if (spare == NULL && op->recipe.capacity <= LARGEST_SPARE_RECIPE &&
+      op->inputs.capacity <= MOST_SPARE_INPUTS && may_keep_spare()) {
+    spare = op;
+  } else {
+    free_op(op);
+  }
+}
+
+tfp_code op_reset(struct op *op, const char *name, tfp_status *status) {
+  struct eager_thread *thread = thread_of(op->context);
+  if (thread == NULL) {
+    return status_no_memory(status);
+  }
+  const struct op_def *def = NULL;
+  TRY(thread_find_op(thread, name, &def, status));
+  char *function_name = def == NULL ? strdup(name) : NULL;
+  if (def == NULL && function_name == NULL) {
+    return status_no_memory(status);
+  }
+  clear(op);
+  op->def = def;
+  op->function_name = function_name;
+  recipe_start(&op->recipe, def, function_name);
+  return TFP_OK;
+}
+
+tfp_code op_create(struct context *context, const char *name, struct op **created,
+                   tfp_status *status) {
+  struct op *op = spare != NULL ? spare : calloc(1, sizeof *op);
+  spare = NULL;
+  if (op == NULL) {
+    return status_no_memory(status);
+  }
+  op->context = context;
+  tfp_code code = op_reset(op, name, status);
+  if (code != TFP_OK) {
+    op_destroy(op);
+    return code;
+  }
+  *created = op;
+  return TFP_OK;
+}
+
+tfp_code op_set_device(struct op *op, const char *name, tfp_status *status) {
+  struct target wish = {0};
+  TRY(name[0] == '\0' ? TFP_OK : context_find_target(op->context, name, &wish, status));
+  op->wish = wish;
+  op->last_ran = (struct target){0};
+  if (name != op->device.data) {
+    op->device.size = 0;
+    text_append(&op->device, name, strlen(name));
+  }
+  if (op->device.failed) {
+    text_free(&op->device);
+    return status_no_memory(status);
+  }
+  return TFP_OK;
+}
+
+tfp_code op_add_inputs(struct op *op, tfp_handle *const *inputs, int32_t count, bool as_list,
+                       tfp_status *status) {
+  if (count < 0 || (size_t)count > MAX_NODE_PORTS - op->inputs.count) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "%s cannot take %d more inputs", op_name(op), count);
+  }
+  for (int32_t i = 0; i < count; i++) {
+    if (inputs[i] == NULL) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "an input of %s is NULL; did making it fail?",
+                  op_name(op));
+    }
+  }
+  size_t needed = op->inputs.count + (size_t)count;
+  if (needed > op->inputs.capacity &&
+      !array_reserve(&op->inputs.items, &op->inputs.capacity, needed, sizeof *op->inputs.items)) {
+    return status_no_memory(status);
+  }
+  struct text *recipe = op_recipe(op);
+  if (as_list) {
+    recipe_add_list(recipe, count);
+  }
+  for (int32_t i = 0; i < count; i++) {
+    recipe_add_input(recipe, inputs[i]->dtype);
+    op->inputs.items[op->inputs.count++] = handle_ref(inputs[i]);
+  }
+  return TFP_OK;
+}
+
+tfp_code op_summarize(const struct op *op, struct op_summary *summary, tfp_status *status) {
+  summary->attrs.arena = &summary->arena;
+  summary->def = op->def;
+  if (op->recipe.failed) {
+    return status_no_memory(status);
+  }
+  if (op->def == NULL) {
+    struct function *function = NULL;
+    TRY(functions_edition(&op->context->functions, &summary->edition, status));
+    TRY(edition_find(summary->edition, bytes_of(op->function_name), &function, status));
+    TRY(function_signature(function, &summary->def, status));
+  }
+  /* A copy, so that the summary can be added to this very op. */
+  tfp_bytes recipe = {arena_copy(&summary->arena, op->recipe.data, op->recipe.size),
+                      op->recipe.size};
+  struct port_types inputs;
+  return recipe.data == NULL
+             ? status_no_memory(status)
+             : recipe_read(recipe, summary->def, false, &summary->attrs, &inputs, status);
+}
+
+void op_summary_free(struct op_summary *summary) {
+  attrs_free(&summary->attrs);
+  arena_free(&summary->arena);
+  edition_unref(summary->edition);
+}

@@ -1,0 +1,34 @@
+/* Runs a form on a device that has kernels, on the calling thread. */
+#ifndef CORE_EAGER_RUN_H
+#define CORE_EAGER_RUN_H
+
+#include "eager/thread.h"
+
+struct run {
+  struct form *form;
+  tfp_device *device;
+  struct environment environment;
+  tfp_handle *const *inputs; /* none is a wrapper's */
+  /* The caller will only drop them, so one that nothing else refers to may be used up. */
+  bool owns_inputs;
+  tfp_handle **outputs;
+};
+
+/* Makes the outputs, with empty tensors. After a failure they are NULL. */
+tfp_code run_create_outputs(const struct run *run, tfp_status *status);
+
+/* Waits for the inputs and fills the outputs' tensors. `site` is the form's, or NULL to look it up.
+ */
+tfp_code run_fill_outputs(struct eager_thread *thread, struct site *site, const struct run *run,
+                          tfp_status *status);
+
+/* Both. After a failure the outputs are NULL. */
+tfp_code run_now(struct eager_thread *thread, struct site *site, const struct run *run,
+                 tfp_status *status);
+
+/* Makes pending outputs, and has the executor run it. Whatever the outcome, it takes over the
+ * references to the inputs. */
+tfp_code run_later(struct context *context, struct executor *executor, const struct run *run,
+                   tfp_status *status);
+
+#endif

@@ -1,0 +1,200 @@
+/* More of eager execution: executors, cancellation and custom devices. The conventions are those
+ * of eager/c_api.h. */
+#ifndef TENSORFLOW_C_EAGER_C_API_EXPERIMENTAL_H_
+#define TENSORFLOW_C_EAGER_C_API_EXPERIMENTAL_H_
+
+#include "tensorflow/c/c_api.h"
+#include "tensorflow/c/c_api_macros.h"
+#include "tensorflow/c/eager/c_api.h"
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Contexts. */
+
+/* With it, an op runs on the first CPU if its device is absent or has no kernel for it. */
+TF_CAPI_EXPORT void TFE_ContextSetSoftDevicePlacement(TFE_Context *context, unsigned char enable,
+                                                      TF_Status *status);
+/* Prints each op's device to standard error. */
+TF_CAPI_EXPORT void TFE_ContextSetLogDevicePlacement(TFE_Context *context, unsigned char enable,
+                                                     TF_Status *status);
+/* Gives the context at least that many CPUs. `prefix` is NULL, "" or that of the local task. */
+TF_CAPI_EXPORT void TFE_SetLogicalCpuDevices(TFE_Context *context, int num_cpus, const char *prefix,
+                                             TF_Status *status);
+/* "/job:localhost/replica:0/task:0", without a NUL, into an empty buffer. */
+TF_CAPI_EXPORT void TFE_HostAddressSpace(TFE_Context *context, TF_Buffer *buffer);
+/* Copies of a function of the context. NOT_FOUND. */
+TF_CAPI_EXPORT void TFE_ContextGetFunctionDef(TFE_Context *context, const char *name,
+                                              TF_Buffer *function_def, TF_Status *status);
+TF_CAPI_EXPORT TF_Function *TFE_ContextGetFunction(TFE_Context *context, const char *name,
+                                                   TF_Status *status);
+
+/* Handles. */
+
+/* Like TF_AllocateTensor and TFE_NewTensorHandle. */
+TF_CAPI_EXPORT TF_Tensor *TFE_AllocateHostTensor(TFE_Context *context, TF_DataType type,
+                                                 const int64_t *dims, int num_dims,
+                                                 TF_Status *status);
+TF_CAPI_EXPORT TFE_TensorHandle *
+TFE_NewTensorHandleFromTensor(TFE_Context *context, TF_Tensor *tensor, TF_Status *status);
+/* A handle over the caller's numbers, which are aligned to their own size. `deallocator`, which
+ * may be NULL, is called once: when nothing needs them any more, or at once on failure. */
+TF_CAPI_EXPORT TFE_TensorHandle *
+TFE_NewTensorHandleFromDeviceMemory(TFE_Context *context, const char *device_name, TF_DataType type,
+                                    const int64_t *dims, int num_dims, void *data, size_t length,
+                                    void (*deallocator)(void *data, size_t length, void *argument),
+                                    void *argument, TF_Status *status);
+/* The elements, to read while the handle lives, and their size. For a handle of a custom device
+ * the pointer is its `data`. INVALID_ARGUMENT for one on a plugin's wrapper. */
+TF_CAPI_EXPORT void *TFE_TensorHandleDevicePointer(TFE_TensorHandle *handle, TF_Status *status);
+TF_CAPI_EXPORT size_t TFE_TensorHandleDeviceMemorySize(TFE_TensorHandle *handle, TF_Status *status);
+/* "CPU" and 0 for "/device:CPU:0". */
+TF_CAPI_EXPORT const char *TFE_TensorHandleDeviceType(TFE_TensorHandle *handle, TF_Status *status);
+TF_CAPI_EXPORT int TFE_TensorHandleDeviceID(TFE_TensorHandle *handle, TF_Status *status);
+/* Waits for the handle's value, and gives the failure of the op that was to make it. */
+TF_CAPI_EXPORT void TFE_TensorHandleGetStatus(TFE_TensorHandle *handle, TF_Status *status);
+/* Has the first custom or wrapper device among the handles pack them. UNIMPLEMENTED if there is
+ * none, or it cannot pack. */
+TF_CAPI_EXPORT TFE_TensorHandle *TFE_CreatePackedTensorHandle(TFE_Context *context,
+                                                              TFE_TensorHandle **handles,
+                                                              int *num_handles, TF_Status *status);
+
+/* Ops. */
+
+/* Makes it a new op of the same context. `device_name` may be NULL. */
+TF_CAPI_EXPORT void TFE_OpReset(TFE_Op *op, const char *name, const char *device_name,
+                                TF_Status *status);
+/* A serialized AttrValue. */
+TF_CAPI_EXPORT void TFE_OpSetAttrValueProto(const TFE_Op *op, const char *name, const void *proto,
+                                            size_t length, TF_Status *status);
+
+/* An op's attributes, borrowed from it. */
+typedef struct TFE_OpAttrs TFE_OpAttrs;
+TF_CAPI_EXPORT const TFE_OpAttrs *TFE_OpGetAttrs(const TFE_Op *op);
+/* Sets those that the op lacks. */
+TF_CAPI_EXPORT void TFE_OpAddAttrs(TFE_Op *op, const TFE_OpAttrs *attrs);
+/* A NameAttrList, into an empty buffer. */
+TF_CAPI_EXPORT void TFE_OpAttrsSerialize(const TFE_OpAttrs *attrs, TF_Buffer *buffer,
+                                         TF_Status *status);
+
+/* Executors, which are safe from any thread.
+ *
+ * An asynchronous one runs ops in order on a thread of its own. When one fails, its outputs and
+ * those of the ops behind it carry the failure, and so does every new op until it is cleared. */
+
+typedef struct TFE_Executor TFE_Executor;
+
+/* TFE_Execute waits while `in_flight_limit` ops are pending; 0 is no limit. `streaming` concerns
+ * only remote devices, of which there are none. NULL if memory ran out. */
+TF_CAPI_EXPORT TFE_Executor *TFE_NewExecutor(bool is_async, bool streaming, int in_flight_limit);
+/* A thread that has it as its executor keeps it alive. Its pending ops are finished first. */
+TF_CAPI_EXPORT void TFE_DeleteExecutor(TFE_Executor *executor);
+TF_CAPI_EXPORT bool TFE_ExecutorIsAsync(TFE_Executor *executor);
+/* Gives the failure that stands, and leaves it standing. */
+TF_CAPI_EXPORT void TFE_ExecutorWaitForAllPendingNodes(TFE_Executor *executor, TF_Status *status);
+TF_CAPI_EXPORT void TFE_ExecutorClearError(TFE_Executor *executor);
+TF_CAPI_EXPORT void TFE_ContextSetExecutorForThread(TFE_Context *context, TFE_Executor *executor);
+/* For TFE_DeleteExecutor. */
+TF_CAPI_EXPORT TFE_Executor *TFE_ContextGetExecutorForThread(TFE_Context *context);
+/* Waits for the executors of all threads and for all wrapper devices. Gives the first failure, and
+ * clears them all. */
+TF_CAPI_EXPORT void TFE_ContextAsyncWait(TFE_Context *context, TF_Status *status);
+
+/* Cancellation managers, which are safe from any thread. */
+
+typedef struct TFE_CancellationManager TFE_CancellationManager;
+typedef int64_t TFE_CancellationToken;
+typedef struct TFE_CancelCallback {
+  void (*callback)(void *context);
+  void *context;
+} TFE_CancelCallback;
+
+/* NULL if memory ran out. */
+TF_CAPI_EXPORT TFE_CancellationManager *TFE_NewCancellationManager(void);
+/* Cancels it first if callbacks are still registered. */
+TF_CAPI_EXPORT void TFE_DeleteCancellationManager(TFE_CancellationManager *manager);
+/* Its ops, present and future, end with CANCELLED; its callbacks are called on this thread. */
+TF_CAPI_EXPORT void TFE_CancellationManagerStartCancel(TFE_CancellationManager *manager);
+/* Whether TFE_CancellationManagerStartCancel is at work, and whether it has finished. */
+TF_CAPI_EXPORT bool TFE_CancellationManagerIsCancelling(TFE_CancellationManager *manager);
+TF_CAPI_EXPORT bool TFE_CancellationManagerIsCancelled(TFE_CancellationManager *manager);
+/* A new name for one callback. */
+TF_CAPI_EXPORT TFE_CancellationToken
+TFE_CancellationManagerGetToken(TFE_CancellationManager *manager);
+/* False, with no call, if cancellation has begun or memory ran out. */
+TF_CAPI_EXPORT bool TFE_CancellationManagerRegisterCallback(TFE_CancellationManager *manager,
+                                                            TFE_CancellationToken token,
+                                                            const TFE_CancelCallback *callback,
+                                                            const char *name);
+/* False if cancellation has begun. Then the first waits for the callbacks, so they must not call
+ * it. */
+TF_CAPI_EXPORT bool TFE_CancellationManagerDeregisterCallback(TFE_CancellationManager *manager,
+                                                              TFE_CancellationToken token);
+TF_CAPI_EXPORT bool TFE_CancellationManagerTryDeregisterCallback(TFE_CancellationManager *manager,
+                                                                 TFE_CancellationToken token);
+/* `manager` may be NULL. */
+TF_CAPI_EXPORT void TFE_OpSetCancellationManager(TFE_Op *op, TFE_CancellationManager *manager,
+                                                 TF_Status *status);
+
+/* Custom devices: wrapper devices that a client defines. Their functions run on the thread that
+ * called the library, and may call it in turn. Each handle that they return is one reference. */
+
+#define TFE_CUSTOM_DEVICE_VERSION 4
+
+#ifdef __cplusplus
+#define TFE_DEFAULT_TO(value) = value
+#else
+#define TFE_DEFAULT_TO(value)
+#endif
+
+typedef struct TFE_CustomDevice {
+  int version TFE_DEFAULT_TO(TFE_CUSTOM_DEVICE_VERSION);
+  TFE_TensorHandle *(*copy_tensor_to_device)(TFE_Context *context, TFE_TensorHandle *tensor,
+                                             TF_Status *status, void *device_info);
+  TFE_TensorHandle *(*copy_tensor_from_device)(TFE_Context *context, TFE_TensorHandle *tensor,
+                                               const char *target_device_name, TF_Status *status,
+                                               void *device_info);
+  /* The op's device is "" if only an input drew it here. It has `*num_outputs` outputs. */
+  void (*execute)(const TFE_Op *op, int *num_outputs, TFE_TensorHandle **outputs, TF_Status *status,
+                  void *device_info);
+  void (*delete_device)(void *device_info);
+  /* These two may be NULL. The second decides whether an op with an input here runs here; if it
+   * fails, the usual rules do. */
+  TFE_TensorHandle *(*pack)(TFE_Context *context, TFE_TensorHandle **handles, int num_handles,
+                            TF_Status *status, void *device_info)TFE_DEFAULT_TO(nullptr);
+  bool (*shall_pin_to_this_device)(const TFE_Op *op, TF_Status *status) TFE_DEFAULT_TO(nullptr);
+} TFE_CustomDevice;
+
+/* `device_name` is a full one, such as "/job:localhost/replica:0/task:0/device:CUSTOM:0".
+ * `delete_device` is called when the context goes, or at once on failure. ALREADY_EXISTS. */
+TF_CAPI_EXPORT void TFE_RegisterCustomDevice(TFE_Context *context, TFE_CustomDevice device,
+                                             const char *device_name, void *device_info,
+                                             TF_Status *status);
+/* True for a plugin's wrapper device too. */
+TF_CAPI_EXPORT bool TFE_IsCustomDevice(TFE_Context *context, const char *device_name);
+
+typedef struct TFE_CustomDeviceTensorHandleMethods {
+  int version TFE_DEFAULT_TO(TFE_CUSTOM_DEVICE_VERSION);
+  int (*num_dims)(void *data, TF_Status *status);
+  int64_t (*dim)(void *data, int dim_index, TF_Status *status);
+  void (*deallocator)(void *data);
+  /* May be NULL. Text for people, in a buffer that the library deletes. */
+  TF_Buffer *(*summarize)(void *data, TF_Status *status)TFE_DEFAULT_TO(nullptr);
+} TFE_CustomDeviceTensorHandle;
+
+/* A handle on a custom device that owns `data`. On failure the deallocator is called at once. */
+TF_CAPI_EXPORT TFE_TensorHandle *
+TFE_NewCustomDeviceTensorHandle(TFE_Context *context, const char *device_name, TF_DataType type,
+                                void *data, TFE_CustomDeviceTensorHandle methods,
+                                TF_Status *status);
+
+#undef TFE_DEFAULT_TO
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
