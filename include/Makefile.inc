@@ -7,6 +7,7 @@ plugininclude_HEADERS = \
   %D%/tf_plugin/fusion.h \
   %D%/tf_plugin/host.h \
   %D%/tf_plugin/kernel.h \
+  %D%/tf_plugin/pass.h \
   %D%/tf_plugin/plugin.h \
   %D%/tf_plugin/tensor.h \
   %D%/tf_plugin/variable.h \

@@ -48,10 +48,11 @@ tfp_code node_type_find(const char *name, struct function *callee, struct node_t
     return function_signature(callee, &type->def, status);
   }
   /* Kernels of fused ops trust attributes that only their own patterns should write. */
-  if (name[0] == '_') {
+  tfp_code code = op_def_find(name, &type->def, status);
+  if (name[0] == '_' && (code != TFP_OK || (type->def->flags & TFP_OP_PUBLIC) == 0)) {
     return FAIL(status, TFP_NOT_FOUND, "op %s is internal, and a graph cannot use it", name);
   }
-  return op_def_find(name, &type->def, status);
+  return code;
 }
 
 void node_set_type(struct node *node, struct node_type type) {

@@ -1,5 +1,6 @@
 libcore_la_SOURCES += \
   %D%/ascii.h \
+  %D%/by_call.c %D%/by_call.h \
   %D%/catalog.c %D%/catalog.h \
   %D%/ini.c %D%/ini.h \
   %D%/inventory.c %D%/inventory.h \

@@ -40,6 +40,7 @@ struct plugin {
   const char *manifest_path; /* NULL if it has none */
   struct manifest manifest;
 
+  bool by_call; /* no config or manifest knows it */
   enum plugin_state state;
   const char *decided_by;
   tfp_status reason;     /* why it is disabled or failed */

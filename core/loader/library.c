@@ -21,6 +21,11 @@ struct library {
 };
 
 static ARRAY_OF(struct library) libraries;
+static const struct library_adapter *the_adapter;
+
+void library_use_adapter(const struct library_adapter *adapter) {
+  the_adapter = adapter;
+}
 
 static tfp_code refuse(const char *path, const char *problem, tfp_status *status) {
   return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s %s", path, problem);
@@ -132,6 +137,7 @@ static tfp_code verify_and_map(int contents, const struct stat *info,
   if (*handle != NULL) {
     return TFP_OK;
   }
+  TRY(the_adapter == NULL ? TFP_OK : the_adapter->begin(contents, request, status));
   TRY(check_format(contents, request->path, (uint64_t)info->st_size, status));
   TRY(request->pin != NULL && request->sealed ? map_copy(contents, request, handle, status)
                                               : map_file(request->path, request, handle, status));
@@ -171,8 +177,15 @@ tfp_code library_open(const struct library_request *request, const tfp_plugin **
   lt_dlhandle handle = NULL;
   tfp_code code = open_file(file, request, &handle, status);
   close(file);
-  TRY(code);
-  void *symbol = lt_dlsym(handle, TFP_PLUGIN_ENTRY);
+  void *symbol = code == TFP_OK ? lt_dlsym(handle, TFP_PLUGIN_ENTRY) : NULL;
+  *descriptor = NULL;
+  if (the_adapter != NULL) {
+    bool is_adaptable = code == TFP_OK && symbol == NULL;
+    code = the_adapter->end(code, is_adaptable ? handle : NULL, request, descriptor, status);
+  }
+  if (code != TFP_OK || *descriptor != NULL) {
+    return code;
+  }
   if (symbol == NULL) {
     return refuse(request->path,
                   "is a library but no plugin, as it does not export " TFP_PLUGIN_ENTRY

@@ -90,10 +90,47 @@ static tfp_code stage(struct loader *loader, struct plugin *plugin, enum table_k
   }
 }
 
+static bool is_adapted(const struct plugin *plugin) {
+  return (plugin->descriptor.flags & PLUGIN_ADAPTED) != 0;
+}
+
+static int32_t table_priority(enum table_kind kind, const struct offer *offer) {
+  return kind == TABLE_KERNEL ? ((const tfp_kernel *)offer->table)->priority : 0;
+}
+
 /* Names break a tie, so that the order of loading does not matter. */
-static bool outranks(const struct plugin *one, const struct plugin *other) {
-  return one->priority != other->priority ? one->priority > other->priority
-                                          : strcmp(one->name, other->name) < 0;
+static bool outranks(enum table_kind kind, const struct offer *held, const struct offer *added) {
+  /* As in TensorFlow, such a library cannot redefine an op. */
+  if (kind == TABLE_OP && (is_adapted(held->plugin) || is_adapted(added->plugin))) {
+    return is_adapted(added->plugin);
+  }
+  if (held->plugin->priority != added->plugin->priority) {
+    return held->plugin->priority > added->plugin->priority;
+  }
+  if (table_priority(kind, held) != table_priority(kind, added)) {
+    return table_priority(kind, held) > table_priority(kind, added);
+  }
+  return strcmp(held->plugin->name, added->plugin->name) < 0;
+}
+
+/* A tie would take the scheme or device type away from a program that has been using it. */
+static tfp_code check_unclaimed(enum table_kind kind, const struct offer *staged,
+                                tfp_status *status) {
+  for (; staged != NULL && table_types[kind].exclusive; staged = staged->next) {
+    const struct topic *topic = staged->topic;
+    const struct plugin *owner = topic->offers == NULL ? NULL : topic->offers->plugin;
+    for (const struct promise *promise = topic->promises; promise != NULL;
+         promise = promise->next) {
+      owner = promise->plugin->state == PLUGIN_ENABLED ? promise->plugin : owner;
+    }
+    if (owner != NULL) {
+      return FAIL(status, TFP_ALREADY_EXISTS,
+                  "plugin \"%s\" provides %s \"%s\" already; disable that, or name this one in "
+                  "the config with a higher priority",
+                  owner->name, table_types[kind].noun, table_key(kind, staged->table));
+    }
+  }
+  return TFP_OK;
 }
 
 static void report_kernel_ties(const struct offer *added) {
@@ -101,6 +138,7 @@ static void report_kernel_ties(const struct offer *added) {
   for (const struct offer *rival = added->topic->offers; rival != NULL; rival = rival->next) {
     const tfp_kernel *other = rival->table;
     if (rival->plugin != added->plugin && rival->plugin->priority == added->plugin->priority &&
+        kernel->priority == other->priority &&
         strcmp(kernel->device_type, other->device_type) == 0 &&
         (kernel->types == 0 || other->types == 0 || (kernel->types & other->types) != 0)) {
       log_message(TFP_LOG_WARNING,
@@ -116,7 +154,7 @@ static void commit(struct loader *loader, enum table_kind kind, struct offer *st
     struct offer *offer = staged;
     staged = offer->next;
     struct offer **place = &offer->topic->offers;
-    while (*place != NULL && outranks((*place)->plugin, offer->plugin)) {
+    while (*place != NULL && outranks(kind, *place, offer)) {
       place = &(*place)->next;
     }
     offer->next = *place;
@@ -141,10 +179,11 @@ static tfp_code call_hook(const struct loader *loader, struct plugin *plugin,
                        status->code == TFP_OK ? "it gave no reason" : status_message(status));
 }
 
-static tfp_code register_plugin(struct loader *loader, struct plugin *plugin, tfp_status *status) {
+tfp_code loader_register(struct loader *loader, struct plugin *plugin, tfp_status *status) {
   struct offer *staged[TABLE_KIND_COUNT] = {0};
   for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
     TRY(stage(loader, plugin, kind, &staged[kind], status));
+    TRY(plugin->by_call ? check_unclaimed(kind, staged[kind], status) : TFP_OK);
   }
   TRY(call_hook(loader, plugin, plugin->descriptor.probe, "it cannot work on this machine",
                 status));
@@ -185,6 +224,8 @@ static tfp_code load(struct loader *loader, struct plugin *plugin, tfp_status *s
       .path = plugin->path,
       .pin = catalog->verify == VERIFY_OFF ? NULL : plugin->pin,
       .sealed = plugin->sealed,
+      .name = plugin->name,
+      .by_call = plugin->by_call,
   };
   const tfp_plugin *theirs = NULL;
   TRY(library_open(&request, &theirs, status));
@@ -192,7 +233,10 @@ static tfp_code load(struct loader *loader, struct plugin *plugin, tfp_status *s
   if (strcmp(plugin->descriptor.name, plugin->name) != 0) {
     return follow_alias(loader, plugin, status);
   }
-  return register_plugin(loader, plugin, status);
+  if (is_adapted(plugin)) {
+    TRY(manifest_describe(&loader->catalog.arena, &plugin->descriptor, &plugin->manifest, status));
+  }
+  return loader_register(loader, plugin, status);
 }
 
 void loader_open(struct loader *loader, struct plugin *plugin) {
@@ -216,7 +260,7 @@ static tfp_code register_builtin(struct loader *loader, const tfp_plugin *descri
   /* Above any priority that a config can give. */
   *builtin = (struct plugin){.name = "core", .priority = INT64_MAX, .state = PLUGIN_LOADED};
   if (tables_copy_descriptor(descriptor, &builtin->descriptor, status) != TFP_OK ||
-      register_plugin(loader, builtin, status) != TFP_OK) {
+      loader_register(loader, builtin, status) != TFP_OK) {
     status_add_context(status, "cannot register the core's own ops");
     return status->code;
   }

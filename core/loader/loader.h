@@ -37,6 +37,7 @@ struct loader {
   bool has_catalog;
   tfp_status outcome; /* of loader_start */
   struct plugin builtin;
+  struct plugin program; /* the tables that it registers itself */
   struct map topics[TABLE_KIND_COUNT];
   struct table_list everything[TABLE_KIND_COUNT];
   struct table_list wrapper_definitions;
@@ -49,6 +50,9 @@ void loader_unlock(void);
 
 tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plugin *builtin,
                       tfp_status *status);
+
+/* Checks the tables of the plugin's descriptor, starts it, and shows them: all or none. */
+tfp_code loader_register(struct loader *loader, struct plugin *plugin, tfp_status *status);
 
 /* Takes a plugin that is PLUGIN_ENABLED to PLUGIN_LOADED or PLUGIN_FAILED. Leaves others alone. */
 void loader_open(struct loader *loader, struct plugin *plugin);

@@ -263,6 +263,30 @@ void registry_fusions(const tfp_fusion *const **fusions, size_t *count) {
   *count = list.count;
 }
 
+static bool is_earlier_pass(const void *one, const void *other) {
+  return strcmp(((const tfp_pass *)one)->name, ((const tfp_pass *)other)->name) < 0;
+}
+
+tfp_code registry_passes(const tfp_pass *const **passes, size_t *count, tfp_status *status) {
+  struct table_list list = {0};
+  tfp_code code = list_everything(TABLE_PASS, is_earlier_pass, &list, status);
+  *passes = (const tfp_pass *const *)list.tables;
+  *count = list.count;
+  return code;
+}
+
+static bool is_earlier_op(const void *one, const void *other) {
+  return strcmp(table_key(TABLE_OP, one), table_key(TABLE_OP, other)) < 0;
+}
+
+tfp_code registry_ops(const tfp_op *const **ops, size_t *count, tfp_status *status) {
+  struct table_list list = {0};
+  tfp_code code = list_everything(TABLE_OP, is_earlier_op, &list, status);
+  *ops = (const tfp_op *const *)list.tables;
+  *count = list.count;
+  return code;
+}
+
 static bool has_earlier_type(const void *one, const void *other) {
   return strcmp(table_key(TABLE_DRIVER, one), table_key(TABLE_DRIVER, other)) < 0;
 }

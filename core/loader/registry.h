@@ -13,6 +13,7 @@
 #include <tf_plugin/filesystem.h>
 #include <tf_plugin/fusion.h>
 #include <tf_plugin/kernel.h>
+#include <tf_plugin/pass.h>
 #include <tf_plugin/plugin.h>
 #include <tf_plugin/wrapper.h>
 
@@ -30,6 +31,12 @@ tfp_code registry_kernels(const char *op, const tfp_kernel *const **kernels, siz
 
 /* The patterns of all enabled plugins, for all device types, by ascending stage. */
 void registry_fusions(const tfp_fusion *const **fusions, size_t *count);
+
+/* The passes of all enabled plugins, for all device types, by name. */
+tfp_code registry_passes(const tfp_pass *const **passes, size_t *count, tfp_status *status);
+
+/* The ops of all enabled plugins, by name. Of several with one name, the first is in force. */
+tfp_code registry_ops(const tfp_op *const **ops, size_t *count, tfp_status *status);
 
 /* The drivers of all enabled plugins, one for each type, by name. A plugin that fails to load is
  * skipped. Two that claim a type with the same priority are FAILED_PRECONDITION. */

@@ -7,6 +7,7 @@
 #include <tf_plugin/filesystem.h>
 #include <tf_plugin/fusion.h>
 #include <tf_plugin/kernel.h>
+#include <tf_plugin/pass.h>
 #include <tf_plugin/wrapper.h>
 
 /* Stops an accessor that never returns NULL. */
@@ -33,6 +34,7 @@ ACCESSOR(op_at)
 ACCESSOR(kernel_at)
 ACCESSOR(fusion_at)
 ACCESSOR(wrapper_at)
+ACCESSOR(pass_at)
 
 static void release_nothing(void *object) {
   (void)object;
@@ -156,6 +158,14 @@ static const char *complete_wrapper(void *table) {
   return is_device_type(wrapper->type) ? NULL : not_a_device_type;
 }
 
+static const char *complete_pass(void *table) {
+  const tfp_pass *pass = table;
+  REQUIRE(pass, name);
+  REQUIRE(pass, device_type);
+  REQUIRE(pass, rewrite);
+  return is_device_type(pass->device_type) ? NULL : "its `device_type` is no device type";
+}
+
 const struct table_type table_types[TABLE_KIND_COUNT] = {
     [TABLE_DRIVER] = {"device type", "devices", true, sizeof(tfp_device_driver),
                       offsetof(tfp_device_driver, type), driver_at, complete_driver},
@@ -168,6 +178,8 @@ const struct table_type table_types[TABLE_KIND_COUNT] = {
                       offsetof(tfp_fusion, device_type), fusion_at, complete_fusion},
     [TABLE_WRAPPER] = {"wrapper device type", "wrappers", true, sizeof(tfp_wrapper),
                        offsetof(tfp_wrapper, type), wrapper_at, complete_wrapper},
+    [TABLE_PASS] = {"graph pass for device type", "passes", false, sizeof(tfp_pass),
+                    offsetof(tfp_pass, device_type), pass_at, complete_pass},
 };
 
 const char *table_key(enum table_kind kind, const void *table) {

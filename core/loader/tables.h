@@ -15,6 +15,7 @@ enum table_kind {
   TABLE_KERNEL,
   TABLE_FUSION,
   TABLE_WRAPPER,
+  TABLE_PASS,
   TABLE_KIND_COUNT
 };
 

@@ -75,7 +75,9 @@ enum {
   /* With STATEFUL: it changes no resource that it is given, so it may be dropped when its outputs
    * are unused. Any other op that is given a variable counts as writing it. */
   TFP_OP_READS_ONLY = 1 << 1,
-  TFP_OP_COMMUTATIVE = 1 << 2
+  TFP_OP_COMMUTATIVE = 1 << 2,
+  /* A graph may use it although its name starts with an underscore. */
+  TFP_OP_PUBLIC = 1 << 3
 };
 
 /* An op's definition. Static, like all that it points to. The host parses the text at first use.
@@ -120,7 +122,7 @@ enum {
 
 /* One implementation of an op on one type of device, which another plugin may provide. Static.
  * Of the kernels that fit a node, the host takes the one whose plugin has the highest priority,
- * and within a plugin the first. */
+ * then the one with the highest `priority` of its own, and within a plugin the first. */
 typedef struct tfp_kernel {
   uint32_t struct_size;
   const char *op;          /* mandatory */
@@ -142,8 +144,12 @@ typedef struct tfp_kernel {
   tfp_phase run;
   /* Optional. Called with a non-NULL `state`, even one that a failed `create` left. */
   void (*destroy)(void *state);
+
+  /* Further arguments that live in host memory, by name, with NULL after the last. Or NULL. */
+  const char *const *host_arguments;
+  int32_t priority;
 } tfp_kernel;
-#define TFP_KERNEL_SIZE TFP_SIZE_THROUGH(tfp_kernel, destroy)
+#define TFP_KERNEL_SIZE TFP_SIZE_THROUGH(tfp_kernel, priority)
 
 /* An element of an integer tensor that is not known yet. */
 #define TFP_UNKNOWN_INT INT64_MIN

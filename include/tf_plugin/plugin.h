@@ -70,8 +70,11 @@ typedef struct tfp_plugin {
   /* Its options, listed in the same way. The host refuses to load the plugin while the config gives
    * it another key, or a value of the wrong kind. If this slot is NULL, any key reaches it. */
   const tfp_option *(*option_at)(uint32_t index);
+
+  /* Like the tables above. */
+  const struct tfp_pass *(*pass_at)(uint32_t index); /* pass.h */
 } tfp_plugin;
-#define TFP_PLUGIN_SIZE TFP_SIZE_THROUGH(tfp_plugin, option_at)
+#define TFP_PLUGIN_SIZE TFP_SIZE_THROUGH(tfp_plugin, pass_at)
 
 /* Every plugin defines this. It has no side effects. */
 TFP_EXPORT const tfp_plugin *tfp_plugin_descriptor(void);
