@@ -16,6 +16,7 @@ plugininclude_HEADERS = \
 clientincludedir = $(includedir)/tfplug/tensorflow/c
 clientinclude_HEADERS = \
   %D%/tensorflow/c/c_api.h \
+  %D%/tensorflow/c/c_api_experimental.h \
   %D%/tensorflow/c/c_api_macros.h \
   %D%/tensorflow/c/tf_attrtype.h \
   %D%/tensorflow/c/tf_buffer.h \

@@ -15,8 +15,9 @@ libcore_la_SOURCES += \
   %D%/description.c \
   %D%/devices.c \
   %D%/dlpack.c \
-  %D%/eager.h %D%/eager_attributes.c %D%/eager_cancellation.c %D%/eager_context.c \
-  %D%/eager_executor.c %D%/eager_handle.c %D%/eager_op.c %D%/eager_wrappers.c \
+  %D%/eager.h %D%/eager_attributes.c %D%/eager_cancellation.c %D%/eager_cluster.c \
+  %D%/eager_context.c %D%/eager_executor.c %D%/eager_handle.c %D%/eager_op.c \
+  %D%/eager_wrappers.c \
   %D%/function.c \
   %D%/graph.c \
   %D%/import.c \

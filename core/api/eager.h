@@ -6,6 +6,7 @@
 #include "api/internal.h"
 #include "eager/op.h"
 
+#include <tensorflow/c/c_api_experimental.h>
 #include <tensorflow/c/eager/c_api_experimental.h>
 
 static inline struct context *api_context(const TFE_Context *context) {

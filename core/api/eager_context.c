@@ -10,6 +10,7 @@ struct TFE_ContextOptions {
   TF_SessionOptions *session;
   bool is_async;
   TFE_ContextDevicePlacementPolicy policy;
+  bool wants_tfrt;
 };
 
 TFE_ContextOptions *TFE_NewContextOptions(void) {
@@ -37,11 +38,21 @@ void TFE_ContextOptionsSetDevicePlacementPolicy(TFE_ContextOptions *options,
   options->policy = policy;
 }
 
+void TFE_ContextOptionsSetTfrt(TFE_ContextOptions *options, bool enable) {
+  options->wants_tfrt = enable;
+}
+
 void TFE_DeleteContextOptions(TFE_ContextOptions *options) {
   if (options != NULL) {
     TF_DeleteSessionOptions(options->session);
     free(options);
   }
+}
+
+static tfp_code refuse_part(bool is_wanted, const char *part, TF_Status *status) {
+  tfp_status *own = api_status(status);
+  return is_wanted ? FAIL(own, TFP_UNIMPLEMENTED, "%s is not supported; leave it off", part)
+                   : TFP_OK;
 }
 
 TFE_Context *TFE_NewContext(const TFE_ContextOptions *options, TF_Status *status) {
@@ -50,7 +61,8 @@ TFE_Context *TFE_NewContext(const TFE_ContextOptions *options, TF_Status *status
   struct context_options settings = {.is_async = given->is_async,
                                      .policy = (enum copy_policy)given->policy};
   struct context *context = NULL;
-  if (api_session_options(given->session, &settings.session, api_status(status)) == TFP_OK) {
+  if (refuse_part(given->wants_tfrt, "TFRT", status) == TFP_OK &&
+      api_session_options(given->session, &settings.session, own_status(status)) == TFP_OK) {
     context_create(&settings, &context, own_status(status));
   }
   return (TFE_Context *)context;
@@ -101,6 +113,18 @@ void TFE_ContextSetLogDevicePlacement(TFE_Context *context, unsigned char enable
   }
 }
 
+void TFE_ContextSetRunEagerOpAsFunction(TFE_Context *context, unsigned char enable,
+                                        TF_Status *status) {
+  (void)context;
+  refuse_part(enable != 0, "running each op as a function", status);
+}
+
+void TFE_ContextSetJitCompileRewrite(TFE_Context *context, unsigned char enable,
+                                     TF_Status *status) {
+  (void)context;
+  refuse_part(enable != 0, "compiling with XLA", status);
+}
+
 static tfp_code add_cpus(struct context *context, int count, const char *prefix,
                          tfp_status *status) {
   struct device_name name;
@@ -139,6 +163,22 @@ void TFE_ContextEnableRunMetadata(TFE_Context *context) {
 
 void TFE_ContextDisableRunMetadata(TFE_Context *context) {
   api_context(context)->wants_run_metadata = false;
+}
+
+void TFE_ContextEnableGraphCollection(TFE_Context *context) {
+  TFE_ContextEnableRunMetadata(context);
+}
+
+void TFE_ContextDisableGraphCollection(TFE_Context *context) {
+  TFE_ContextDisableRunMetadata(context);
+}
+
+void TFE_GetExecutedOpNames(TFE_Context *context, TF_Buffer *names, TF_Status *status) {
+  (void)context;
+  (void)names;
+  status_format(
+      api_status(status), TFP_UNIMPLEMENTED,
+      "the names of ops are not collected; to see them, run them on a tracing wrapper device");
 }
 
 void TFE_ContextExportRunMetadata(TFE_Context *context, TF_Buffer *buffer, TF_Status *status) {
@@ -182,6 +222,18 @@ void TFE_ContextRemoveFunction(TFE_Context *context, const char *name, TF_Status
 
 unsigned char TFE_ContextHasFunction(TFE_Context *context, const char *name) {
   return functions_has(&api_context(context)->functions, name);
+}
+
+void TFE_ContextGetGraphDebugInfo(TFE_Context *context, const char *name, TF_Buffer *debug_info,
+                                  TF_Status *status) {
+  if (api_enter(context, "context", status) != TFP_OK) {
+    return;
+  }
+  if (TFE_ContextHasFunction(context, name)) {
+    api_buffer_copy(debug_info, (tfp_bytes){"", 0}, own_status(status));
+  } else {
+    status_format(own_status(status), TFP_NOT_FOUND, "the context has no function '%s'", name);
+  }
 }
 
 void TFE_ContextGetFunctionDef(TFE_Context *context, const char *name, TF_Buffer *function_def,

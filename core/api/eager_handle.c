@@ -3,6 +3,8 @@
 #include "eager/wrapper.h"
 #include "host/host.h"
 
+#include <stdlib.h>
+
 TFE_TensorHandle *TFE_NewTensorHandle(const TF_Tensor *tensor, TF_Status *status) {
   tfp_status *own = own_status(status);
   tfp_device *host = NULL;
@@ -45,6 +47,24 @@ TF_Tensor *TFE_AllocateHostTensor(TFE_Context *context, TF_DataType type, const 
     status_no_memory(own);
   }
   return tensor;
+}
+
+static tfp_code create_scalar(tfp_dtype dtype, const void *data, size_t size, tfp_handle **handle,
+                              tfp_status *status) {
+  if (dtype_size(dtype) == 0 || !dtype_is_plain(dtype) || data == NULL ||
+      size != dtype_size(dtype)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "%zu bytes are not one number of type %s", size,
+                dtype_name(dtype));
+  }
+  TRY(host_start(status));
+  return handle_from_scalar(dtype, data, handle, status);
+}
+
+TFE_TensorHandle *TFE_NewTensorHandleFromScalar(TF_DataType type, void *data, size_t length,
+                                                TF_Status *status) {
+  tfp_handle *handle = NULL;
+  create_scalar(type, data, length, &handle, api_status(status));
+  return client_handle(handle);
 }
 
 static tfp_code describe_memory(struct tensor *tensor, tfp_dtype dtype, tfp_shape shape,
@@ -271,4 +291,38 @@ void *TFE_TensorHandleDevicePointer(TFE_TensorHandle *handle, TF_Status *status)
 size_t TFE_TensorHandleDeviceMemorySize(TFE_TensorHandle *handle, TF_Status *status) {
   const struct tensor *tensor = memory_of(handle, status);
   return tensor == NULL ? 0 : tensor_bytes(tensor);
+}
+
+struct TFE_TensorDebugInfo {
+  int rank;
+  int64_t dims[];
+};
+
+TFE_TensorDebugInfo *TFE_TensorHandleTensorDebugInfo(TFE_TensorHandle *handle, TF_Status *status) {
+  tfp_shape shape;
+  if (shape_for_client(handle, &shape, status) != TFP_OK) {
+    return NULL;
+  }
+  TFE_TensorDebugInfo *info = malloc(sizeof *info + (size_t)shape.rank * sizeof *info->dims);
+  if (info == NULL) {
+    status_no_memory(own_status(status));
+    return NULL;
+  }
+  info->rank = shape.rank;
+  for (int32_t i = 0; i < shape.rank; i++) {
+    info->dims[i] = shape.dims[i];
+  }
+  return info;
+}
+
+void TFE_DeleteTensorDebugInfo(TFE_TensorDebugInfo *info) {
+  free(info);
+}
+
+int TFE_TensorDebugInfoOnDeviceNumDims(TFE_TensorDebugInfo *info) {
+  return info->rank;
+}
+
+int64_t TFE_TensorDebugInfoOnDeviceDim(TFE_TensorDebugInfo *info, int index) {
+  return index >= 0 && index < info->rank ? info->dims[index] : -1;
 }

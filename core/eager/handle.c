@@ -43,6 +43,22 @@ tfp_code handle_from_tensor(const struct tensor *tensor, tfp_device *device, tfp
   return TFP_OK;
 }
 
+tfp_code handle_from_scalar(tfp_dtype dtype, const void *element, tfp_handle **handle,
+                            tfp_status *status) {
+  tfp_device *host = NULL;
+  TRY(device_host(&host, status));
+  tfp_handle *made = handle_create(dtype, host);
+  tfp_code code = made == NULL ? status_no_memory(status)
+                               : tensor_create(&made->tensor, dtype, (tfp_shape){0}, status);
+  if (made == NULL || code != TFP_OK) {
+    handle_unref(made);
+    return code;
+  }
+  memcpy(made->tensor.view.data, element, dtype_size(dtype));
+  *handle = made;
+  return TFP_OK;
+}
+
 tfp_code handle_wrap(tfp_wrapper_device *wrapper, tfp_dtype dtype, void *payload,
                      tfp_handle **handle, tfp_status *status) {
   if (dtype_size(dtype) == 0) {

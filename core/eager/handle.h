@@ -37,6 +37,9 @@ tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device);
 /* One that shares the tensor's elements. */
 tfp_code handle_from_tensor(const struct tensor *tensor, tfp_device *device, tfp_handle **handle,
                             tfp_status *status);
+/* One on the first CPU, with a copy of one plain element. */
+tfp_code handle_from_scalar(tfp_dtype dtype, const void *element, tfp_handle **handle,
+                            tfp_status *status);
 /* tfp_handle_services.wrap. */
 tfp_code handle_wrap(tfp_wrapper_device *wrapper, tfp_dtype dtype, void *payload,
                      tfp_handle **handle, tfp_status *status);

@@ -151,18 +151,6 @@ tfp_code target_unpack(struct target target, tfp_handle *packed, tfp_handle **co
   return check_results(wrapper, code, components, count, status);
 }
 
-static tfp_code make_index(int32_t index, tfp_handle **handle, tfp_status *status) {
-  tfp_device *host = NULL;
-  TRY(device_host(&host, status));
-  *handle = handle_create(TFP_INT32, host);
-  if (*handle == NULL) {
-    return status_no_memory(status);
-  }
-  TRY(tensor_create(&(*handle)->tensor, TFP_INT32, (tfp_shape){0}, status));
-  *(int32_t *)(*handle)->tensor.view.data = index;
-  return TFP_OK;
-}
-
 tfp_code target_component_indices(struct target target, tfp_handle **indices, tfp_status *status) {
   int32_t count = target_component_count(target);
   if (count <= 0) {
@@ -174,7 +162,7 @@ tfp_code target_component_indices(struct target target, tfp_handle **indices, tf
   }
   tfp_code code = TFP_OK;
   for (int32_t i = 0; code == TFP_OK && i < count; i++) {
-    code = make_index(i, &components[i], status);
+    code = handle_from_scalar(TFP_INT32, &i, &components[i], status);
   }
   if (code == TFP_OK) {
     code = target_pack(target, components, count, indices, status);

@@ -56,6 +56,9 @@ TFE_ContextSetThreadLocalDevicePlacementPolicy(TFE_Context *context,
 /* The calling thread's. */
 TF_CAPI_EXPORT TFE_ContextDevicePlacementPolicy
 TFE_ContextGetDevicePlacementPolicy(TFE_Context *context);
+/* UNIMPLEMENTED: all devices are in this process. */
+TF_CAPI_EXPORT void TFE_ContextSetServerDef(TFE_Context *context, int keep_alive_secs,
+                                            const void *proto, size_t length, TF_Status *status);
 
 /* No resource is tied to a step, so a step's end has nothing to release. */
 TF_CAPI_EXPORT void TFE_ContextStartStep(TFE_Context *context);
@@ -103,6 +106,15 @@ TF_CAPI_EXPORT TFE_TensorHandle *TFE_TensorHandleCopyToDevice(TFE_TensorHandle *
                                                               TFE_Context *context,
                                                               const char *device_name,
                                                               TF_Status *status);
+
+/* The shape in which a device holds a tensor. No device pads, so it is the handle's own. */
+typedef struct TFE_TensorDebugInfo TFE_TensorDebugInfo;
+TF_CAPI_EXPORT TFE_TensorDebugInfo *TFE_TensorHandleTensorDebugInfo(TFE_TensorHandle *handle,
+                                                                    TF_Status *status);
+TF_CAPI_EXPORT void TFE_DeleteTensorDebugInfo(TFE_TensorDebugInfo *info);
+TF_CAPI_EXPORT int TFE_TensorDebugInfoOnDeviceNumDims(TFE_TensorDebugInfo *info);
+/* -1 if there is no such dimension. */
+TF_CAPI_EXPORT int64_t TFE_TensorDebugInfoOnDeviceDim(TFE_TensorDebugInfo *info, int index);
 
 /* Ops. */
 

@@ -31,6 +31,22 @@ TF_CAPI_EXPORT void TFE_ContextGetFunctionDef(TFE_Context *context, const char *
                                               TF_Buffer *function_def, TF_Status *status);
 TF_CAPI_EXPORT TF_Function *TFE_ContextGetFunction(TFE_Context *context, const char *name,
                                                    TF_Status *status);
+/* An empty GraphDebugInfo: functions keep no stack traces. NOT_FOUND. */
+TF_CAPI_EXPORT void TFE_ContextGetGraphDebugInfo(TFE_Context *context, const char *name,
+                                                 TF_Buffer *debug_info, TF_Status *status);
+/* Like TFE_ContextEnableRunMetadata and TFE_ContextDisableRunMetadata. */
+TF_CAPI_EXPORT void TFE_ContextEnableGraphCollection(TFE_Context *context);
+TF_CAPI_EXPORT void TFE_ContextDisableGraphCollection(TFE_Context *context);
+
+/* Parts of TensorFlow that are not here. Asking for one is UNIMPLEMENTED; for the first, that
+ * comes from TFE_NewContext. */
+TF_CAPI_EXPORT void TFE_ContextOptionsSetTfrt(TFE_ContextOptions *options, bool enable);
+TF_CAPI_EXPORT void TFE_ContextSetRunEagerOpAsFunction(TFE_Context *context, unsigned char enable,
+                                                       TF_Status *status);
+TF_CAPI_EXPORT void TFE_ContextSetJitCompileRewrite(TFE_Context *context, unsigned char enable,
+                                                    TF_Status *status);
+TF_CAPI_EXPORT void TFE_GetExecutedOpNames(TFE_Context *context, TF_Buffer *names,
+                                           TF_Status *status);
 
 /* Handles. */
 
@@ -192,6 +208,46 @@ TFE_NewCustomDeviceTensorHandle(TFE_Context *context, const char *device_name, T
                                 TF_Status *status);
 
 #undef TFE_DEFAULT_TO
+
+/* Clusters. All devices are in this process, so these give UNIMPLEMENTED. */
+
+TF_CAPI_EXPORT void TFE_ContextUpdateServerDef(TFE_Context *context, int keep_alive_secs,
+                                               const void *proto, size_t length, TF_Status *status);
+TF_CAPI_EXPORT void TFE_ContextUpdateServerDefWithTimeout(TFE_Context *context, int keep_alive_secs,
+                                                          const void *proto, size_t length,
+                                                          int64_t timeout_in_ms, TF_Status *status);
+TF_CAPI_EXPORT void TFE_ContextSetServerDefWithTimeout(TFE_Context *context, int keep_alive_secs,
+                                                       const void *proto, size_t length,
+                                                       int64_t timeout_in_ms, TF_Status *status,
+                                                       bool clear_existing_contexts);
+TF_CAPI_EXPORT void TFE_ContextSetServerDefWithTimeoutAndRetries(
+    TFE_Context *context, int keep_alive_secs, const void *proto, size_t length,
+    int64_t timeout_in_ms, int retries, TF_Status *status, bool clear_existing_contexts);
+TF_CAPI_EXPORT void TFE_InitializeLocalOnlyContext(TFE_Context *context, int keep_alive_secs,
+                                                   const void *proto, size_t length,
+                                                   TF_Status *status);
+TF_CAPI_EXPORT bool TFE_ContextCheckAlive(TFE_Context *context, const char *worker_name,
+                                          TF_Status *status);
+TF_CAPI_EXPORT void TFE_InsertConfigKeyValue(TFE_Context *context, const char *key,
+                                             const char *value, TF_Status *status);
+TF_CAPI_EXPORT void TFE_GetConfigKeyValue(TFE_Context *context, const char *key,
+                                          int64_t timeout_in_ms, TF_Buffer *value,
+                                          TF_Status *status);
+TF_CAPI_EXPORT void TFE_DeleteConfigKeyValue(TFE_Context *context, const char *key,
+                                             TF_Status *status);
+TF_CAPI_EXPORT void TFE_ReportErrorToCluster(TFE_Context *context, int code, const char *message,
+                                             TF_Status *status);
+TF_CAPI_EXPORT void TFE_WaitAtBarrier(TFE_Context *context, const char *barrier_id,
+                                      int64_t timeout_in_ms, TF_Status *status);
+#ifdef __cplusplus
+TF_CAPI_EXPORT void TFE_GetTaskStates(TFE_Context *context, const TF_Buffer &tasks, void *states,
+                                      TF_Status *status);
+#else
+TF_CAPI_EXPORT void TFE_GetTaskStates(TFE_Context *context, const TF_Buffer *tasks, void *states,
+                                      TF_Status *status);
+#endif
+/* 0, which stands for a context outside any cluster. */
+TF_CAPI_EXPORT uint64_t TFE_GetContextId(TFE_Context *context);
 
 #ifdef __cplusplus
 }
