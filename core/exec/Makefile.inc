@@ -23,4 +23,5 @@ libcore_la_SOURCES += \
   %D%/plan_cache.c %D%/plan_cache.h \
   %D%/precedence.c %D%/precedence.h \
   %D%/program.c %D%/program.h \
-  %D%/session.c %D%/session.h
+  %D%/session.c %D%/session.h \
+  %D%/transfers.c %D%/transfers.h

@@ -42,6 +42,12 @@ static tfp_code find_constants(tfp_node *node, tfp_status *status) {
   for (int32_t i = 0; i < node->use.input_count; i++) {
     node->constant = node->constant && node->inputs[i]->value->constant;
   }
+  /* Constants are computed on the host, so an op that only a device has is left to the run. */
+  if (node->constant && node->device != node->graph->compilation->options->devices->devices[0]) {
+    const tfp_kernel *on_host = NULL;
+    TRY(kernel_find(&node->use, HOST_DEVICE_TYPE, &on_host, status));
+    node->constant = on_host != NULL;
+  }
   for (int32_t i = 0; i < node->use.output_count; i++) {
     tfp_value *output = node->outputs[i];
     if (node->constant || output->fact.has_value) {

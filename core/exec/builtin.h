@@ -21,6 +21,7 @@ enum role {
   ROLE_VARIABLE,
   ROLE_READ,
   ROLE_ASSIGN,
+  ROLE_RESOURCE, /* any other use of a variable */
   ROLE_COUNT
 };
 enum role role_of(const struct op_def *def);

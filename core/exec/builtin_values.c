@@ -1,6 +1,7 @@
 /* Ops that supply a value or pass one on. */
 #include "base/array.h"
 #include "exec/builtin.h"
+#include "tensor/stream.h"
 
 static const struct tensor *value_of(const tfp_call *call) {
   return tensor_of(attrs_find(call->attrs, "value")->tensors[0]);
@@ -63,6 +64,21 @@ static tfp_code plan_identity(tfp_call *call) {
   return TFP_OK;
 }
 
+static tfp_code infer_copy(tfp_call *call) {
+  return tensor_describe_like(call_output(call, 0), tensor_of(call->inputs[0]), call->status);
+}
+
+static tfp_code run_copy(tfp_call *call) {
+  const struct tensor *from = tensor_of(call->inputs[0]);
+  if (from->view.count == 0) {
+    return TFP_OK;
+  }
+  if (from->view.device == call->outputs[0]->device) {
+    return FAIL(call->status, TFP_INVALID_ARGUMENT, "only the compiler may add this op");
+  }
+  return device_copy(call_output(call, 0), from, 0, call->status);
+}
+
 static tfp_code run_nothing(tfp_call *call) {
   (void)call;
   return TFP_OK;
@@ -90,6 +106,11 @@ static const struct builtin rows[] = {
     {BUILTIN_OP("PreventGradient", ROLE_IDENTITY, "input: T", "output: T",
                 "T: type; message: string = ''"),
      PASSES_ON},
+    /* The compiler runs these two on the device that they copy to or from. */
+    {BUILTIN_OP("_CopyToDevice", ROLE_KERNEL, "input: T", "output: T", "T: type"),
+     .op.infer = infer_copy, .kernel.host_inputs = 1, .kernel.run = run_copy},
+    {BUILTIN_OP("_CopyToHost", ROLE_KERNEL, "input: T", "output: T", "T: type"),
+     .op.infer = infer_copy, .kernel.host_outputs = 1, .kernel.run = run_copy},
     /* A read never copies here, so there is nothing to disable. */
     {BUILTIN_OP("DisableCopyOnRead", ROLE_IDENTITY, "resource: resource", NULL, NULL),
      .op.flags = TFP_OP_STATEFUL, .kernel.run = run_nothing},

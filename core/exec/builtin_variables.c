@@ -111,10 +111,10 @@ static const struct builtin rows[] = {
     {BUILTIN_OP("AssignVariableOp", ROLE_ASSIGN, "resource: resource; value: dtype", NULL,
                 "dtype: type; validate_shape: bool = false"),
      .op.flags = TFP_OP_STATEFUL, .kernel.run = run_assign},
-    {BUILTIN_OP("VarIsInitializedOp", ROLE_KERNEL, "resource: resource", "is_initialized: bool",
+    {BUILTIN_OP("VarIsInitializedOp", ROLE_RESOURCE, "resource: resource", "is_initialized: bool",
                 NULL),
      .op.flags = READS, .op.infer = infer_scalar, .kernel.run = run_is_initialized},
-    {BUILTIN_OP("DestroyResourceOp", ROLE_KERNEL, "resource: resource", NULL,
+    {BUILTIN_OP("DestroyResourceOp", ROLE_RESOURCE, "resource: resource", NULL,
                 "ignore_lookup_error: bool = true"),
      .op.flags = TFP_OP_STATEFUL, .kernel.run = run_destroy},
 };

@@ -4,6 +4,7 @@
 
 #include "exec/control.h"
 #include "exec/layout.h"
+#include "tensor/stream.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ static tfp_code reset_outputs(struct frame *frame, const struct step *step, tfp_
   for (int32_t slot = step->first_output; slot < step->first_output + step->use.output_count;
        slot++) {
     const tfp_tensor *shape = &frame->program->slots[slot].shape.view;
+    frame->values[slot].place = frame->program->slots[slot].place;
     TRY(fact_describe(&frame->values[slot].fact, shape->dtype, shape_of(shape), status));
   }
   return TFP_OK;
@@ -79,7 +81,13 @@ static bool can_compute_now(const struct frame *frame, const struct frame_step *
 static tfp_code compute_now(struct frame_step *ready, const struct environment *environment,
                             tfp_status *status) {
   struct scratch scratch = {0};
+  tfp_device *device = ready->step->kernel.device;
+  uint64_t mark = device_mark(device);
   tfp_code code = invocation_execute(&ready->invocation, environment, &scratch, status);
+  if (code == TFP_OK) {
+    code = device_finish(device, mark, status);
+  }
+
   scratch_free(&scratch);
   for (int32_t i = 0; i < ready->step->use.output_count; i++) {
     ready->values[i].fact.has_value = code == TFP_OK;
@@ -150,6 +158,9 @@ static tfp_code add_step(struct frame *frame, const struct step *step,
     if (needed) {
       TRY(choose_storage(frame, ready, i, status));
     } else {
+      /* A shape function gives its values in host memory, wherever they are wanted. */
+      TRY(tensor_transfer(ready->outputs[i], ready->outputs[i],
+                          ready->invocation.call.output_plans[i].home, status));
       ready->values[i].storage = STORAGE_CONSTANT;
     }
   }
@@ -158,6 +169,47 @@ static tfp_code add_step(struct frame *frame, const struct step *step,
     frame->step_count--;
   }
   return TFP_OK;
+}
+
+static bool is_idle(const struct frame_step *ready) {
+  for (int32_t i = 0; i < ready->step->use.output_count; i++) {
+    if (ready->values[i].needed) {
+      return false;
+    }
+  }
+  return ready->planned && ready->step->pure;
+}
+
+static void mark_needed(const struct frame *frame, const struct operand *operands, int32_t count) {
+  for (int32_t i = 0; i < count; i++) {
+    if (operands[i].constant == NULL) {
+      frame->values[operands[i].slot].needed = true;
+    }
+  }
+}
+
+/* Drops the steps that were only there to have their shapes taken. */
+static void drop_idle_steps(struct frame *frame) {
+  mark_needed(frame, frame->program->results, frame->program->result_count);
+  for (int32_t i = frame->step_count - 1; i >= 0; i--) {
+    struct frame_step *ready = &frame->steps[i];
+    if (is_idle(ready)) {
+      invocation_free(&ready->invocation);
+      ready->step = NULL;
+    } else {
+      mark_needed(frame, ready->step->inputs, ready->step->use.input_count);
+    }
+  }
+  int32_t kept = 0;
+  int32_t ordered = frame->ordered_steps;
+  for (int32_t i = 0; i < frame->step_count; i++) {
+    if (frame->steps[i].step != NULL) {
+      frame->steps[kept++] = frame->steps[i];
+    } else if (i < ordered) {
+      frame->ordered_steps--;
+    }
+  }
+  frame->step_count = kept;
 }
 
 static tfp_code build(struct frame *frame, const struct environment *environment,
@@ -174,6 +226,7 @@ static tfp_code build(struct frame *frame, const struct environment *environment
   for (int32_t i = 0; i < program->step_count; i++) {
     TRY(add_step(frame, &program->steps[i], environment, status));
   }
+  drop_idle_steps(frame);
   return lay_out_frame(frame, status);
 }
 

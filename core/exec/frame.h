@@ -15,7 +15,8 @@ enum storage {
 struct frame_value {
   struct fact fact;
   enum storage storage;
-  bool unused;     /* of an argument: its elements */
+  int32_t place;
+  bool needed;     /* a step or a result has a use for its elements */
   uint64_t offset; /* in the arena */
   /* Of an output that is not planned: the shape that later steps were planned for, or NULL. */
   struct tensor *promised;
@@ -50,7 +51,7 @@ struct frame {
   int32_t step_count;
   /* Those before the first that waits; see overlap.h for the rest. */
   int32_t ordered_steps;
-  uint64_t arena_size;
+  uint64_t *arena_sizes; /* by place */
   struct workspace *workspace;
   struct frame *next;
 };
@@ -75,6 +76,11 @@ tfp_code frame_run(struct frame *frame, const struct environment *environment,
 tfp_code frame_run_step(const struct frame *frame, struct frame_step *ready,
                         const struct environment *environment, struct scratch *scratch,
                         tfp_status *status);
+
+static inline struct scratch *frame_scratch(const struct frame *frame,
+                                            const struct frame_step *ready) {
+  return &frame->workspace->places[ready->step->place].scratch;
+}
 
 static inline struct fact *frame_operand(const struct frame *frame, struct operand operand) {
   return operand.constant != NULL ? operand.constant : &frame->values[operand.slot].fact;

@@ -12,31 +12,14 @@ void frame_cache_init(struct frame_cache *cache) {
   pthread_mutex_init(&cache->lock, NULL);
 }
 
-static void free_arena(struct workspace *workspace, tfp_device *device) {
-  if (workspace->arena != NULL) {
-    device_enter(device);
-    device->driver->deallocate(device->handle, NULL, workspace->arena, workspace->arena_size);
-    device_leave(device);
+static tfp_code reserve_arenas(struct workspace *workspace, const struct frame *frame,
+                               tfp_status *status) {
+  const struct program *program = frame->program;
+  for (size_t i = 0; i < program->places.count; i++) {
+    TRY(scratch_reserve(&workspace->places[i].arena, program->places.items[i],
+                        frame->arena_sizes[i], status));
   }
-  workspace->arena = NULL;
-  workspace->arena_size = 0;
-}
-
-static tfp_code reserve_arena(struct workspace *workspace, tfp_device *device, uint64_t size,
-                              tfp_status *status) {
-  if (size <= workspace->arena_size) {
-    return TFP_OK;
-  }
-  free_arena(workspace, device);
-  void *memory = NULL;
-  device_enter(device);
-  tfp_code code = device->driver->allocate(device->handle, NULL, size, &memory, status);
-  device_leave(device);
-  if (code == TFP_OK) {
-    workspace->arena = memory;
-    workspace->arena_size = size;
-  }
-  return code;
+  return TFP_OK;
 }
 
 void frame_cache_free(struct program *program) {
@@ -49,8 +32,10 @@ void frame_cache_free(struct program *program) {
   while (cache->workspaces != NULL) {
     struct workspace *workspace = cache->workspaces;
     cache->workspaces = workspace->next;
-    free_arena(workspace, program->device);
-    scratch_free(&workspace->scratch);
+    for (size_t i = 0; i < program->places.count; i++) {
+      scratch_free(&workspace->places[i].arena);
+      scratch_free(&workspace->places[i].scratch);
+    }
     free(workspace);
   }
   pthread_mutex_destroy(&cache->lock);
@@ -71,13 +56,13 @@ static struct frame *take_frame(struct frame_cache *cache, const struct environm
   return NULL;
 }
 
-static struct workspace *take_workspace(struct frame_cache *cache) {
+static struct workspace *take_workspace(struct frame_cache *cache, size_t place_count) {
   struct workspace *workspace = cache->workspaces;
   if (workspace != NULL) {
     cache->workspaces = workspace->next;
     return workspace;
   }
-  workspace = calloc(1, sizeof *workspace);
+  workspace = calloc(1, sizeof *workspace + place_count * sizeof *workspace->places);
   cache->workspace_count += workspace != NULL;
   return workspace;
 }
@@ -119,14 +104,14 @@ tfp_code frame_acquire(struct program *program, const struct environment *enviro
   struct frame_cache *cache = &program->frames;
   pthread_mutex_lock(&cache->lock);
   struct frame *frame = take_frame(cache, environment, args);
-  struct workspace *workspace = take_workspace(cache);
+  struct workspace *workspace = take_workspace(cache, program->places.count);
   pthread_mutex_unlock(&cache->lock);
   tfp_code code = workspace == NULL ? status_no_memory(status) : TFP_OK;
   if (code == TFP_OK && frame == NULL) {
     code = frame_create(program, environment, args, &frame, status);
   }
   if (code == TFP_OK) {
-    code = reserve_arena(workspace, program->device, frame->arena_size, status);
+    code = reserve_arenas(workspace, frame, status);
   }
   if (code != TFP_OK) {
     give_back(cache, frame, workspace);

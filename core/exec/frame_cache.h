@@ -10,10 +10,15 @@ struct program;
 /* What one run works in. Frames for different shapes take turns in it, so a program holds one for
  * each concurrent run and not one for each shape. */
 struct workspace {
-  char *arena;
-  uint64_t arena_size;
-  struct scratch scratch;
   struct workspace *next;
+  /* One for each of the program's places. */
+  struct workplace {
+    struct scratch arena;
+    /* For the kernels that are not planned, and for all on a device, whose memory has no addresses
+     * that could point into the arena. */
+    struct scratch scratch;
+    uint64_t mark; /* from device_mark, when the run began */
+  } places[];
 };
 
 struct frame_cache {

@@ -3,26 +3,46 @@
 #include "exec/frame.h"
 #include "exec/overlap.h"
 #include "op/cancellation.h"
+#include "tensor/stream.h"
+
+static void point_into_arena(const struct frame *frame, struct frame_value *value) {
+  tfp_tensor *view = &value->fact.tensor.view;
+  char *arena = frame->workspace->places[value->place].arena.data;
+  if (value->place == HOST_PLACE) {
+    view->data = arena == NULL ? NULL : arena + value->offset;
+  } else {
+    view->device = frame->program->places.items[value->place];
+    view->memory = arena;
+    view->offset = value->offset;
+  }
+}
 
 static tfp_code run_planned(const struct frame *frame, struct frame_step *ready,
                             const struct environment *environment, tfp_status *status) {
-  char *arena = frame->workspace->arena;
+
   struct invocation *invocation = &ready->invocation;
   for (int32_t i = 0; i < invocation->call.view.output_count; i++) {
     struct frame_value *value = &ready->values[i];
     struct tensor *tensor = &value->fact.tensor;
     if (value->storage == STORAGE_ARENA) {
-      tensor->view.data = arena == NULL ? NULL : arena + value->offset;
+      point_into_arena(frame, value);
     } else if (value->storage == STORAGE_ALIAS) {
       const struct output_plan *plan = &invocation->call.output_plans[i];
       tensor_point_at(tensor, ready->inputs[plan->alias_input], plan->alias_offset);
     } else {
-      TRY(tensor_allocate(tensor, status));
+      TRY(tensor_allocate_at(tensor, invocation->call.output_plans[i].home, status));
     }
   }
   if (invocation->only_aliases) {
     return TFP_OK;
   }
+  struct workplace *place = &frame->workspace->places[ready->step->place];
+  if (ready->step->place != HOST_PLACE) {
+    TRY(scratch_reserve(&place->scratch, invocation->kernel->device, invocation->call.scratch_size,
+                        status));
+    return invocation_run(invocation, environment, place->scratch.data, status);
+  }
+  char *arena = place->arena.data;
   void *scratch = arena == NULL ? NULL : arena + ready->scratch_offset;
   return invocation_run(invocation, environment, scratch, status);
 }
@@ -85,7 +105,7 @@ static tfp_code run_steps(const struct frame *frame, const struct environment *e
       return TFP_OK;
     }
     struct frame_step *ready = &frame->steps[index];
-    TRY(frame_run_step(frame, ready, environment, &frame->workspace->scratch, status));
+    TRY(frame_run_step(frame, ready, environment, frame_scratch(frame, ready), status));
     for (int32_t i = 0; i < ready->dying_count; i++) {
       tensor_drop_elements(ready->dying[i]);
     }
@@ -94,7 +114,7 @@ static tfp_code run_steps(const struct frame *frame, const struct environment *e
 
 static void take_args(const struct frame *frame, struct tensor *const *args, const bool *donated) {
   for (int32_t i = 0; i < frame->program->arg_count; i++) {
-    if (!frame->values[i].unused) {
+    if (frame->values[i].needed) {
       tensor_point_at(&frame->values[i].fact.tensor, args[i], 0);
     }
     if (donated != NULL && donated[i]) {
@@ -123,12 +143,33 @@ static tfp_code give_results(const struct frame *frame, struct tensor *const *re
   return TFP_OK;
 }
 
+static void mark_devices(const struct frame *frame) {
+  for (size_t i = HOST_PLACE + 1; i < frame->program->places.count; i++) {
+    frame->workspace->places[i].mark = device_mark(frame->program->places.items[i]);
+  }
+}
+
+/* Even after a failure, so that no error of this run is left for the next to find. */
+static tfp_code finish_devices(const struct frame *frame, tfp_code code, tfp_status *status) {
+  for (size_t i = HOST_PLACE + 1; i < frame->program->places.count; i++) {
+    tfp_status later = {0};
+    tfp_code outcome =
+        device_finish(frame->program->places.items[i], frame->workspace->places[i].mark,
+                      code == TFP_OK ? status : &later);
+    code = code == TFP_OK ? outcome : code;
+    status_clear(&later);
+  }
+  return code;
+}
+
 tfp_code frame_run(struct frame *frame, const struct environment *environment,
                    struct tensor *const *args, const bool *donated, struct tensor *const *results,
                    tfp_status *status) {
   take_args(frame, args, donated);
+  mark_devices(frame);
   tfp_code code = frame->program->dependencies == NULL ? run_steps(frame, environment, status)
                                                        : run_overlapped(frame, environment, status);
+  code = finish_devices(frame, code, status);
   if (code == TFP_OK) {
     code = give_results(frame, results, status);
   }

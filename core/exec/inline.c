@@ -435,7 +435,7 @@ static const inliner inliners[ROLE_COUNT] = {
     [ROLE_CALL] = inline_call,          [ROLE_IF] = inline_branch,
     [ROLE_CASE] = inline_branch,        [ROLE_WHILE] = inline_loop,
     [ROLE_VARIABLE] = inline_variable,  [ROLE_READ] = inline_kernel,
-    [ROLE_ASSIGN] = inline_kernel,
+    [ROLE_ASSIGN] = inline_kernel,      [ROLE_RESOURCE] = inline_kernel,
 };
 
 static tfp_code record_start(struct scope *scope, const struct node *node, tfp_status *status) {

@@ -144,11 +144,14 @@ void ir_unlink(struct edge *edge) {
   ir_remove_if_unused(edge->value->producer);
 }
 
+void ir_redirect(struct edge *edge, tfp_value *value) {
+  detach_edge(edge);
+  link_edge(edge, value);
+}
+
 void ir_replace(tfp_value *old_value, tfp_value *new_value) {
   while (old_value != new_value && old_value->uses != NULL) {
-    struct edge *edge = old_value->uses;
-    detach_edge(edge);
-    link_edge(edge, new_value);
+    ir_redirect(old_value->uses, new_value);
   }
   ir_remove_if_unused(old_value->producer);
 }

@@ -47,6 +47,9 @@ struct tfp_value {
   bool invariant;
   /* Of a region's argument that is a constant of the enclosing graph. */
   tfp_value *outer;
+  /* The device whose own memory holds it, or NULL; and its copies in other places. */
+  tfp_device *home;
+  tfp_value *next_copy;
   int32_t slot;
 };
 
@@ -57,6 +60,7 @@ struct tfp_node {
   const char *requested_device;
   bool soft_placement;
   tfp_device *device;
+  bool fell_back; /* it is on the host for want of a kernel, or of the device that it asked for */
   const tfp_kernel *kernel;
   struct edge **inputs;
   tfp_value **outputs;
@@ -125,6 +129,8 @@ void ir_unlink(struct edge *edge);
 /* Removes a node, whether or not it is used, and so ends its uses of its inputs. */
 void ir_remove(tfp_node *node);
 void ir_remove_if_unused(tfp_node *node);
+/* Moves one use. */
+void ir_redirect(struct edge *edge, tfp_value *value);
 /* Moves every use, and removes what that leaves unused. */
 void ir_replace(tfp_value *old_value, tfp_value *new_value);
 /* Has the node's regions, if it has any, use its constant inputs in place of their arguments. */

@@ -6,6 +6,7 @@
 
 /* A stretch of the arena, shared by a value, its aliases and what overwrites it in place. */
 struct block {
+  struct free_space *space;
   struct extent extent;
   int32_t living_values;
 };
@@ -24,7 +25,7 @@ struct life {
 struct layout {
   struct frame *frame;
   struct life *lives;
-  struct free_space space;
+  struct free_space *spaces; /* by place */
 };
 
 /* NULL for a constant. */
@@ -123,7 +124,8 @@ static void place_output(struct layout *layout, int32_t index, int32_t output) {
       return;
     }
   }
-  life->own.extent = free_space_take(&layout->space, tensor_bytes(ready->outputs[output]));
+  life->own.space = &layout->spaces[ready->values[output].place];
+  life->own.extent = free_space_take(life->own.space, tensor_bytes(ready->outputs[output]));
   life->own.living_values = 1;
   life->block = &life->own;
   life->offset = life->own.extent.offset;
@@ -146,9 +148,12 @@ static void place_outputs(struct layout *layout, int32_t index) {
       ready->values[i].offset = lives[i].offset;
     }
   }
-  struct extent scratch = free_space_take(&layout->space, ready->invocation.call.scratch_size);
-  ready->scratch_offset = scratch.offset;
-  free_space_give_back(&layout->space, scratch);
+  if (ready->step->place == HOST_PLACE) {
+    struct free_space *space = &layout->spaces[HOST_PLACE];
+    struct extent scratch = free_space_take(space, ready->invocation.call.scratch_size);
+    ready->scratch_offset = scratch.offset;
+    free_space_give_back(space, scratch);
+  }
 }
 
 static void end_if_last(struct layout *layout, int32_t index, struct life *life,
@@ -162,7 +167,7 @@ static void end_if_last(struct layout *layout, int32_t index, struct life *life,
   if (life->block == NULL) {
     ready->dying[ready->dying_count++] = tensor;
   } else if (--life->block->living_values == 0) {
-    free_space_give_back(&layout->space, life->block->extent);
+    free_space_give_back(life->block->space, life->block->extent);
   }
 }
 
@@ -195,7 +200,11 @@ static tfp_code lay_out_step(struct layout *layout, int32_t index, tfp_status *s
 tfp_code lay_out_frame(struct frame *frame, tfp_status *status) {
   struct layout layout = {frame,
                           calloc((size_t)frame->program->slot_count + 1, sizeof *layout.lives)};
-  if (layout.lives == NULL) {
+  size_t place_count = frame->program->places.count;
+  layout.spaces = arena_zeroed(&frame->arena, place_count, sizeof *layout.spaces);
+  frame->arena_sizes = arena_zeroed(&frame->arena, place_count, sizeof *frame->arena_sizes);
+  if (layout.lives == NULL || layout.spaces == NULL || frame->arena_sizes == NULL) {
+    free(layout.lives);
     return status_no_memory(status);
   }
   find_last_uses(&layout);
@@ -204,11 +213,11 @@ tfp_code lay_out_frame(struct frame *frame, tfp_status *status) {
   for (int32_t index = 0; code == TFP_OK && index < frame->step_count; index++) {
     code = lay_out_step(&layout, index, status);
   }
-  for (int32_t i = 0; i < frame->program->arg_count; i++) {
-    frame->values[i].unused = layout.lives[i].last_step < 0;
+
+  for (size_t i = 0; i < place_count; i++) {
+    frame->arena_sizes[i] = layout.spaces[i].size;
+    free(layout.spaces[i].gaps.items);
   }
-  frame->arena_size = layout.space.size;
-  free(layout.space.gaps.items);
   free(layout.lives);
   return code;
 }

@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "exec/constants.h"
+#include "exec/transfers.h"
+#include "tensor/stream.h"
 
 #include <stdlib.h>
 
@@ -18,15 +20,27 @@ static bool is_only_assigned(const tfp_value *value) {
   return true;
 }
 
+/* The index in program.places of the memory that `home` stands for. */
+static tfp_code place_of(struct program *program, tfp_device *home, int32_t *place,
+                         tfp_status *status) {
+  for (*place = 0; (size_t)*place < program->places.count; ++*place) {
+    if (device_home(program->places.items[*place]) == home) {
+      return TFP_OK;
+    }
+  }
+  return ARRAY_PUSH(&program->places, home) ? TFP_OK : status_no_memory(status);
+}
+
 static tfp_code add_slot(struct program *program, tfp_value *value, tfp_status *status) {
   value->slot = program->slot_count++;
   struct slot *slot = &program->slots[value->slot];
+  TRY(place_of(program, value->home, &slot->place, status));
   slot->may_stay_stored = is_only_assigned(value);
   return tensor_describe_like(&slot->shape, &value->fact.tensor, status);
 }
 
 static tfp_code add_operand(struct program *program, tfp_value *value, bool needs_elements,
-                            struct operand *operand, tfp_status *status) {
+                            tfp_device *home, struct operand *operand, tfp_status *status) {
   if (!value->constant) {
     operand->slot = value->slot;
     return TFP_OK;
@@ -39,7 +53,8 @@ static tfp_code add_operand(struct program *program, tfp_value *value, bool need
     return tensor_describe_like(&operand->constant->tensor, &value->fact.tensor, status);
   }
   TRY(constant_resolve(value, status));
-  return fact_copy(operand->constant, &value->fact, status);
+  TRY(fact_copy(operand->constant, &value->fact, status));
+  return tensor_transfer(&operand->constant->tensor, &operand->constant->tensor, home, status);
 }
 
 static tfp_code create_kernel(struct step *step, const tfp_node *node, tfp_status *status) {
@@ -85,7 +100,7 @@ static tfp_code prepare_step(struct program *program, struct step *step, const t
   const bool *released = step->kernel.released_inputs;
   for (int32_t i = 0; i < node->use.input_count; i++) {
     TRY(add_operand(program, node->inputs[i]->value, released == NULL || !released[i],
-                    &step->inputs[i], status));
+                    node_input_home(node, i), &step->inputs[i], status));
   }
   return TFP_OK;
 }
@@ -113,6 +128,8 @@ static tfp_code add_step(struct program *program, tfp_node *node, tfp_status *st
   if (step->inputs == NULL || step->output_types == NULL) {
     return status_no_memory(status);
   }
+  TRY(place_of(program, node->kernel == NULL ? NULL : device_home(node->device), &step->place,
+               status));
   for (int32_t i = 0; i < node->use.output_count; i++) {
     step->output_types[i] = value_dtype(node->outputs[i]);
     TRY(add_slot(program, node->outputs[i], status));
@@ -131,7 +148,7 @@ static tfp_code add_step(struct program *program, tfp_node *node, tfp_status *st
 
 static tfp_code add_results(struct program *program, const tfp_graph *graph, tfp_status *status) {
   for (int32_t i = 0; i < graph->result_count; i++) {
-    TRY(add_operand(program, graph->results[i]->value, true, &program->results[i], status));
+    TRY(add_operand(program, graph->results[i]->value, true, NULL, &program->results[i], status));
   }
   program->result_count = graph->result_count;
   return TFP_OK;
@@ -160,7 +177,9 @@ tfp_code lower_graph(tfp_graph *graph, struct program **lowered, tfp_status *sta
     return status_no_memory(status);
   }
   graph->compilation->draining = true;
-  program->device = graph->compilation->options->devices->devices[0];
+  if (!ARRAY_PUSH(&program->places, graph->compilation->options->devices->devices[0])) {
+    return status_no_memory(status);
+  }
   TRY(reserve(program, graph, status));
   program->arg_count = graph->arg_count;
   for (int32_t i = 0; i < graph->arg_count; i++) {

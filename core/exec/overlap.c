@@ -104,8 +104,8 @@ static void start_step(const struct run *run, struct task *task) {
 
 static tfp_code run_here(struct run *run, struct task *task, tfp_status *status) {
   start_step(run, task);
-  TRY(frame_run_step(run->frame, task->ready, &run->environment, &run->frame->workspace->scratch,
-                     status));
+  TRY(frame_run_step(run->frame, task->ready, &run->environment,
+                     frame_scratch(run->frame, task->ready), status));
   end_step(run, task);
   return TFP_OK;
 }

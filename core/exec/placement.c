@@ -3,16 +3,12 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "op/kernel.h"
+#include "tensor/device_name.h"
 
 #include <string.h>
 
 static tfp_code refuse_device(const struct device_set *devices, const char *requested,
-                              const tfp_device *found, tfp_status *status) {
-  if (found != NULL) {
-    return FAIL(status, TFP_UNIMPLEMENTED,
-                "graphs cannot run on %s, which has memory of its own; allow soft placement",
-                found->name);
-  }
+                              tfp_status *status) {
   struct text names = {0};
   for (size_t i = 0; i < devices->count; i++) {
     text_format(&names, "%s%s", i == 0 ? "" : ", ", devices->devices[i]->name);
@@ -29,33 +25,75 @@ tfp_code device_for(const struct plan_options *options, const struct op_use *use
                     const char *requested, bool soft, tfp_device **device, tfp_status *status) {
   tfp_device *found = NULL;
   tfp_code code = device_set_find(options->devices, requested, &found, status);
-  bool usable = found != NULL && (found->driver->flags & TFP_DEVICE_HOST_MEMORY) != 0;
-  if (code == TFP_OK && !usable && !soft) {
-    code = refuse_device(options->devices, requested, found, status);
+  if (code == TFP_OK && found == NULL && !soft) {
+    code = refuse_device(options->devices, requested, status);
   }
   if (code != TFP_OK) {
     status_name_op(status, use);
     return code;
   }
-  *device = usable ? found : options->devices->devices[0];
-  if (!usable) {
+  *device = found != NULL ? found : options->devices->devices[0];
+  if (found == NULL) {
     log_message(TFP_LOG_INFO, "'%s' asks for %s and runs on %s", use->name, requested,
                 (*device)->name);
   }
   return TFP_OK;
 }
 
+static tfp_code try_device(tfp_node *node, tfp_device *device, tfp_status *status) {
+  node->device = device;
+  return kernel_find(&node->use, device->driver->type, &node->kernel, status);
+}
+
+/* Whether it is the kind of arithmetic that shapes come from, which the host needs to see. */
+static bool has_only_indices(const tfp_node *node) {
+  for (int32_t i = 0; i < node->use.input_count; i++) {
+    if (value_dtype(node->inputs[i]->value) != TFP_INT32) {
+      return false;
+    }
+  }
+  for (int32_t i = 0; i < node->use.output_count; i++) {
+    if (value_dtype(node->outputs[i]) != TFP_INT32) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* A node that names no type of device takes the first accelerator that has a kernel for it. */
+static tfp_code place_freely(const struct device_set *devices, tfp_node *node, tfp_status *status) {
+  tfp_device *host = devices->devices[0];
+  if (has_only_indices(node)) {
+    TRY(try_device(node, host, status));
+  }
+  for (size_t i = 1; node->kernel == NULL && i < devices->count; i++) {
+    if (devices->devices[i]->driver != host->driver) {
+      TRY(try_device(node, devices->devices[i], status));
+      node->fell_back = node->kernel == NULL;
+    }
+  }
+  return node->kernel == NULL ? try_device(node, host, status) : TFP_OK;
+}
+
 static tfp_code place_node(const struct plan_options *options, tfp_node *node, tfp_status *status) {
-  TRY(device_for(options, &node->use, node->requested_device, node->soft_placement, &node->device,
+  tfp_device *host = options->devices->devices[0];
+  tfp_device *device = NULL;
+  TRY(device_for(options, &node->use, node->requested_device, node->soft_placement, &device,
                  status));
-  if (node->region_count > 0) {
-    return TFP_OK;
+  /* The core's own ops only handle references, and those are in host memory. */
+  if (node->role != ROLE_KERNEL) {
+    return try_device(node, device->driver == host->driver ? device : host, status);
   }
-  TRY(kernel_find(&node->use, node->device->driver->type, &node->kernel, status));
-  if (node->kernel == NULL && (node->soft_placement || node->role != ROLE_KERNEL)) {
-    node->device = options->devices->devices[0];
-    TRY(kernel_find(&node->use, node->device->driver->type, &node->kernel, status));
+  struct device_name wish;
+  TRY(device_name_parse(node->requested_device, &wish, status));
+  if (wish.type.size == 0) {
+    return place_freely(options->devices, node, status);
   }
+  TRY(try_device(node, device, status));
+  if (node->kernel == NULL && node->soft_placement) {
+    TRY(try_device(node, host, status));
+  }
+  node->fell_back = !device_name_matches(&wish, node->device->driver->type, node->device->ordinal);
   return TFP_OK;
 }
 

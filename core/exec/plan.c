@@ -7,6 +7,7 @@
 #include "exec/inline.h"
 #include "exec/lower.h"
 #include "exec/placement.h"
+#include "exec/transfers.h"
 #include "tensor/object.h"
 #include "tensor/variable.h"
 
@@ -51,6 +52,7 @@ static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status
   if (compilation->options->optimise) {
     TRY(fuse_graph(graph, status));
   }
+  TRY(add_transfers(compilation, status));
   return lower_graph(graph, &compilation->plan->program, status);
 }
 

@@ -32,6 +32,7 @@ void program_destroy(struct program *program) {
     fact_clear(program->constants.items[i]);
   }
   free(program->constants.items);
+  free(program->places.items);
   arena_free(&program->arena);
   free(program);
 }

@@ -19,9 +19,12 @@ struct operand {
 struct slot {
   /* The type, and as much of the shape as holds in every run. */
   struct tensor shape;
+  int32_t place;
   /* Only assignments to variables use it, so a stored tensor need not be read. */
   bool may_stay_stored;
 };
+
+enum { HOST_PLACE = 0 };
 
 enum { LOOP_CONDITION, LOOP_BODY, LOOP_REGIONS };
 
@@ -40,6 +43,7 @@ struct step {
   tfp_dtype *output_types;
 
   struct kernel kernel;
+  int32_t place; /* of the kernel's scratch */
   /* As in tfp_node. `carried` has the argument that each of a loop's outputs belongs to. */
   struct program **regions;
   int32_t region_count;
@@ -58,8 +62,8 @@ struct program {
   struct operand *results;
   int32_t result_count;
   ARRAY_OF(struct fact *) constants;
-  /* Where the frames' arenas are. */
-  tfp_device *device;
+  /* The memories that it uses: first the host's, then each device's own. */
+  ARRAY_OF(tfp_device *) places;
   struct frame_cache frames;
   /* NULL unless a step waits. */
   struct dependencies *dependencies;

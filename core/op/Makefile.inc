@@ -10,4 +10,5 @@ libcore_la_SOURCES += \
   %D%/invocation.c %D%/invocation.h \
   %D%/kernel.c %D%/kernel.h \
   %D%/scanner.c %D%/scanner.h \
+  %D%/scratch.c %D%/scratch.h \
   %D%/spec.c %D%/spec.h

@@ -23,6 +23,7 @@ struct output_plan {
   int32_t alias_input;
   size_t alias_offset;      /* in bytes */
   uint64_t in_place_inputs; /* a bit for each of the first 64 */
+  tfp_device *home;         /* NULL for host memory; the kernel's table decides it, and no plan */
 };
 
 /* Every tfp_call is the head of one of these. */
@@ -79,6 +80,7 @@ static inline void call_enter_environment(struct call *call, tfp_device *device,
   call->device = device;
   call->environment = environment;
   call->view.device = device->handle;
+  call->view.stream = device->stream;
   call->view.pool = environment->pool;
   call->view.threads = environment->threads;
   call->view.cancellation = environment->cancellation;

@@ -2,6 +2,7 @@
 #include "base/pool.h"
 #include "op/call.h"
 #include "op/cancellation.h"
+#include "tensor/stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,12 +28,29 @@ static bool has_elements(tfp_call *view, int32_t input) {
     fact->resolve(fact, &call->value_failure);
   }
   const tfp_tensor *tensor = view->inputs[input];
-  return tensor->count == 0 || (fact != NULL ? fact->has_value : tensor->data != NULL);
+  return tensor->count == 0 || (fact != NULL ? fact->has_value : tensor_has_elements(tensor));
+}
+
+/* A copy in host memory, until the phase ends. */
+static const tfp_tensor *download(struct call *call, const struct tensor *tensor) {
+  struct tensor *copy = arena_zeroed(&call->temporary, 1, sizeof *copy);
+  void *data = arena_aligned(&call->temporary, tensor_bytes(tensor), BUFFER_ALIGNMENT);
+  if (copy == NULL || data == NULL) {
+    status_no_memory(&call->value_failure);
+    return NULL;
+  }
+  const tfp_tensor *view = &tensor->view;
+  copy->view =
+      (tfp_tensor){TFP_TENSOR_SIZE, view->dtype, view->rank, view->dims, view->count, .data = data};
+  return device_copy(copy, tensor, 0, &call->value_failure) == TFP_OK ? &copy->view : NULL;
 }
 
 static const tfp_tensor *input_value(tfp_call *call, int32_t input) {
+  const tfp_tensor *tensor = call->inputs[input];
   if (has_elements(call, input)) {
-    return call->inputs[input];
+    return tensor->memory == NULL || tensor->count == 0
+               ? tensor
+               : download(call_of(call), tensor_of(tensor));
   }
   call_of(call)->missed_a_value = true;
   return NULL;
@@ -57,7 +75,8 @@ static const int64_t *input_ints(tfp_call *call, int32_t input) {
                   "input %d must be int32 or int64, not %s", input, dtype_name(tensor->dtype));
     return NULL;
   }
-  if (input_value(call, input) == NULL) {
+  tensor = input_value(call, input);
+  if (tensor == NULL) {
     const struct fact *fact = call_input_fact(call, input);
     return fact == NULL ? NULL : fact->ints;
   }
@@ -147,7 +166,9 @@ static const tfp_tensor *allocate_output(tfp_call *call, int32_t output, int32_t
   struct tensor *tensor = call_output(call, output);
   tfp_shape shape = {rank, dims};
   if (check_output(call, output, tensor->view.dtype, shape) != TFP_OK ||
-      tensor_create(tensor, tensor->view.dtype, shape, call->status) != TFP_OK) {
+      tensor_describe(tensor, tensor->view.dtype, shape, call->status) != TFP_OK ||
+      tensor_allocate_at(tensor, call_of(call)->output_plans[output].home, call->status) !=
+          TFP_OK) {
     return NULL;
   }
   return &tensor->view;
@@ -155,7 +176,8 @@ static const tfp_tensor *allocate_output(tfp_call *call, int32_t output, int32_t
 
 static tfp_code set_output(tfp_call *call, int32_t output, const tfp_tensor *tensor) {
   TRY(check_output(call, output, tensor->dtype, shape_of(tensor)));
-  return tensor_keep(call_output(call, output), tensor_of(tensor), call->status);
+  return tensor_transfer(call_output(call, output), tensor_of(tensor),
+                         call_of(call)->output_plans[output].home, call->status);
 }
 
 static int32_t input_is_exclusive(tfp_call *call, int32_t input) {

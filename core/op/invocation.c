@@ -1,30 +1,11 @@
 #include "op/invocation.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
+#include "tensor/stream.h"
+
 #include <string.h>
 
 /* A plan that depends on a larger value than this is made anew each time. */
 enum { LARGEST_REMEMBERED_VALUE = 512 };
-
-void scratch_free(struct scratch *scratch) {
-  free(scratch->data);
-  *scratch = (struct scratch){0};
-}
-
-static tfp_code scratch_reserve(struct scratch *scratch, uint64_t size, tfp_status *status) {
-  if (size <= scratch->size) {
-    return TFP_OK;
-  }
-  scratch_free(scratch);
-  if (size > SIZE_MAX || posix_memalign(&scratch->data, BUFFER_ALIGNMENT, (size_t)size) != 0) {
-    scratch->data = NULL;
-    return FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot allocate %" PRIu64 " bytes of scratch",
-                size);
-  }
-  scratch->size = size;
-  return TFP_OK;
-}
 
 tfp_code invocation_init(struct invocation *invocation, const struct kernel *kernel,
                          const tfp_dtype *output_types, struct arena *arena, tfp_status *status) {
@@ -43,6 +24,8 @@ tfp_code invocation_init(struct invocation *invocation, const struct kernel *ker
   invocation->outputs = invocation->inputs + input_count;
   invocation->planned_views = invocation->outputs + output_count;
   for (size_t i = 0; i < output_count; i++) {
+    call->output_plans[i].home =
+        kernel_output_home(&kernel->use, kernel->table, kernel->device, (int32_t)i);
     invocation->planned_outputs[i].view.dtype = output_types[i];
     invocation->planned_views[i] = &invocation->planned_outputs[i].view;
   }
@@ -75,15 +58,40 @@ static tfp_code infer(struct invocation *invocation) {
   return op->infer == NULL ? TFP_OK : call_phase(call, op->infer, op->data, NULL);
 }
 
+/* An output can share only the memory of an input that lives in the same place. */
+static tfp_code keep_sharing_at_home(struct invocation *invocation) {
+  const struct kernel *kernel = invocation->kernel;
+  for (int32_t output = 0; output < kernel->use.output_count; output++) {
+    struct output_plan *plan = &invocation->call.output_plans[output];
+    for (int32_t input = 0; input < kernel->use.input_count; input++) {
+      if (kernel_input_home(&kernel->use, kernel->table, kernel->device, input) == plan->home) {
+        continue;
+      }
+      if (plan->is_alias && plan->alias_input == input) {
+        return FAIL(invocation->call.view.status, TFP_INTERNAL,
+                    "the kernel for %s makes output %d an alias of an input in other memory",
+                    kernel->table->op, output);
+      }
+      plan->in_place_inputs &= input < 64 ? ~(UINT64_C(1) << input) : UINT64_MAX;
+    }
+  }
+  return TFP_OK;
+}
+
 static tfp_code plan(struct invocation *invocation) {
   struct call *call = &invocation->call;
   const tfp_kernel *table = invocation->kernel->table;
   arena_reset(&invocation->plan_memory);
-  memset(call->output_plans, 0, (size_t)call->view.output_count * sizeof *call->output_plans);
+  for (int32_t i = 0; i < call->view.output_count; i++) {
+    call->output_plans[i] = (struct output_plan){.home = call->output_plans[i].home};
+  }
   call->scratch_size = 0;
   call->view.plan = NULL;
   if (table->plan != NULL) {
     TRY(call_phase(call, table->plan, table->data, &invocation->plan_memory));
+  }
+  if (device_home(call->device) != NULL) {
+    TRY(keep_sharing_at_home(invocation));
   }
   invocation->only_aliases = call->view.output_count > 0;
   for (int32_t i = 0; i < call->view.output_count; i++) {
@@ -249,7 +257,7 @@ static tfp_code provide_outputs(struct invocation *invocation, tfp_status *statu
     if (donor != NULL) {
       tensor_point_at(output, donor, 0);
     } else {
-      TRY(tensor_allocate(output, status));
+      TRY(tensor_allocate_at(output, call->output_plans[i].home, status));
     }
   }
   return TFP_OK;
@@ -269,7 +277,8 @@ static tfp_code execute(struct invocation *invocation, struct scratch *scratch,
                         tfp_status *status) {
   tfp_code code = provide_outputs(invocation, status);
   if (code == TFP_OK) {
-    code = scratch_reserve(scratch, invocation->call.scratch_size, status);
+    code =
+        scratch_reserve(scratch, invocation->kernel->device, invocation->call.scratch_size, status);
   }
   if (code != TFP_OK) {
     status_name_op(status, invocation->call.use);

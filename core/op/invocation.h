@@ -4,15 +4,8 @@
 
 #include "base/text.h"
 #include "op/kernel.h"
+#include "op/scratch.h"
 
-/* Growable scratch for kernels that are planned as they run. Zero is empty. */
-struct scratch {
-  void *data;
-  uint64_t size;
-};
-void scratch_free(struct scratch *scratch);
-
-/* It does not move. */
 struct invocation {
   struct call call;
   const struct kernel *kernel;
@@ -46,9 +39,9 @@ tfp_code invocation_plan_ahead(struct invocation *invocation, const struct envir
 tfp_code invocation_run(struct invocation *invocation, const struct environment *environment,
                         void *scratch, tfp_status *status);
 
-/* For inputs that exist: plans unless the last plan still fits, allocates the outputs and runs. An
- * output may take over the buffer of an input that call.last_uses marks. Outputs may be stored
- * tensors. After a failure they have no elements. */
+/* For inputs that exist, where kernel_input_home says: plans unless the last plan still fits,
+ * allocates the outputs and runs. An output may take over the buffer of an input that
+ * call.last_uses marks. Outputs may be stored tensors. After a failure they have no elements. */
 tfp_code invocation_execute(struct invocation *invocation, const struct environment *environment,
                             struct scratch *scratch, tfp_status *status);
 

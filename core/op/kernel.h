@@ -28,6 +28,13 @@ tfp_code kernel_find(const struct op_use *use, const char *device_type, const tf
 tfp_code kernel_explain_absence(const struct op_use *use, const char *device_type,
                                 tfp_status *status);
 
+/* Where a kernel on `device` takes an input or gives an output: in that device's own memory, or in
+ * the host's (NULL). */
+tfp_device *kernel_input_home(const struct op_use *use, const tfp_kernel *table, tfp_device *device,
+                              int32_t input);
+tfp_device *kernel_output_home(const struct op_use *use, const tfp_kernel *table,
+                               tfp_device *device, int32_t output);
+
 /* `use->attrs` must outlive the kernel. Those of `inputs` that have a value are constants. Call
  * kernel_destroy whatever the outcome. */
 tfp_code kernel_create(struct kernel *kernel, const struct op_use *use, const tfp_kernel *table,

@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
   %D%/resources.c %D%/resources.h \
   %D%/services.c %D%/services.h \
   %D%/shape.c %D%/shape.h \
+  %D%/stream.c %D%/stream.h \
   %D%/string.c %D%/string.h \
   %D%/tensor.c %D%/tensor.h \
   %D%/variable.c %D%/variable.h

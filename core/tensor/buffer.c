@@ -2,6 +2,7 @@
 
 #include "tensor/dtype.h"
 #include "tensor/object.h"
+#include "tensor/stream.h"
 #include "tensor/string.h"
 
 #include <pthread.h>
@@ -51,6 +52,27 @@ struct buffer *buffer_stored(size_t size, const struct buffer_source *source, vo
     buffer->source = source;
   }
   return buffer;
+}
+
+static void free_on_device(void *memory, size_t size, void *device) {
+  device_deallocate(device, memory, size);
+}
+
+tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **created,
+                          tfp_status *status) {
+  struct buffer *buffer = bare_buffer(size, device);
+  if (buffer == NULL) {
+    return status_no_memory(status);
+  }
+  buffer->device = device;
+  buffer->deallocate = free_on_device;
+  tfp_code code = size == 0 ? TFP_OK : device_allocate(device, size, &buffer->data, status);
+  if (code != TFP_OK) {
+    free(buffer);
+    return code;
+  }
+  *created = buffer;
+  return TFP_OK;
 }
 
 /* A reference to the loaded elements, unless there are none or their last holder is leaving. */

@@ -23,6 +23,8 @@ struct buffer {
   atomic_int references;
   tfp_dtype dtype;
   void *data; /* NULL in a stored buffer */
+  /* If not NULL, `data` is no address but what this device's `allocate` gave. */
+  tfp_device *device;
   size_t size;
   /* A client can reach the bytes and may change them, so whatever outlives a call copies them. */
   bool foreign;
@@ -43,6 +45,10 @@ struct buffer *buffer_create(tfp_dtype dtype, size_t size);
 struct buffer *buffer_wrap(void *data, size_t size, buffer_deallocator deallocate, void *context);
 /* Plain elements that are read on demand. It owns `context`, unless it returns NULL. */
 struct buffer *buffer_stored(size_t size, const struct buffer_source *source, void *context);
+
+/* One reference to undefined bytes in a device's own memory. */
+tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **buffer,
+                          tfp_status *status);
 
 /* One reference to the elements of a stored buffer. All who hold them at once share one copy. */
 tfp_code buffer_load(struct buffer *stored, struct buffer **loaded, tfp_status *status);

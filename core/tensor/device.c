@@ -58,6 +58,19 @@ static void choose_lock(struct open_device *entry) {
   }
 }
 
+static tfp_code start_device(tfp_device *device, tfp_status *status) {
+  const tfp_device_driver *driver = device->driver;
+  TRY(driver->open(device->ordinal, &device->handle, &device->info, status));
+  if (driver->stream_create == NULL || (driver->flags & TFP_DEVICE_HOST_MEMORY) != 0) {
+    return TFP_OK;
+  }
+  tfp_code code = driver->stream_create(device->handle, &device->stream, status);
+  if (code != TFP_OK && driver->close != NULL) {
+    driver->close(device->handle);
+  }
+  return code;
+}
+
 static tfp_code open_new(const tfp_device_driver *driver, int32_t ordinal, tfp_device **opened,
                          tfp_status *status) {
   struct open_device *entry = calloc(1, sizeof *entry);
@@ -70,9 +83,10 @@ static tfp_code open_new(const tfp_device_driver *driver, int32_t ordinal, tfp_d
   *device = (tfp_device){.driver = driver, .ordinal = ordinal, .name = name};
   device->info.struct_size = TFP_DEVICE_INFO_SIZE;
   device->incarnation = new_incarnation(device);
+  pthread_mutex_init(&device->finishing, NULL);
   choose_lock(entry);
   device_enter(device);
-  tfp_code code = driver->open(ordinal, &device->handle, &device->info, status);
+  tfp_code code = start_device(device, status);
   device_leave(device);
   if (code != TFP_OK) {
     status_add_context(status, "cannot open %s", name);

@@ -5,6 +5,7 @@
 #include "base/status.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <tf_plugin/device.h>
 
@@ -21,6 +22,12 @@ struct tfp_device {
   tfp_device_info info;
   /* Held around calls into the driver and its kernels. NULL if they may be concurrent. */
   pthread_mutex_t *lock;
+
+  /* See stream.h. The stream is NULL if the device has none, or uses host memory. */
+  void *stream;
+  pthread_mutex_t finishing; /* guards last_failure */
+  atomic_uint_least64_t failure_count;
+  tfp_status last_failure;
 };
 
 /* A client's wish for a number of devices of one type. */

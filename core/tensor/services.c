@@ -41,6 +41,14 @@ static tfp_code keep_part(const tfp_tensor *from, int64_t first, int32_t rank, c
   return hand_over(tensor, code, result);
 }
 
+static tfp_code to_host(const tfp_tensor *from, tfp_tensor **result, tfp_status *status) {
+  struct tensor *tensor = tensor_new();
+  if (tensor == NULL) {
+    return status_no_memory(status);
+  }
+  return hand_over(tensor, tensor_transfer(tensor, tensor_of(from), NULL, status), result);
+}
+
 static void release(tfp_tensor *tensor) {
   tensor_delete((struct tensor *)tensor);
 }
@@ -52,6 +60,7 @@ const tfp_tensor_services tensor_services = {
     .create = create,
     .keep = keep,
     .keep_part = keep_part,
+    .to_host = to_host,
     .release = release,
     .copy_elements = elements_copy,
     .string_view = string_view,

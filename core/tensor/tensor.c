@@ -1,6 +1,7 @@
 #include "tensor/tensor.h"
 
 #include "tensor/object.h"
+#include "tensor/stream.h"
 #include "tensor/string.h"
 
 #include <inttypes.h>
@@ -45,7 +46,9 @@ tfp_code tensor_describe_like(struct tensor *tensor, const struct tensor *model,
 void tensor_attach(struct tensor *tensor, struct buffer *buffer) {
   tensor_drop_elements(tensor);
   tensor->buffer = buffer;
-  tensor->view.data = buffer->data;
+  tensor->view.device = buffer->device;
+  tensor->view.offset = 0;
+  *(buffer->device == NULL ? &tensor->view.data : &tensor->view.memory) = buffer->data;
 }
 
 tfp_code tensor_allocate(struct tensor *tensor, tfp_status *status) {
@@ -69,6 +72,16 @@ tfp_code tensor_allocate(struct tensor *tensor, tfp_status *status) {
   return TFP_OK;
 }
 
+tfp_code tensor_allocate_at(struct tensor *tensor, tfp_device *home, tfp_status *status) {
+  if (home == NULL || tensor->view.count == TFP_UNKNOWN_SIZE) {
+    return tensor_allocate(tensor, status);
+  }
+  struct buffer *buffer = NULL;
+  TRY(buffer_on_device(home, tensor_bytes(tensor), &buffer, status));
+  tensor_attach(tensor, buffer);
+  return TFP_OK;
+}
+
 tfp_code tensor_create(struct tensor *tensor, tfp_dtype dtype, tfp_shape shape,
                        tfp_status *status) {
   TRY(tensor_describe(tensor, dtype, shape, status));
@@ -77,10 +90,13 @@ tfp_code tensor_create(struct tensor *tensor, tfp_dtype dtype, tfp_shape shape,
 
 /* Gives a described header its own copy of the elements of `from` that start at byte `offset`. */
 static tfp_code copy_from(struct tensor *to, const struct tensor *from, size_t offset,
-                          tfp_status *status) {
-  TRY(tensor_allocate(to, status));
+                          tfp_device *home, tfp_status *status) {
+  TRY(tensor_allocate_at(to, home, status));
   if (to->view.count == 0) {
     return TFP_OK;
+  }
+  if (home != NULL || from->view.device != NULL) {
+    return device_copy(to, from, offset, status);
   }
   const char *source = (const char *)from->view.data + offset;
   return elements_copy(to->view.dtype, to->view.data, source, to->view.count, status);
@@ -89,7 +105,7 @@ static tfp_code copy_from(struct tensor *to, const struct tensor *from, size_t o
 tfp_code tensor_keep_elements(struct tensor *to, const struct tensor *from, size_t offset,
                               tfp_status *status) {
   if (from->buffer == NULL) {
-    return copy_from(to, from, offset, status);
+    return copy_from(to, from, offset, from->view.device, status);
   }
   tensor_point_at(to, from, offset);
   return TFP_OK;
@@ -118,7 +134,24 @@ tfp_code tensor_clone(struct tensor *to, const struct tensor *from, tfp_status *
     return stored->source->read(stored->context, to->view.data, stored->size, status);
   }
   TRY(tensor_describe_like(to, from, status));
-  return copy_from(to, from, 0, status);
+  return copy_from(to, from, 0, from->view.device, status);
+}
+
+tfp_code tensor_transfer(struct tensor *to, const struct tensor *from, tfp_device *home,
+                         tfp_status *status) {
+  if (from->view.device == home || !dtype_is_plain(from->view.dtype)) {
+    return to == from ? TFP_OK : tensor_keep(to, from, status);
+  }
+  struct tensor moved = {0};
+  tfp_code code = tensor_describe_like(&moved, from, status);
+  if (code == TFP_OK) {
+    code = copy_from(&moved, from, 0, home, status);
+  }
+  if (code == TFP_OK) {
+    tensor_move(to, &moved);
+  }
+  tensor_clear(&moved);
+  return code;
 }
 
 tfp_code tensor_snapshot(struct tensor *to, const struct tensor *from, tfp_status *status) {

@@ -39,6 +39,8 @@ tfp_code tensor_describe_like(struct tensor *tensor, const struct tensor *model,
                               tfp_status *status);
 /* Gives new elements to a header whose shape is known: numbers undefined, the rest empty. */
 tfp_code tensor_allocate(struct tensor *tensor, tfp_status *status);
+/* The same in the memory of `home`, which only plain types can be in. NULL is host memory. */
+tfp_code tensor_allocate_at(struct tensor *tensor, tfp_device *home, tfp_status *status);
 /* Describes and allocates. */
 tfp_code tensor_create(struct tensor *tensor, tfp_dtype dtype, tfp_shape shape, tfp_status *status);
 /* Gives `buffer`, and the caller's reference to it, to a described header. */
@@ -52,6 +54,10 @@ tfp_code tensor_keep_part(struct tensor *to, const struct tensor *from, int64_t 
 /* The same for a described header without elements, which get those from byte `offset` on. */
 tfp_code tensor_keep_elements(struct tensor *to, const struct tensor *from, size_t offset,
                               tfp_status *status);
+/* Like tensor_keep, but the elements end up at `home`: in that device's memory or, for NULL and
+ * for types that are not plain, in the host's. `to` may be `from`. */
+tfp_code tensor_transfer(struct tensor *to, const struct tensor *from, tfp_device *home,
+                         tfp_status *status);
 /* Elements of its own. */
 tfp_code tensor_clone(struct tensor *to, const struct tensor *from, tfp_status *status);
 /* Like tensor_keep, but it copies elements that a client could still change. */
@@ -69,6 +75,9 @@ tfp_code tensor_unshare(struct tensor *tensor, tfp_status *status);
 static inline void tensor_point_at(struct tensor *tensor, const struct tensor *from,
                                    size_t offset) {
   tensor->view.data = from->view.data == NULL ? NULL : (char *)from->view.data + offset;
+  tensor->view.device = from->view.device;
+  tensor->view.memory = from->view.memory;
+  tensor->view.offset = from->view.device == NULL ? 0 : from->view.offset + offset;
   tensor->buffer = from->buffer == NULL ? NULL : buffer_ref(from->buffer);
 }
 
@@ -79,6 +88,13 @@ static inline void tensor_drop_elements(struct tensor *tensor) {
     tensor->buffer = NULL;
   }
   tensor->view.data = NULL;
+  tensor->view.device = NULL;
+  tensor->view.memory = NULL;
+}
+
+/* Whether there is anything to read: an empty tensor always has all of its elements. */
+static inline bool tensor_has_elements(const tfp_tensor *tensor) {
+  return tensor->data != NULL || tensor->memory != NULL || tensor->count == 0;
 }
 /* Drops everything. The header is empty again. */
 void tensor_clear(struct tensor *tensor);

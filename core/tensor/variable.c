@@ -124,7 +124,8 @@ tfp_code variable_read(struct variable *variable, struct tensor *value, tfp_stat
 tfp_code variable_assign(struct variable *variable, const struct tensor *value, bool same_shape,
                          tfp_status *status) {
   struct tensor kept = {0};
-  tfp_code code = tensor_snapshot(&kept, value, status);
+  tfp_code code = value->view.device == NULL ? tensor_snapshot(&kept, value, status)
+                                             : tensor_transfer(&kept, value, NULL, status);
   if (code == TFP_OK) {
     pthread_mutex_lock(&variable->lock);
     code = check_assignment(variable, &value->view, same_shape, status);

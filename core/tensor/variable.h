@@ -1,4 +1,4 @@
-/* Resource variables. Safe from any thread. */
+/* Resource variables, whose values are in host memory. Safe from any thread. */
 #ifndef CORE_TENSOR_VARIABLE_H
 #define CORE_TENSOR_VARIABLE_H
 

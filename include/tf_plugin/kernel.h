@@ -53,7 +53,7 @@ typedef struct tfp_call {
 
   void *state;   /* `create` may set it */
   void *plan;    /* `plan` may set it */
-  void *scratch; /* in `run`: what `plan` reserved, on the device, 64-byte aligned, undefined */
+  void *scratch; /* in `run`: what `plan` reserved, as the driver's `allocate` would give it */
 
   /* Not in `infer`. `threads` is at least 1, and the same in a `plan` and its runs. */
   tfp_pool *pool;
@@ -133,7 +133,9 @@ typedef struct tfp_kernel {
   /* A further test, or NULL. Non-zero if the kernel can run a node with these attributes. */
   int32_t (*fits)(const tfp_attrs *attrs, const void *data);
   uint32_t flags;
-  /* Bit i: argument i of the definition lives in host memory, whatever the device. */
+  /* Bit i: argument i of the definition lives in host memory, whatever the device. Strings,
+   * resources and variants always do. Mark the inputs that `infer` reads, such as axes and shapes,
+   * or each run waits to copy them back. */
   uint64_t host_inputs;
   uint64_t host_outputs;
   const void *data;
@@ -220,7 +222,8 @@ typedef struct tfp_call_services {
 
   /* `run`. Supplies an output that the host did not allocate. Its shape must agree with what
    * `infer` said. `allocate_output` returns `outputs[output]`, or NULL with the status set (its
-   * code is in tfp_host.status_code). `set_output` shares the tensor as `keep` does. */
+   * code is in tfp_host.status_code). `set_output` shares the tensor as `keep` does, or copies it
+   * to where the output lives. */
   const tfp_tensor *(*allocate_output)(tfp_call *call, int32_t output, int32_t rank,
                                        const int64_t *dims);
   tfp_code (*set_output)(tfp_call *call, int32_t output, const tfp_tensor *tensor);

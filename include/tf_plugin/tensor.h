@@ -117,6 +117,8 @@ typedef struct tfp_tensor_services {
   /* Like `keep`, for the run of elements that starts at element `first` and fills the shape. */
   tfp_code (*keep_part)(const tfp_tensor *tensor, int64_t first, int32_t rank, const int64_t *dims,
                         tfp_tensor **kept, tfp_status *status);
+  /* Like `keep`, but the result is in host memory. It waits for a copy from a device. */
+  tfp_code (*to_host)(const tfp_tensor *tensor, tfp_tensor **kept, tfp_status *status);
   /* Accepts NULL. */
   void (*release)(tfp_tensor *tensor);
   /* Copies `count` elements of any type over valid ones in host memory: strings are duplicated

@@ -17,7 +17,7 @@ typedef tfp_code (*tfp_variable_editor)(void *context, const tfp_tensor *value, 
  * FAILED_PRECONDITION if a value is needed and the variable has none. */
 typedef struct tfp_variable_services {
   uint32_t struct_size;
-  /* The present value, for `release`. Later writes do not change it. */
+  /* The present value, in host memory, for `release`. Later writes do not change it. */
   tfp_code (*read)(const tfp_tensor *handle, tfp_tensor **value, tfp_status *status);
   /* Replaces the value with one of the same type. Plans that folded the old one become stale. */
   tfp_code (*assign)(const tfp_tensor *handle, const tfp_tensor *value, tfp_status *status);

@@ -1,0 +1,14 @@
+/* Adds the copies between host memory and devices that a placed graph needs. Arguments, results,
+ * and the inputs and outputs of branches and loops are in host memory. */
+#ifndef CORE_EXEC_TRANSFERS_H
+#define CORE_EXEC_TRANSFERS_H
+
+#include "exec/ir.h"
+
+/* Sets every value's `home`. Constants need no node: lowering sends them where they are used. */
+tfp_code add_transfers(struct compilation *compilation, tfp_status *status);
+
+/* Where the node wants that input. */
+tfp_device *node_input_home(const tfp_node *node, int32_t input);
+
+#endif
