@@ -7,6 +7,7 @@ exec_tests = \
   %D%/variables_test
 check_PROGRAMS += $(exec_tests)
 TESTS += $(exec_tests)
+THREAD_TESTS += %D%/phases_test %D%/session_test %D%/variables_test
 
 check_LTLIBRARIES += %D%/probe.la
 %C%_probe_la_SOURCES = %D%/probe_plugin.c %D%/probe_counts.h

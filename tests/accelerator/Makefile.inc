@@ -1,0 +1,19 @@
+if HAVE_CMOCKA
+check_LTLIBRARIES += %D%/sim.la
+%C%_sim_la_SOURCES = \
+  %D%/sim.h \
+  %D%/sim_counts.h \
+  %D%/sim_device.c \
+  %D%/sim_plugin.c \
+  %D%/sim_stream.c
+%C%_sim_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -I$(srcdir)/tests
+%C%_sim_la_LDFLAGS = $(PLUGIN_LDFLAGS) -rpath /nowhere
+%C%_sim_la_LIBADD = libsdk.la -lm
+SIM_CPPFLAGS = -DSIM_PLUGIN='"$(abs_builddir)/%D%/.libs/sim.so"'
+
+check_PROGRAMS += %D%/placement_test
+TESTS += %D%/placement_test
+THREAD_TESTS += %D%/placement_test
+%C%_placement_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(SIM_CPPFLAGS)
+%C%_placement_test_LDADD = tests/exec/libbuilders.la $(FIXTURE_LIBS)
+endif
