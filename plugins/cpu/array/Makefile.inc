@@ -3,6 +3,8 @@ cpu_la_SOURCES += \
   %D%/arguments.h \
   %D%/assert.c \
   %D%/blocks.c \
+  %D%/combine.c \
+  %D%/combine.h \
   %D%/copy.c \
   %D%/copy.h \
   %D%/families.c \
@@ -29,4 +31,8 @@ cpu_la_SOURCES += \
   %D%/saver.c \
   %D%/scatter.c \
   %D%/shape.c \
-  %D%/slice.c
+  %D%/slice.c \
+  %D%/stack.c \
+  %D%/tensor_array.c \
+  %D%/tensor_array.h \
+  %D%/tensor_array_ops.c

@@ -73,6 +73,10 @@ static inline tfp_code set_shape(tfp_call *call, int32_t output, tfp_shape shape
   return host->call->set_shape(call, output, shape.rank, shape.dims);
 }
 
+static inline void *element_at(const tfp_tensor *tensor, int64_t position) {
+  return (char *)tensor->data + position * element_size(tensor);
+}
+
 /* allocate_output with a code. */
 tfp_code new_output(tfp_call *call, int32_t output, tfp_shape shape, const tfp_tensor **tensor);
 

@@ -21,5 +21,7 @@ extern const struct cpu_family saver_family;
 extern const struct cpu_family scatter_family;
 extern const struct cpu_family shape_family;
 extern const struct cpu_family slice_family;
+extern const struct cpu_family stack_family;
+extern const struct cpu_family tensor_array_family;
 
 #endif

@@ -96,6 +96,18 @@ tfp_code merge_element_shape(tfp_call *call, int32_t input, struct partial_shape
   return merge_item_shape(call, shape, shape_view(&given));
 }
 
+tfp_code check_lengths(tfp_call *call, const tfp_tensor *lengths, int64_t rows) {
+  int64_t sum = 0;
+  for (int64_t i = 0; i < lengths->count; i++) {
+    TRY(dim_add(call, &sum, index_at(lengths, i)));
+  }
+  if (sum != rows) {
+    return INVALID(call, "lengths must not be negative, and must add up to the %" PRId64 " rows",
+                   rows);
+  }
+  return TFP_OK;
+}
+
 void list_content_shape(tfp_call *call, struct partial_shape *shape) {
   const tfp_tensor *content = host->call->input_content(call, 0);
   shape_assign(shape, content == NULL ? (tfp_shape){TFP_UNKNOWN_SIZE} : shape_of(content));

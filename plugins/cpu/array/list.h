@@ -37,6 +37,9 @@ tfp_code merge_element_shape(tfp_call *call, int32_t input, struct partial_shape
 /* shape_merge with a message. */
 tfp_code merge_item_shape(tfp_call *call, struct partial_shape *shape, tfp_shape other);
 
+/* INVALID_ARGUMENT unless the lengths divide up this many rows. */
+tfp_code check_lengths(tfp_call *call, const tfp_tensor *lengths, int64_t rows);
+
 /* Shape functions. */
 
 /* What is known of the items of input 0. */

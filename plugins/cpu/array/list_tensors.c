@@ -119,14 +119,7 @@ static tfp_code infer_split(tfp_call *call) {
 static tfp_code run_split(tfp_call *call) {
   const tfp_tensor *tensor = call->inputs[0];
   const tfp_tensor *lengths = call->inputs[2];
-  int64_t sum = 0;
-  for (int64_t i = 0; i < lengths->count; i++) {
-    TRY(dim_add(call, &sum, index_at(lengths, i)));
-  }
-  if (sum != tensor->dims[0]) {
-    return INVALID(call, "lengths must not be negative, and must add up to the %" PRId64 " rows",
-                   tensor->dims[0]);
-  }
+  TRY(check_lengths(call, lengths, tensor->dims[0]));
   struct partial_shape any_length;
   shape_assign(&any_length, shape_of(tensor));
   any_length.dims[0] = TFP_UNKNOWN_SIZE;
