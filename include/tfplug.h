@@ -24,6 +24,18 @@ TF_CAPI_EXPORT const char *tfp_version(void);
 /* A static name such as "float32". */
 TF_CAPI_EXPORT const char *tfp_type_name(TF_DataType dtype);
 
+/* The log. */
+
+/* The higher, the more is said. */
+enum { TFP_LEVEL_ERROR = 1, TFP_LEVEL_WARNING = 2, TFP_LEVEL_INFO = 3, TFP_LEVEL_DEBUG = 4 };
+
+/* Called on any thread, but one call at a time. The message has no line end, and is borrowed. A
+ * hook must not call this library. */
+typedef void (*tfp_log_hook)(void *context, int32_t level, const char *message);
+/* Sends the messages up to `level` to the hook, whatever TFPLUG_LOG sends to standard error. NULL
+ * removes it. Once this returns, the previous hook is not running and will not be called again. */
+TF_CAPI_EXPORT void tfp_set_log_hook(tfp_log_hook hook, void *context, int32_t level);
+
 /* Models. */
 
 typedef struct tfp_model tfp_model;
@@ -145,6 +157,13 @@ TF_CAPI_EXPORT void tfp_handle_summary(TFE_TensorHandle *handle, char *text, siz
 
 /* Plugins and devices. */
 
+typedef struct tfp_option_summary {
+  const char *key;
+  const char *help;
+  const char *values;   /* what it takes, in words */
+  const char *fallback; /* what applies without it, or "" */
+} tfp_option_summary;
+
 typedef struct tfp_plugin_summary {
   const char *name;
   const char *version; /* "" if unknown */
@@ -155,6 +174,12 @@ typedef struct tfp_plugin_summary {
   const char *const *device_types;
   const char *const *schemes; /* "" stands for plain paths */
   const char *const *kernels; /* the ops that it has kernels for */
+  const char *const *ops;     /* that it defines */
+  const char *const *wrapper_types;
+  const tfp_option_summary *const *options; /* that it declares */
+  const char *tie; /* something that another plugin claims with the same priority, or "" */
+  const char *pin; /* its SHA-256 in the config, or "" */
+  int32_t priority;
 } tfp_plugin_summary;
 
 typedef struct tfp_device_summary {

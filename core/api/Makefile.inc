@@ -10,6 +10,7 @@ nodist_libcore_la_SOURCES += $(api_generated)
 libcore_la_SOURCES += \
   %D%/attributes.c \
   %D%/buffer.c \
+  %D%/config.c %D%/list.c %D%/list.h \
   %D%/constant.c \
   %D%/custom_device.c \
   %D%/description.c \

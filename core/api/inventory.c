@@ -1,7 +1,9 @@
-/* What tfplug.h tells about the library itself: its version, plugins and devices. */
+/* What tfplug.h tells about the library itself: its version, log, plugins and devices. */
 #include "loader/inventory.h"
 
 #include "api/internal.h"
+#include "api/list.h"
+#include "base/log.h"
 #include "host/host.h"
 
 #include <stdlib.h>
@@ -16,36 +18,28 @@ const char *tfp_type_name(TF_DataType dtype) {
   return dtype_name((tfp_dtype)dtype);
 }
 
-/* A client sees only `items`. The strings that they lead to last as long as the process. */
-struct list {
-  struct arena arena;
-  const void *items[];
-};
+_Static_assert((int)TFP_LEVEL_ERROR == TFP_LOG_ERROR && (int)TFP_LEVEL_DEBUG == TFP_LOG_DEBUG,
+               "clients and plugins number the levels alike");
 
-static struct list *new_list(size_t count) {
-  return calloc(1, sizeof(struct list) + (count + 1) * sizeof(void *));
+void tfp_set_log_hook(tfp_log_hook hook, void *context, int32_t level) {
+  log_set_hook(hook, context, level);
 }
 
-void tfp_list_free(const void *list) {
-  if (list != NULL) {
-    struct list *whole = (struct list *)((const char *)list - offsetof(struct list, items));
-    arena_free(&whole->arena);
-    free(whole);
+static const tfp_option_summary *const *summarize_options(const struct declaration *declaration,
+                                                          struct arena *arena) {
+  const tfp_option_summary **list = arena_zeroed(arena, declaration->count + 1, sizeof *list);
+  for (size_t i = 0; list != NULL && i < declaration->count; i++) {
+    const tfp_option *option = &declaration->options[i];
+    struct text values = {0};
+    option_describe_values(option, &values);
+    const tfp_option_summary summary = {option->key, option->help, text_keep(&values, arena),
+                                        option->fallback};
+    list[i] = arena_copy(arena, &summary, sizeof summary);
+    if (summary.values == NULL || list[i] == NULL) {
+      return NULL;
+    }
   }
-}
-
-/* The items, unless memory ran out before all `count` were made. */
-static const void *finish_list(struct list *list, size_t count, tfp_status *status) {
-  bool complete = list != NULL;
-  for (size_t i = 0; complete && i < count; i++) {
-    complete = list->items[i] != NULL;
-  }
-  if (!complete) {
-    tfp_list_free(list != NULL ? list->items : NULL);
-    status_no_memory(status);
-    return NULL;
-  }
-  return list->items;
+  return list;
 }
 
 static const char *const *with_null(struct name_list names, struct arena *arena) {
@@ -68,8 +62,15 @@ static const tfp_plugin_summary *summarize(const struct inventory_entry *entry,
       .device_types = with_null(entry->devices, arena),
       .schemes = with_null(entry->schemes, arena),
       .kernels = with_null(entry->kernels, arena),
+      .ops = with_null(entry->ops, arena),
+      .wrapper_types = with_null(entry->wrappers, arena),
+      .options = summarize_options(&entry->declaration, arena),
+      .tie = entry->tie,
+      .pin = entry->pin,
+      .priority = entry->priority,
   };
-  if (summary.device_types == NULL || summary.schemes == NULL || summary.kernels == NULL) {
+  if (summary.device_types == NULL || summary.schemes == NULL || summary.kernels == NULL ||
+      summary.ops == NULL || summary.wrapper_types == NULL || summary.options == NULL) {
     return NULL;
   }
   return arena_copy(arena, &summary, sizeof summary);
@@ -85,12 +86,12 @@ const tfp_plugin_summary *const *tfp_list_plugins(TF_Status *status) {
   if (inventory_list(true, &entries, &count, own) != TFP_OK) {
     return NULL;
   }
-  struct list *list = new_list(count);
+  struct api_list *list = api_list_new(count);
   for (size_t i = 0; list != NULL && i < count; i++) {
     list->items[i] = summarize(&entries[i], &list->arena);
   }
   free(entries);
-  return finish_list(list, count, own);
+  return api_list_finish(list, count, own);
 }
 
 const tfp_device_summary *const *tfp_list_devices(TF_Status *status) {
@@ -100,7 +101,7 @@ const tfp_device_summary *const *tfp_list_devices(TF_Status *status) {
     return NULL;
   }
   size_t count = set.count;
-  struct list *list = new_list(count);
+  struct api_list *list = api_list_new(count);
   for (size_t i = 0; list != NULL && i < count; i++) {
     const tfp_device *device = set.devices[i];
     const char *description = device->info.description;
@@ -110,5 +111,5 @@ const tfp_device_summary *const *tfp_list_devices(TF_Status *status) {
     list->items[i] = arena_copy(&list->arena, &summary, sizeof summary);
   }
   device_set_free(&set);
-  return finish_list(list, count, own);
+  return api_list_finish(list, count, own);
 }

@@ -38,6 +38,12 @@ const char *text_string(const struct text *text) {
   return text->data == NULL ? "" : text->data;
 }
 
+const char *text_keep(struct text *text, struct arena *arena) {
+  const char *kept = text->failed ? NULL : arena_string(arena, text_string(text), text->size);
+  text_free(text);
+  return kept;
+}
+
 void text_free(struct text *text) {
   free(text->data);
   *text = (struct text){0};

@@ -1,17 +1,27 @@
 libcore_la_SOURCES += \
+  %D%/advice.c %D%/advice.h \
   %D%/ascii.h \
+  %D%/audit.c %D%/audit.h \
   %D%/by_call.c %D%/by_call.h \
   %D%/catalog.c %D%/catalog.h \
+  %D%/declaration.c %D%/declaration.h \
+  %D%/edit.c %D%/edit.h \
+  %D%/findings.c %D%/findings.h \
   %D%/ini.c %D%/ini.h \
+  %D%/ini_edit.c %D%/ini_edit.h \
   %D%/inventory.c %D%/inventory.h \
   %D%/layout.c %D%/layout.h \
   %D%/library.c %D%/library.h \
   %D%/loader.c %D%/loader.h \
+  %D%/locked_file.c %D%/locked_file.h \
   %D%/manifest.c %D%/manifest.h \
   %D%/options.c %D%/options.h \
   %D%/pin.c %D%/pin.h \
   %D%/registry.c %D%/registry.h \
+  %D%/review.c %D%/review.h \
   %D%/settings.c %D%/settings.h \
+  %D%/spelling.c %D%/spelling.h \
+  %D%/ties.c %D%/ties.h \
   %D%/wrapper_definition.c %D%/wrapper_definition.h \
   %D%/tables.c %D%/tables.h
 

@@ -1,6 +1,8 @@
 #include "loader/catalog.h"
 
 #include "base/log.h"
+#include "loader/advice.h"
+#include "loader/review.h"
 #include "loader/settings.h"
 
 #include <dirent.h>
@@ -72,6 +74,9 @@ static tfp_code read_config_file(struct catalog *catalog, const char *path, tfp_
   TRY(ini_read(&catalog->arena, path, &file, status));
   log_message(TFP_LOG_INFO, file.text == NULL ? "there is no config %s" : "read the config %s",
               path);
+  if (file.text != NULL && !ARRAY_PUSH(&catalog->files, file.path)) {
+    return status_no_memory(status);
+  }
   return settings_apply(catalog, &file, status);
 }
 
@@ -93,6 +98,7 @@ static tfp_code read_named_config(struct catalog *catalog, const char *name, tfp
 static tfp_code read_config(struct catalog *catalog, tfp_status *status) {
   const char *name = secure_getenv("TFPLUG_CONFIG");
   if (name != NULL && name[0] != '\0') {
+    catalog->is_named_by_environment = true;
     return read_named_config(catalog, name, status);
   }
   catalog->config_path = layout_resolve(&catalog->arena, catalog->layout.config_dir, "tfplug.conf");
@@ -124,30 +130,42 @@ static tfp_code read_manifest(struct catalog *catalog, const char *path, tfp_sta
   return TFP_OK;
 }
 
-static const char *keep_text(struct arena *arena, struct text *text) {
-  const char *kept = text->failed ? NULL : arena_string(arena, text->data, text->size);
-  text_free(text);
-  return kept;
+const char *catalog_default_path(struct catalog *catalog, const char *name) {
+  struct text text = {0};
+  text_format(&text, "%s/%s.so", catalog->layout.plugin_dir, name);
+  return text_keep(&text, &catalog->arena);
 }
 
-static void decide_state(const struct catalog *catalog, struct plugin *plugin) {
+tfp_code catalog_check_pinned(struct catalog *catalog, const struct plugin *plugin,
+                              tfp_status *status) {
+  if (catalog->verify != VERIFY_REQUIRED || plugin->pin != NULL) {
+    return TFP_OK;
+  }
+  struct text first = {0};
+  if (plugin->by_call) {
+    text_format(&first, "put \"path = %s\" under [plugin.%s] in %s, and ", plugin->path,
+                plugin->name, catalog->config_path);
+  }
+  status_format(status, TFP_FAILED_PRECONDITION,
+                "it is not pinned, and the config says verify = required; %srun `%s`",
+                text_string(&first), advice_command(catalog, "pin", plugin, NULL));
+  text_free(&first);
+  return TFP_FAILED_PRECONDITION;
+}
+
+static void decide_state(struct catalog *catalog, struct plugin *plugin) {
   const struct ini_line *line = plugin->enabled_line;
   if (line == NULL) {
     plugin->enabled = plugin->manifest_path == NULL || plugin->manifest.on_by_default;
   }
-  if (line != NULL && !plugin->enabled) {
-    plugin->state = PLUGIN_DISABLED;
-    status_format(&plugin->reason, TFP_FAILED_PRECONDITION,
-                  "%s turns it off; to enable it, set \"enabled = yes\" there, under [plugin.%s]",
-                  plugin->decided_by, plugin->name);
-  } else if (plugin->reason.code != TFP_OK) {
+  if (plugin->reason.code != TFP_OK && (plugin->enabled || line == NULL)) {
     plugin->state = PLUGIN_FAILED;
   } else if (!plugin->enabled) {
     plugin->state = PLUGIN_DISABLED;
-    status_format(
-        &plugin->reason, TFP_FAILED_PRECONDITION,
-        "it is off by default; to enable it, put \"enabled = yes\" under [plugin.%s] in %s",
-        plugin->name, catalog->config_path);
+    status_format(&plugin->reason, TFP_FAILED_PRECONDITION, "%s %s; to enable it, run `%s`",
+                  line != NULL ? plugin->decided_by : "it",
+                  line != NULL ? "turns it off" : "is off by default",
+                  advice_command(catalog, "enable", plugin, line));
   } else {
     plugin->state = PLUGIN_ENABLED;
   }
@@ -157,8 +175,9 @@ static tfp_code settle(struct catalog *catalog, struct plugin *plugin, tfp_statu
   struct arena *arena = &catalog->arena;
   struct text text = {0};
   if (plugin->path == NULL) {
-    text_format(&text, "%s/%s.so", catalog->layout.plugin_dir, plugin->name);
-    plugin->path = keep_text(arena, &text);
+    plugin->path = catalog_default_path(catalog, plugin->name);
+    plugin->is_unknown =
+        plugin->manifest_path == NULL && plugin->path != NULL && access(plugin->path, F_OK) != 0;
   } else {
     plugin->path = layout_resolve(arena, catalog->layout.plugin_dir, plugin->path);
   }
@@ -167,10 +186,14 @@ static tfp_code settle(struct catalog *catalog, struct plugin *plugin, tfp_statu
   } else {
     const struct ini_line *line = plugin->enabled_line ? plugin->enabled_line : plugin->heading;
     text_format(&text, "%s:%d", line->path, line->number);
-    plugin->decided_by = keep_text(arena, &text);
+    plugin->decided_by = text_keep(&text, arena);
   }
-  if (plugin->path == NULL || plugin->decided_by == NULL) {
+  if (plugin->path == NULL || plugin->decided_by == NULL ||
+      (!plugin->is_unknown && !ARRAY_PUSH(&catalog->known, plugin))) {
     return status_no_memory(status);
+  }
+  if (plugin->pin != NULL) {
+    plugin->pin_command = advice_command(catalog, "pin", plugin, plugin->pin);
   }
   decide_state(catalog, plugin);
   return TFP_OK;
@@ -194,6 +217,7 @@ tfp_code catalog_read(struct catalog *catalog, tfp_status *status) {
   for (size_t i = 0; i < catalog->plugins.count; i++) {
     TRY(settle(catalog, catalog->plugins.items[i], status));
   }
+  review_catalog(catalog);
   return TFP_OK;
 }
 
@@ -209,6 +233,9 @@ void catalog_free(struct catalog *catalog) {
     arena_free(&plugin->tables);
   }
   free(catalog->plugins.items);
+  free(catalog->known.items);
+  free(catalog->files.items);
+  map_free(&catalog->lines);
   map_free(&catalog->by_name);
   arena_free(&catalog->arena);
   *catalog = (struct catalog){0};

@@ -30,6 +30,7 @@ struct plugin {
   const struct ini_line *heading;      /* its first section, or NULL */
   const struct ini_line *enabled_line; /* NULL leaves it to the manifest */
   const struct ini_line *pin;
+  const char *pin_command; /* that pins it again; NULL without a pin */
   bool enabled;
   bool required;
   bool sealed;
@@ -40,7 +41,9 @@ struct plugin {
   const char *manifest_path; /* NULL if it has none */
   struct manifest manifest;
 
-  bool by_call; /* no config or manifest knows it */
+  bool by_call;    /* no config or manifest knows it */
+  bool is_unknown; /* only a heading names it: it has no manifest, `path` or file */
+  bool is_unfit;   /* its probe failed */
   enum plugin_state state;
   const char *decided_by;
   tfp_status reason;     /* why it is disabled or failed */
@@ -53,8 +56,12 @@ struct catalog {
   struct arena arena;
   struct layout layout;
   const char *config_path; /* the main file, which need not exist */
+  bool is_named_by_environment;
+  ARRAY_OF(const char *) files; /* of the config, as they were read */
+  struct map lines;             /* for settings_line */
   enum verify_mode verify;
   ARRAY_OF(struct plugin *) plugins; /* in name order */
+  ARRAY_OF(struct plugin *) known;   /* those that have a manifest or a file */
   struct map by_name;
 };
 
@@ -67,5 +74,12 @@ void catalog_free(struct catalog *catalog);
 struct plugin *catalog_find(const struct catalog *catalog, const char *name);
 /* Finds or adds it. NULL if memory ran out. */
 struct plugin *catalog_plugin(struct catalog *catalog, const char *name);
+
+/* Where its file is unless the config says otherwise. NULL if memory ran out. */
+const char *catalog_default_path(struct catalog *catalog, const char *name);
+
+/* FAILED_PRECONDITION if the config demands pins, and the plugin has none. */
+tfp_code catalog_check_pinned(struct catalog *catalog, const struct plugin *plugin,
+                              tfp_status *status);
 
 #endif

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -74,6 +75,9 @@ static tfp_code parse_heading(struct parser *parser) {
   parser->line.section = take_name(parser);
   if (parser->line.section == NULL) {
     return status_no_memory(parser->status);
+  }
+  if (strlen(parser->line.section) > INI_LONGEST_HEADING) {
+    return malformed(parser, "a heading may have at most 200 characters");
   }
   if (parser->line.section[0] == '\0' || !take(parser, ']') || !at_end(parser)) {
     return malformed(parser, "a heading is [NAME] on a line of its own, where NAME has only "
@@ -200,12 +204,23 @@ static tfp_code read_all(int descriptor, const char *path, struct text *text, tf
   }
 }
 
+/* A link to nothing is a file that got lost, and not the wish to have none. */
+static tfp_code check_absent(const char *path, tfp_status *status) {
+  struct stat link;
+  if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode)) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "%s is a link to a file that does not exist; restore that, or remove the link",
+                path);
+  }
+  return TFP_OK;
+}
+
 tfp_code ini_read(struct arena *arena, const char *path, struct ini_file *file,
                   tfp_status *status) {
   *file = (struct ini_file){0};
   int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
   if (descriptor < 0) {
-    return errno == ENOENT ? TFP_OK : unreadable(path, status);
+    return errno == ENOENT ? check_absent(path, status) : unreadable(path, status);
   }
   struct text text = {0};
   tfp_code code = read_all(descriptor, path, &text, status);

@@ -11,7 +11,7 @@
 
 #include <stdbool.h>
 
-enum { INI_LARGEST_FILE = 4 << 20 };
+enum { INI_LARGEST_FILE = 4 << 20, INI_LONGEST_HEADING = 200 };
 
 struct ini_span {
   size_t start;

@@ -1,8 +1,9 @@
 #include "loader/inventory.h"
 
-#include "loader/loader.h"
+#include "loader/ties.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *inventory_state_name(enum plugin_state state) {
   static const char *const names[] = {
@@ -16,10 +17,15 @@ const char *inventory_state_name(enum plugin_state state) {
 
 static tfp_code describe(struct loader *loader, struct plugin *plugin,
                          struct inventory_entry *entry, tfp_status *status) {
-  struct manifest *manifest = &plugin->manifest;
-  /* A loaded plugin speaks for itself, whatever its manifest said. */
-  if (plugin->state == PLUGIN_LOADED && manifest->version != plugin->descriptor.version) {
-    TRY(manifest_describe(&loader->catalog.arena, &plugin->descriptor, manifest, status));
+  const struct manifest *manifest = &plugin->manifest;
+  const char *tie = "";
+  if (plugin->state == PLUGIN_LOADED && ties_check_plugin(loader, plugin, status) != TFP_OK) {
+    const char *message = status_message(status);
+    tie = arena_string(&loader->catalog.arena, message, strlen(message));
+    status_clear(status);
+  }
+  if (tie == NULL) {
+    return status_no_memory(status);
   }
   *entry = (struct inventory_entry){
       .name = plugin->name,
@@ -33,21 +39,17 @@ static tfp_code describe(struct loader *loader, struct plugin *plugin,
       .schemes = manifest->provides[TABLE_FILESYSTEM],
       .ops = manifest->provides[TABLE_OP],
       .kernels = manifest->provides[TABLE_KERNEL],
+      .tie = tie,
+      .pin = plugin->pin != NULL ? plugin->pin->value : "",
+      .priority = (int32_t)plugin->priority,
+      .declaration = manifest->declaration,
   };
   return TFP_OK;
 }
 
-static tfp_code list_locked(struct loader *loader, bool open_enabled,
-                            struct inventory_entry **entries, size_t *count, tfp_status *status) {
-  if (!loader->has_catalog) {
-    return loader->host == NULL
-               ? FAIL(status, TFP_INTERNAL, "the plugin loader has not been started")
-               : status_copy(status, &loader->outcome);
-  }
+static tfp_code list_locked(struct loader *loader, struct inventory_entry **entries, size_t *count,
+                            tfp_status *status) {
   const struct catalog *catalog = &loader->catalog;
-  for (size_t i = 0; open_enabled && i < catalog->plugins.count; i++) {
-    loader_open(loader, catalog->plugins.items[i]);
-  }
   struct inventory_entry *list = calloc(catalog->plugins.count + 1, sizeof *list);
   if (list == NULL) {
     return status_no_memory(status);
@@ -65,11 +67,11 @@ static tfp_code list_locked(struct loader *loader, bool open_enabled,
 
 tfp_code inventory_list(bool open_enabled, struct inventory_entry **entries, size_t *count,
                         tfp_status *status) {
-  struct loader *loader = loader_lock(status);
+  struct loader *loader = loader_lock_for_survey(open_enabled, status);
   if (loader == NULL) {
     return status->code;
   }
-  tfp_code code = list_locked(loader, open_enabled, entries, count, status);
+  tfp_code code = list_locked(loader, entries, count, status);
   loader_unlock();
   return code;
 }

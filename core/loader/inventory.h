@@ -3,6 +3,7 @@
 #define CORE_LOADER_INVENTORY_H
 
 #include "base/status.h"
+#include "loader/declaration.h"
 
 #include <stdbool.h>
 
@@ -32,6 +33,10 @@ struct inventory_entry {
   struct name_list schemes;
   struct name_list ops;     /* that it defines */
   struct name_list kernels; /* the ops that it has kernels for */
+  const char *tie;          /* the first thing that another plugin claims equally, or "" */
+  const char *pin;          /* or "" */
+  int32_t priority;
+  struct declaration declaration;
 };
 
 /* "disabled", "enabled", "loaded" or "failed". */

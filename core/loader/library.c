@@ -1,14 +1,16 @@
 #include "loader/library.h"
 
 #include "base/array.h"
-#include "loader/pin.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <link.h>
 #include <ltdl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -131,7 +133,9 @@ static tfp_code verify_and_map(int contents, const struct stat *info,
                                const struct library_request *request, lt_dlhandle *handle,
                                tfp_status *status) {
   if (request->pin != NULL) {
-    TRY(pin_check(contents, request->path, request->pin, status));
+    char digest[PIN_DIGITS + 1];
+    TRY(pin_digest(contents, request->path, digest, status));
+    TRY(pin_compare(digest, request->path, request->pin, request->pin_command, status));
   }
   *handle = find_mapped(info);
   if (*handle != NULL) {
@@ -145,15 +149,64 @@ static tfp_code verify_and_map(int contents, const struct stat *info,
   return ARRAY_PUSH(&libraries, library) ? TFP_OK : status_no_memory(status);
 }
 
+/* Whoever can write to a directory can replace its files, unless it is sticky. */
+static tfp_code check_directory(const char *path, char *entry, tfp_status *status) {
+  const char *directory = dirname(entry);
+  struct stat info;
+  if (stat(directory, &info) == 0 && (info.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "its file %s can be replaced by any user; run chmod o-w on %s", path, directory);
+  }
+  return TFP_OK;
+}
+
+static tfp_code check_file(int file, const struct library_request *request, struct stat *info,
+                           tfp_status *status) {
+  if (fstat(file, info) != 0 || !S_ISREG(info->st_mode)) {
+    return refuse(request->path, "is not a regular file; correct the plugin's `path`", status);
+  }
+  if (request->trust_any_writer) {
+    return TFP_OK;
+  }
+  if ((info->st_mode & S_IWOTH) != 0) {
+    return refuse(request->path, "can be changed by any user; run chmod o-w on it", status);
+  }
+  /* Both the name, which may be a link, and the file itself. */
+  char entry[PATH_MAX];
+  snprintf(entry, sizeof entry, "%s", request->path);
+  TRY(check_directory(request->path, entry, status));
+  return realpath(request->path, entry) == NULL ? TFP_OK
+                                                : check_directory(request->path, entry, status);
+}
+
+static tfp_code open_for_reading(const char *path, int *file, tfp_status *status) {
+  *file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+  if (*file < 0 && errno == ENOENT) {
+    return refuse(path, "is missing; reinstall the plugin or correct its `path`", status);
+  }
+  if (*file < 0) {
+    return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s cannot be read: %s", path,
+                strerror(errno));
+  }
+  return TFP_OK;
+}
+
+tfp_code library_digest(const char *path, char digest[PIN_DIGITS + 1], tfp_status *status) {
+  int file = -1;
+  TRY(open_for_reading(path, &file, status));
+  struct stat info;
+  tfp_code code = check_file(file, &(struct library_request){.path = path}, &info, status);
+  if (code == TFP_OK) {
+    code = pin_digest(file, path, digest, status);
+  }
+  close(file);
+  return code;
+}
+
 static tfp_code open_file(int file, const struct library_request *request, lt_dlhandle *handle,
                           tfp_status *status) {
   struct stat info;
-  if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode)) {
-    return refuse(request->path, "is not a regular file; correct the plugin's `path`", status);
-  }
-  if ((info.st_mode & S_IWOTH) != 0 && !request->trust_any_writer) {
-    return refuse(request->path, "can be changed by any user; run chmod o-w on it", status);
-  }
+  TRY(check_file(file, request, &info, status));
   if (request->pin == NULL || !request->sealed) {
     return verify_and_map(file, &info, request, handle, status);
   }
@@ -166,14 +219,8 @@ static tfp_code open_file(int file, const struct library_request *request, lt_dl
 
 tfp_code library_open(const struct library_request *request, const tfp_plugin **descriptor,
                       tfp_status *status) {
-  int file = open(request->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-  if (file < 0 && errno == ENOENT) {
-    return refuse(request->path, "is missing; reinstall the plugin or correct its `path`", status);
-  }
-  if (file < 0) {
-    return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s cannot be read: %s", request->path,
-                strerror(errno));
-  }
+  int file = -1;
+  TRY(open_for_reading(request->path, &file, status));
   lt_dlhandle handle = NULL;
   tfp_code code = open_file(file, request, &handle, status);
   close(file);

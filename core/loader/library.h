@@ -3,7 +3,7 @@
 #define CORE_LOADER_LIBRARY_H
 
 #include "base/status.h"
-#include "loader/ini.h"
+#include "loader/pin.h"
 
 #include <stdbool.h>
 #include <tf_plugin/plugin.h>
@@ -11,6 +11,7 @@
 struct library_request {
   const char *path;           /* absolute */
   const struct ini_line *pin; /* its value is 64 hex digits; NULL checks nothing */
+  const char *pin_command;    /* with a pin: for the message about a stale one */
   bool sealed;                /* with a pin: load a copy that cannot change after it is hashed */
   bool trust_any_writer;      /* accept a file that every user may change */
   const char *name;           /* for a library that has none of its own; may be NULL */
@@ -38,6 +39,9 @@ void library_use_adapter(const struct library_adapter *adapter);
  * checked. A file is mapped once, however it is reached, and never unloaded. */
 tfp_code library_open(const struct library_request *request, const tfp_plugin **descriptor,
                       tfp_status *status);
+
+/* The SHA-256 of a file that library_open would go on to hash. */
+tfp_code library_digest(const char *path, char digest[PIN_DIGITS + 1], tfp_status *status);
 
 bool library_is_same_file(const char *path, const char *other_path);
 

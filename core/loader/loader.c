@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "loader/library.h"
+#include "loader/review.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -94,7 +95,7 @@ static bool is_adapted(const struct plugin *plugin) {
   return (plugin->descriptor.flags & PLUGIN_ADAPTED) != 0;
 }
 
-static int32_t table_priority(enum table_kind kind, const struct offer *offer) {
+int32_t offer_priority(enum table_kind kind, const struct offer *offer) {
   return kind == TABLE_KERNEL ? ((const tfp_kernel *)offer->table)->priority : 0;
 }
 
@@ -107,8 +108,8 @@ static bool outranks(enum table_kind kind, const struct offer *held, const struc
   if (held->plugin->priority != added->plugin->priority) {
     return held->plugin->priority > added->plugin->priority;
   }
-  if (table_priority(kind, held) != table_priority(kind, added)) {
-    return table_priority(kind, held) > table_priority(kind, added);
+  if (offer_priority(kind, held) != offer_priority(kind, added)) {
+    return offer_priority(kind, held) > offer_priority(kind, added);
   }
   return strcmp(held->plugin->name, added->plugin->name) < 0;
 }
@@ -133,22 +134,6 @@ static tfp_code check_unclaimed(enum table_kind kind, const struct offer *staged
   return TFP_OK;
 }
 
-static void report_kernel_ties(const struct offer *added) {
-  const tfp_kernel *kernel = added->table;
-  for (const struct offer *rival = added->topic->offers; rival != NULL; rival = rival->next) {
-    const tfp_kernel *other = rival->table;
-    if (rival->plugin != added->plugin && rival->plugin->priority == added->plugin->priority &&
-        kernel->priority == other->priority &&
-        strcmp(kernel->device_type, other->device_type) == 0 &&
-        (kernel->types == 0 || other->types == 0 || (kernel->types & other->types) != 0)) {
-      log_message(TFP_LOG_WARNING,
-                  "plugins \"%s\" and \"%s\" both have a %s kernel for %s; the first by name wins "
-                  "unless the config gives the other a higher priority",
-                  rival->plugin->name, added->plugin->name, kernel->device_type, kernel->op);
-    }
-  }
-}
-
 static void commit(struct loader *loader, enum table_kind kind, struct offer *staged) {
   while (staged != NULL) {
     struct offer *offer = staged;
@@ -161,9 +146,6 @@ static void commit(struct loader *loader, enum table_kind kind, struct offer *st
     *place = offer;
     offer->topic->list.tables = NULL;
     loader->everything[kind].tables = NULL;
-    if (kind == TABLE_KERNEL) {
-      report_kernel_ties(offer);
-    }
   }
 }
 
@@ -185,8 +167,10 @@ tfp_code loader_register(struct loader *loader, struct plugin *plugin, tfp_statu
     TRY(stage(loader, plugin, kind, &staged[kind], status));
     TRY(plugin->by_call ? check_unclaimed(kind, staged[kind], status) : TFP_OK);
   }
-  TRY(call_hook(loader, plugin, plugin->descriptor.probe, "it cannot work on this machine",
-                status));
+  tfp_code code =
+      call_hook(loader, plugin, plugin->descriptor.probe, "it cannot work on this machine", status);
+  plugin->is_unfit = code != TFP_OK && code != TFP_INVALID_ARGUMENT;
+  TRY(code);
   TRY(call_hook(loader, plugin, plugin->descriptor.init, "it could not start", status));
   for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
     commit(loader, kind, staged[kind]);
@@ -213,16 +197,12 @@ static tfp_code follow_alias(struct loader *loader, const struct plugin *alias,
 }
 
 static tfp_code load(struct loader *loader, struct plugin *plugin, tfp_status *status) {
-  const struct catalog *catalog = &loader->catalog;
-  if (catalog->verify == VERIFY_REQUIRED && plugin->pin == NULL) {
-    return FAIL(status, TFP_FAILED_PRECONDITION,
-                "it is not pinned, and the config says verify = required; put \"sha256 = SUM\" "
-                "under [plugin.%s] in %s, with the sum from sha256sum %s",
-                plugin->name, catalog->config_path, plugin->path);
-  }
+  struct catalog *catalog = &loader->catalog;
+  TRY(catalog_check_pinned(catalog, plugin, status));
   const struct library_request request = {
       .path = plugin->path,
       .pin = catalog->verify == VERIFY_OFF ? NULL : plugin->pin,
+      .pin_command = plugin->pin_command,
       .sealed = plugin->sealed,
       .name = plugin->name,
       .by_call = plugin->by_call,
@@ -236,7 +216,16 @@ static tfp_code load(struct loader *loader, struct plugin *plugin, tfp_status *s
   if (is_adapted(plugin)) {
     TRY(manifest_describe(&loader->catalog.arena, &plugin->descriptor, &plugin->manifest, status));
   }
+  /* Its manifest may be absent, or out of date. */
+  TRY(declaration_describe(&catalog->arena, &plugin->descriptor, &plugin->manifest.declaration,
+                           status));
+  TRY(review_options(plugin, status));
   return loader_register(loader, plugin, status);
+}
+
+static void log_failure(const struct plugin *plugin) {
+  log_message(TFP_LOG_WARNING, "plugin \"%s\" did not load: %s", plugin->name,
+              status_message(&plugin->reason));
 }
 
 void loader_open(struct loader *loader, struct plugin *plugin) {
@@ -249,9 +238,36 @@ void loader_open(struct loader *loader, struct plugin *plugin) {
     log_message(TFP_LOG_INFO, "loaded plugin \"%s\" from %s", plugin->name, plugin->path);
   } else {
     arena_free(&plugin->tables);
-    log_message(TFP_LOG_WARNING, "plugin \"%s\" did not load: %s", plugin->name,
-                status_message(&plugin->reason));
+    log_failure(plugin);
   }
+}
+
+static tfp_code survey(struct loader *loader, bool open_enabled, tfp_status *status) {
+  if (!loader->has_catalog) {
+    return loader->host == NULL
+               ? FAIL(status, TFP_INTERNAL, "the plugin loader has not been started")
+               : status_copy(status, &loader->outcome);
+  }
+  struct catalog *catalog = &loader->catalog;
+  for (size_t i = 0; open_enabled && i < catalog->plugins.count; i++) {
+    loader_open(loader, catalog->plugins.items[i]);
+  }
+  for (size_t i = 0; i < catalog->plugins.count; i++) {
+    struct plugin *plugin = catalog->plugins.items[i];
+    if (plugin->state == PLUGIN_LOADED && plugin->manifest.version != plugin->descriptor.version) {
+      TRY(manifest_describe(&catalog->arena, &plugin->descriptor, &plugin->manifest, status));
+    }
+  }
+  return TFP_OK;
+}
+
+struct loader *loader_lock_for_survey(bool open_enabled, tfp_status *status) {
+  struct loader *loader = loader_lock(status);
+  if (loader != NULL && survey(loader, open_enabled, status) != TFP_OK) {
+    loader_unlock();
+    return NULL;
+  }
+  return loader;
 }
 
 static tfp_code register_builtin(struct loader *loader, const tfp_plugin *descriptor,
@@ -285,6 +301,9 @@ tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plu
   }
   for (size_t i = 0; i < catalog->plugins.count; i++) {
     struct plugin *plugin = catalog->plugins.items[i];
+    if (plugin->state == PLUGIN_FAILED) {
+      log_failure(plugin);
+    }
     if (plugin->required || plugin->manifest_path == NULL) {
       loader_open(loader, plugin);
     }

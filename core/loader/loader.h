@@ -18,6 +18,9 @@ struct offer {
   const void *table;
 };
 
+/* The table's own, which counts between plugins of equal priority. */
+int32_t offer_priority(enum table_kind kind, const struct offer *offer);
+
 /* An answer that was handed out, and so is never changed or freed. */
 struct table_list {
   const void **tables; /* NULL until it is asked for, and again when a plugin adds to it */
@@ -46,6 +49,9 @@ struct loader {
 /* The process's loader, locked. NULL, with the status set, if this thread holds it already: a
  * plugin that is being loaded has called back. */
 struct loader *loader_lock(tfp_status *status);
+/* The same, for a look at all the plugins, which works even if a required one failed. The manifest
+ * of each that is loaded then says what the plugin itself does. */
+struct loader *loader_lock_for_survey(bool open_enabled, tfp_status *status);
 void loader_unlock(void);
 
 tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plugin *builtin,

@@ -60,6 +60,7 @@ tfp_code manifest_read(struct arena *arena, const char *path, struct manifest *m
       TRY(read_key(arena, line, &found, status));
     }
   }
+  TRY(declaration_read(arena, &file, &found.declaration, status));
   if (found.version == NULL) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "%s gives no version under [manifest]", path);
   }
@@ -115,6 +116,7 @@ tfp_code manifest_describe(struct arena *arena, const tfp_plugin *descriptor,
   for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
     TRY(list_keys(arena, descriptor, kind, &found.provides[kind], status));
   }
+  TRY(declaration_describe(arena, descriptor, &found.declaration, status));
   *manifest = found;
   return TFP_OK;
 }
@@ -132,4 +134,5 @@ void manifest_write(const struct manifest *manifest, struct text *text) {
     }
     text_format(text, "\n");
   }
+  declaration_write(&manifest->declaration, text);
 }

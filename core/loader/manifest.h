@@ -3,6 +3,7 @@
 #define CORE_LOADER_MANIFEST_H
 
 #include "base/text.h"
+#include "loader/declaration.h"
 #include "loader/inventory.h"
 #include "loader/tables.h"
 
@@ -10,6 +11,7 @@ struct manifest {
   const char *version;
   bool on_by_default;
   struct name_list provides[TABLE_KIND_COUNT];
+  struct declaration declaration;
 };
 
 /* Names that commas or spaces separate, in the arena. */

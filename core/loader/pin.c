@@ -58,24 +58,28 @@ static bool digest_file(EVP_MD_CTX *context, int file, unsigned char *digest) {
   }
 }
 
-tfp_code pin_check(int file, const char *path, const struct ini_line *pin, tfp_status *status) {
-  unsigned char digest[EVP_MAX_MD_SIZE];
+tfp_code pin_digest(int file, const char *path, char digest[PIN_DIGITS + 1], tfp_status *status) {
+  unsigned char bytes[EVP_MAX_MD_SIZE];
   EVP_MD_CTX *context = EVP_MD_CTX_new();
-  bool hashed = digest_file(context, file, digest);
+  bool hashed = digest_file(context, file, bytes);
   EVP_MD_CTX_free(context);
   if (!hashed) {
     return FAIL(status, TFP_FAILED_PRECONDITION,
                 "cannot compute the SHA-256 of %s: it is unreadable, or OpenSSL failed", path);
   }
-  char digits[PIN_DIGITS + 1];
   for (size_t i = 0; i < PIN_DIGITS / 2; i++) {
-    snprintf(digits + 2 * i, 3, "%02x", digest[i]);
+    snprintf(digest + 2 * i, 3, "%02x", bytes[i]);
   }
-  if (!ascii_matches(pin->value, digits)) {
+  return TFP_OK;
+}
+
+tfp_code pin_compare(const char *digest, const char *path, const struct ini_line *pin,
+                     const char *command, tfp_status *status) {
+  if (!ascii_matches(pin->value, digest)) {
     return FAIL(status, TFP_FAILED_PRECONDITION,
                 "its file %s has the checksum %s, but %s:%d pins sha256 = %s; reinstall the plugin "
-                "or, if you upgraded it, put the new sum on that line",
-                path, digits, pin->path, pin->number, pin->value);
+                "or, if you upgraded it, pin it again with `%s`",
+                path, digest, pin->path, pin->number, pin->value, command);
   }
   return TFP_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "loader/loader.h"
 #include "loader/options.h"
+#include "loader/ties.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -107,22 +108,6 @@ static tfp_code explain_absence(const struct loader *loader, enum table_kind kin
   return code;
 }
 
-static tfp_code check_tie(enum table_kind kind, const struct offer *best, tfp_status *status) {
-  const struct offer *rival = best->next;
-  while (rival != NULL && rival->plugin == best->plugin) {
-    rival = rival->next;
-  }
-  if (table_types[kind].exclusive && rival != NULL &&
-      rival->plugin->priority == best->plugin->priority) {
-    return FAIL(status, TFP_FAILED_PRECONDITION,
-                "plugins \"%s\" and \"%s\" both provide %s \"%s\"; in the config, disable one or "
-                "give it a higher priority",
-                best->plugin->name, rival->plugin->name, table_types[kind].noun,
-                table_key(kind, best->table));
-  }
-  return TFP_OK;
-}
-
 /* NULL, with the status set, if there is none. */
 static const void *find_best(enum table_kind kind, const char *key, tfp_status *status) {
   struct loader *loader = enter(status);
@@ -133,7 +118,7 @@ static const void *find_best(enum table_kind kind, const char *key, tfp_status *
   const struct topic *topic = consult(loader, kind, key);
   if (topic == NULL || topic->offers == NULL) {
     explain_absence(loader, kind, key, topic == NULL ? NULL : topic->promises, status);
-  } else if (check_tie(kind, topic->offers, status) == TFP_OK) {
+  } else if (ties_check_best(kind, topic->offers, status) == TFP_OK) {
     table = topic->offers->table;
   }
   loader_unlock();
@@ -166,7 +151,7 @@ static tfp_code gather(enum table_kind kind, const struct topic *topic, table_ar
       return status_no_memory(status);
     }
     if (table_types[kind].exclusive) {
-      return check_tie(kind, offer, status);
+      return ties_check_best(kind, offer, status);
     }
   }
   return TFP_OK;
@@ -202,6 +187,60 @@ tfp_code registry_kernels(const char *op, const tfp_kernel *const **kernels, siz
   *count = found ? topic->list.count : 0;
   loader_unlock();
   return code;
+}
+
+static const struct offer *offer_of(struct loader *loader, const tfp_kernel *kernel) {
+  const struct topic *topic =
+      map_find(&loader->topics[TABLE_KERNEL], kernel->op, strlen(kernel->op));
+  const struct offer *offer = topic == NULL ? NULL : topic->offers;
+  while (offer != NULL && offer->table != kernel) {
+    offer = offer->next;
+  }
+  return offer;
+}
+
+tfp_code registry_check_kernel_tie(const tfp_kernel *best, const tfp_kernel *rival,
+                                   tfp_status *status) {
+  struct loader *loader = enter(status);
+  if (loader == NULL) {
+    return status->code;
+  }
+  const struct offer *one = offer_of(loader, best);
+  const struct offer *other = offer_of(loader, rival);
+  tfp_code code =
+      one == NULL || other == NULL ? TFP_OK : ties_check_pair(TABLE_KERNEL, one, other, status);
+  loader_unlock();
+  return code;
+}
+
+const char *registry_kernel_plugin(const tfp_kernel *kernel) {
+  tfp_status status = {0};
+  struct loader *loader = enter(&status);
+  status_clear(&status);
+  if (loader == NULL) {
+    return "";
+  }
+  const struct offer *offer = offer_of(loader, kernel);
+  loader_unlock();
+  return offer == NULL ? "" : offer->plugin->name;
+}
+
+void registry_describe_absent_kernels(const char *op, struct text *text) {
+  tfp_status status = {0};
+  struct loader *loader = enter(&status);
+  status_clear(&status);
+  if (loader == NULL) {
+    return;
+  }
+  const struct topic *topic = consult(loader, TABLE_KERNEL, op);
+  for (const struct promise *promise = topic == NULL ? NULL : topic->promises; promise != NULL;
+       promise = promise->next) {
+    if (promise->plugin->state != PLUGIN_LOADED) {
+      text_format(text, "; there is a kernel for %s in ", op);
+      describe_trouble(text, promise->plugin);
+    }
+  }
+  loader_unlock();
 }
 
 typedef bool (*table_order)(const void *one, const void *other);

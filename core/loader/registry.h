@@ -29,6 +29,14 @@ tfp_code registry_op(const char *name, const tfp_op **op, tfp_status *status);
 tfp_code registry_kernels(const char *op, const tfp_kernel *const **kernels, size_t *count,
                           tfp_status *status);
 
+/* For two of those that both fit a node: FAILED_PRECONDITION if no priority settles it. */
+tfp_code registry_check_kernel_tie(const tfp_kernel *best, const tfp_kernel *rival,
+                                   tfp_status *status);
+/* The name of the plugin that one of those is from. */
+const char *registry_kernel_plugin(const tfp_kernel *kernel);
+/* Continues a message with each plugin that has a kernel for the op, but is off or has failed. */
+void registry_describe_absent_kernels(const char *op, struct text *text);
+
 /* The patterns of all enabled plugins, for all device types, by ascending stage. */
 void registry_fusions(const tfp_fusion *const **fusions, size_t *count);
 

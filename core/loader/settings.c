@@ -2,18 +2,22 @@
 
 #include "loader/ascii.h"
 #include "loader/pin.h"
+#include "loader/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define PLUGIN_PREFIX "plugin."
 
+const char *const settings_plugin_keys[] = {"enabled", "path",   "required", "priority",
+                                            "sha256",  "sealed", NULL};
+const char *const settings_verify_names[] = {
+    [VERIFY_OFF] = "off", [VERIFY_PINNED] = "pinned", [VERIFY_REQUIRED] = "required"};
+
 static tfp_code read_verify(const struct ini_line *line, enum verify_mode *mode,
                             tfp_status *status) {
-  static const char *const names[] = {
-      [VERIFY_OFF] = "off", [VERIFY_PINNED] = "pinned", [VERIFY_REQUIRED] = "required"};
-  for (size_t i = 0; i < COUNT_OF(names); i++) {
-    if (ascii_matches(line->value, names[i])) {
+  for (size_t i = 0; i < COUNT_OF(settings_verify_names); i++) {
+    if (ascii_matches(line->value, settings_verify_names[i])) {
       *mode = (enum verify_mode)i;
       return TFP_OK;
     }
@@ -44,9 +48,13 @@ static tfp_code apply_core_key(struct catalog *catalog, const struct ini_line *l
   if (strcmp(line->key, "manifest_dir") == 0) {
     return read_directory(&catalog->arena, line, &catalog->layout.manifest_dir, status);
   }
+  struct spelling search = {line->key};
+  spelling_consider(&search, "verify");
+  spelling_consider(&search, "plugin_dir");
+  spelling_consider(&search, "manifest_dir");
   return FAIL(status, TFP_INVALID_ARGUMENT,
-              "%s:%d: [core] has no key \"%.200s\"; it has verify, plugin_dir and manifest_dir",
-              line->path, line->number, line->key);
+              "%s:%d: [core] has no key \"%.200s\"; the nearest known key is \"%s\"", line->path,
+              line->number, line->key, search.nearest);
 }
 
 static bool is_digest(const char *text) {
@@ -110,6 +118,19 @@ static bool is_ordinal(const char *text) {
   return size > 0 && size <= MOST_DIGITS && text[size] == '\0' && text[0] != '0';
 }
 
+static tfp_code reject_heading(const struct ini_line *line, tfp_status *status) {
+  /* Perhaps [cpu], or [plugins.cpu]. */
+  const char *dot = strchr(line->section, '.');
+  const char *name = dot != NULL ? dot + 1 : line->section;
+  struct spelling core = {line->section};
+  spelling_consider(&core, "core");
+  return FAIL(status, TFP_INVALID_ARGUMENT,
+              "%s:%d: there is no section [%.200s]; use [core], [plugin.%.200s] or, for a further "
+              "wrapper device, [plugin.NAME.N] with N from 1 to 999",
+              line->path, line->number, line->section,
+              is_plugin_name(name) && !spelling_is_slip(&core) ? name : "NAME");
+}
+
 static tfp_code enter_section(struct catalog *catalog, const struct ini_line *line,
                               struct subject *subject, tfp_status *status) {
   *subject = (struct subject){0};
@@ -123,10 +144,7 @@ static tfp_code enter_section(struct catalog *catalog, const struct ini_line *li
   const char *name = arena_string(&catalog->arena, rest, size);
   if (name != NULL &&
       (!is_plugin_name(name) || (rest[size] == '.' && !is_ordinal(rest + size + 1)))) {
-    return FAIL(status, TFP_INVALID_ARGUMENT,
-                "%s:%d: there is no section [%.200s]; use [core], [plugin.NAME] or, for a further "
-                "wrapper device, [plugin.NAME.N] with N from 1 to 999",
-                line->path, line->number, line->section);
+    return reject_heading(line, status);
   }
   subject->plugin = name == NULL ? NULL : catalog_plugin(catalog, name);
   if (subject->plugin == NULL) {
@@ -157,9 +175,28 @@ static tfp_code apply_device_key(const struct subject *subject, const struct ini
   return ARRAY_PUSH(&subject->device->options.lines, line) ? TFP_OK : status_no_memory(status);
 }
 
+const struct ini_line *settings_line(const struct catalog *catalog, const char *section,
+                                     const char *key) {
+  struct text name = {0};
+  text_format(&name, "%s %s", section, key);
+  const struct ini_line *line = map_find(&catalog->lines, text_string(&name), name.size);
+  text_free(&name);
+  return line;
+}
+
+static tfp_code remember(struct catalog *catalog, const struct ini_line *line, tfp_status *status) {
+  struct text text = {0};
+  text_format(&text, "%s %s", line->section, line->key);
+  const char *name = text_keep(&text, &catalog->arena);
+  return name != NULL && map_put(&catalog->lines, name, strlen(name), (void *)line)
+             ? TFP_OK
+             : status_no_memory(status);
+}
+
 tfp_code settings_apply(struct catalog *catalog, const struct ini_file *file, tfp_status *status) {
   struct subject subject = {0};
   for (const struct ini_line *line = file->lines; line != NULL; line = line->next) {
+    TRY(line->key != NULL ? remember(catalog, line, status) : TFP_OK);
     if (line->key == NULL) {
       TRY(enter_section(catalog, line, &subject, status));
     } else if (subject.plugin == NULL) {

@@ -192,8 +192,7 @@ bool is_plugin_name(const char *name) {
   return ascii_is_word(name, "-_") && !ascii_has_capital(name);
 }
 
-/* What the plugin's version of the struct lacks stays zero, and what ours lacks is left out. */
-static void copy_sized(void *copy, size_t size, const void *theirs) {
+void tables_copy_sized(void *copy, size_t size, const void *theirs) {
   uint32_t their_size = 0;
   memcpy(&their_size, theirs, sizeof their_size);
   memset(copy, 0, size);
@@ -224,7 +223,7 @@ tfp_code tables_copy_descriptor(const tfp_plugin *theirs, tfp_plugin *copy, tfp_
                 theirs->abi_major > TFP_ABI_MAJOR ? "upgrade tfplug" : "use an older tfplug",
                 TFP_ABI_MAJOR);
   }
-  copy_sized(copy, sizeof *copy, theirs);
+  tables_copy_sized(copy, sizeof *copy, theirs);
   const char *problem = check_descriptor(copy);
   if (problem != NULL) {
     return FAIL(status, TFP_FAILED_PRECONDITION,
@@ -250,7 +249,7 @@ tfp_code tables_copy(struct arena *arena, const tfp_plugin *descriptor, enum tab
   if (copy == NULL) {
     return status_no_memory(status);
   }
-  copy_sized(copy, type->size, theirs);
+  tables_copy_sized(copy, type->size, theirs);
   const char *problem = type->complete(copy);
   if (problem != NULL) {
     const char *key = table_key(kind, copy);

@@ -36,6 +36,9 @@ const char *table_key(enum table_kind kind, const void *table);
 
 bool is_plugin_name(const char *name);
 
+/* What the plugin's version of a struct lacks stays zero, and what ours lacks is left out. */
+void tables_copy_sized(void *copy, size_t size, const void *theirs);
+
 /* Checks a plugin's descriptor and makes a full-sized copy of it. */
 tfp_code tables_copy_descriptor(const tfp_plugin *theirs, tfp_plugin *copy, tfp_status *status);
 

@@ -29,11 +29,12 @@ tfp_code kernel_find(const struct op_use *use, const char *device_type, const tf
   size_t count = 0;
   TRY(registry_kernels(use->def->name, &candidates, &count, status));
   *table = NULL;
-  for (size_t i = 0; i < count && *table == NULL; i++) {
+  for (size_t i = 0; i < count; i++) {
     const tfp_kernel *candidate = candidates[i];
     if (strcmp(candidate->device_type, device_type) == 0 && takes_type(candidate, use->attrs) &&
         (candidate->fits == NULL || candidate->fits(use->attrs, candidate->data))) {
-      *table = candidate;
+      TRY(*table == NULL ? TFP_OK : registry_check_kernel_tie(*table, candidate, status));
+      *table = *table == NULL ? candidate : *table;
     }
   }
   return TFP_OK;
@@ -49,6 +50,7 @@ tfp_code kernel_explain_absence(const struct op_use *use, const char *device_typ
                   dtype_name((tfp_dtype)attr->ints[0]));
     }
   }
+  registry_describe_absent_kernels(use->def->name, &types);
   status_format(status, TFP_NOT_FOUND, "no plugin has a %s kernel for %s%s", device_type,
                 use->def->name, text_string(&types));
   text_free(&types);

@@ -59,8 +59,9 @@ static void says_how_to_enable_a_plugin(void **state) {
   assert_fails(registry_op("Only_alpha", &op, &outcome), TFP_FAILED_PRECONDITION,
                "plugin \"alpha\", which is disabled");
   assert_contains(outcome.message, "tfplug.conf:2 turns it off");
-  assert_fails(registry_op("Only_beta", &op, &outcome), TFP_FAILED_PRECONDITION,
-               "\"enabled = yes\" under [plugin.beta]");
+  assert_fails(
+      registry_op("Only_beta", &op, &outcome), TFP_FAILED_PRECONDITION,
+      test_format("`TFPLUG_CONFIG=%s tfplug plugins enable beta`", site_path("tfplug.conf")));
   assert_string_equal(kernel_order(), "");
   assert_string_equal(site_diary(), "");
 }

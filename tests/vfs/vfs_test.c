@@ -59,7 +59,7 @@ static void routes_by_scheme(void **state) {
   bool exists = false;
   assert_fails(vfs_exists("gopher://x", &exists, &outcome), TFP_UNIMPLEMENTED, "\"gopher\"");
   assert_fails(vfs_exists("faulty://x", &exists, &outcome), TFP_FAILED_PRECONDITION,
-               "[plugin.faulty]");
+               "tfplug plugins enable faulty");
   assert_fails(vfs_exists("file://tmp/x", &exists, &outcome), TFP_INVALID_ARGUMENT,
                "three slashes");
 }
