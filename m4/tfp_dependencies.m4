@@ -1,7 +1,8 @@
-# TFP_DEPENDENCIES: finds the libraries of the core and of the tests.
+# TFP_DEPENDENCIES: finds the libraries of the core, of the command and of the tests.
 AC_DEFUN([TFP_DEPENDENCIES], [
   PKG_CHECK_MODULES([CRYPTO], [libcrypto])
   PKG_CHECK_MODULES([PROTOBUF], [libprotobuf-c >= 1.3])
+  PKG_CHECK_MODULES([JANSSON], [jansson >= 2.10])
 
   AC_ARG_VAR([PROTOC_C], [the protobuf-c compiler])
   AC_PATH_PROG([PROTOC_C], [protoc-c])

@@ -12,6 +12,9 @@ tfplug_SOURCES = \
   %D%/main.c %D%/arguments.c %D%/command.h \
   %D%/bench.c %D%/devices.c %D%/inspect.c %D%/plugins.c %D%/run.c \
   %D%/call.c %D%/call.h \
+  %D%/config.c \
+  %D%/json_output.c %D%/json_output.h \
   %D%/display.c %D%/display.h \
   %D%/output_file.c %D%/output_file.h
-tfplug_LDADD = %D%/libnpy.la libtfplug.la
+tfplug_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+tfplug_LDADD = %D%/libnpy.la libtfplug.la $(JANSSON_LIBS)

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_THREADS = 1024, MAX_RUNS = 10000000 };
 
@@ -25,6 +26,8 @@ static const struct option_entry {
     {OPTION_DEVICE, 'd', "device", "NAME", "where the model runs, such as CPU:0 or PARALLEL:0"},
     {OPTION_SPLIT_BATCH, 'b', "split-batch", NULL, "divide the rows among the device's components"},
     {OPTION_RUNS, 'n', "runs", "N", "how many runs to time; default: two seconds' worth"},
+    {OPTION_JSON, 'j', "json", NULL, "print JSON"},
+    {OPTION_FILE, 'f', "file", "FILE", "the config file to edit; default: the main one"},
     {OPTION_HELP, 'h', "help", NULL, "show this text"},
 };
 
@@ -76,6 +79,12 @@ static bool store(const struct option_entry *option, const char *value, struct a
     return read_count(option->name, value, MAX_THREADS, &arguments->threads, status);
   case OPTION_RUNS:
     return read_count(option->name, value, MAX_RUNS, &arguments->runs, status);
+  case OPTION_JSON:
+    arguments->json = true;
+    break;
+  case OPTION_FILE:
+    arguments->file = value;
+    break;
   case OPTION_HELP:
     arguments->help = true;
     break;
@@ -119,6 +128,10 @@ static struct syntax syntax_of(unsigned options) {
 
 static bool store_operand(const struct command *command, const char *word,
                           struct arguments *arguments, TF_Status *status) {
+  if (command->operands != NULL) {
+    arguments->operands.items[arguments->operands.count++] = word;
+    return true;
+  }
   if (!command->takes_model || arguments->model != NULL) {
     return FAILURE(status, TF_INVALID_ARGUMENT, "unexpected argument '%s'", word);
   }
@@ -126,11 +139,30 @@ static bool store_operand(const struct command *command, const char *word,
   return true;
 }
 
+static bool check_operands(const char *usage, const struct words *operands, TF_Status *status) {
+  int fewest = 0;
+  int most = 0;
+  for (const char *word = usage; *word != '\0'; word += strspn(word, " ")) {
+    fewest += word[0] != '[';
+    most++;
+    word += strcspn(word, " ");
+  }
+  if (operands->count < fewest) {
+    return FAILURE(status, TF_INVALID_ARGUMENT, "give %s", usage);
+  }
+  if (operands->count > most && strstr(usage, "...") == NULL) {
+    return FAILURE(status, TF_INVALID_ARGUMENT, "unexpected argument '%s'", operands->items[most]);
+  }
+  return true;
+}
+
 bool arguments_parse(const struct command *command, int count, char **words,
                      struct arguments *arguments, TF_Status *status) {
   arguments->inputs.items = calloc(count, sizeof *arguments->inputs.items);
   arguments->outputs.items = calloc(count, sizeof *arguments->outputs.items);
-  if (arguments->inputs.items == NULL || arguments->outputs.items == NULL) {
+  arguments->operands.items = calloc(count, sizeof *arguments->operands.items);
+  if (arguments->operands.items == NULL || arguments->inputs.items == NULL ||
+      arguments->outputs.items == NULL) {
     return NO_MEMORY(status);
   }
   const struct syntax syntax = syntax_of(command->options | OPTION_HELP);
@@ -158,10 +190,12 @@ bool arguments_parse(const struct command *command, int count, char **words,
   if (ok && command->takes_model && arguments->model == NULL && !arguments->help) {
     return FAILURE(status, TF_INVALID_ARGUMENT, "give the folder of a SavedModel");
   }
-  return ok;
+  return ok && (command->operands == NULL || arguments->help ||
+                check_operands(command->operands, &arguments->operands, status));
 }
 
 void arguments_free(struct arguments *arguments) {
+  free(arguments->operands.items);
   free(arguments->inputs.items);
   free(arguments->outputs.items);
 }

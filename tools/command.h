@@ -15,6 +15,8 @@ struct words {
 
 struct arguments {
   const char *model;
+  struct words operands;
+  const char *file;
   const char *signature;
   const char *tags;
   const char *device;
@@ -23,6 +25,7 @@ struct arguments {
   int threads;
   int runs;
   bool split_batch;
+  bool json;
   bool help;
 };
 
@@ -34,6 +37,8 @@ enum option_bit {
   OPTION_THREADS = 1 << 4,
   OPTION_RUNS = 1 << 5,
   OPTION_HELP = 1 << 6,
+  OPTION_JSON = 1 << 16,
+  OPTION_FILE = 1 << 17,
   OPTION_DEVICE = 1 << 7,
   OPTION_SPLIT_BATCH = 1 << 8
 };
@@ -42,6 +47,8 @@ struct command {
   const char *name;
   const char *action; /* the second word, or NULL */
   bool takes_model;
+  /* Instead, other words, as the usage shows them: "A B", "A..." or "[A]...". */
+  const char *operands;
   unsigned options;
   const char *summary;
   bool (*run)(const struct arguments *arguments, TF_Status *status);
@@ -52,6 +59,14 @@ extern const struct command inspect_command;
 extern const struct command bench_command;
 extern const struct command devices_command;
 extern const struct command plugins_list_command;
+extern const struct command plugins_info_command;
+extern const struct command plugins_enable_command;
+extern const struct command plugins_disable_command;
+extern const struct command plugins_pin_command;
+extern const struct command plugins_unpin_command;
+extern const struct command plugins_verify_command;
+extern const struct command config_check_command;
+extern const struct command config_show_command;
 
 /* Reads the words after the first, which ends the command's name. Free `arguments` after a failure
  * too. */

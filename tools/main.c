@@ -6,16 +6,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, SYNOPSIS_WIDTH = 26 };
 
 static const struct command *const commands[] = {
-    &run_command, &inspect_command, &bench_command, &devices_command, &plugins_list_command,
+    &run_command,
+    &inspect_command,
+    &bench_command,
+    &devices_command,
+    &plugins_list_command,
+    &plugins_info_command,
+    &plugins_enable_command,
+    &plugins_disable_command,
+    &plugins_pin_command,
+    &plugins_unpin_command,
+    &plugins_verify_command,
+    &config_check_command,
+    &config_show_command,
 };
 
+static int print_name(FILE *out, const struct command *command) {
+  return fprintf(out, "%s%s%s", command->name, command->action != NULL ? " " : "",
+                 command->action != NULL ? command->action : "");
+}
+
 static int print_synopsis(FILE *out, const struct command *command) {
-  return fprintf(out, "%s%s%s%s", command->name, command->action != NULL ? " " : "",
-                 command->action != NULL ? command->action : "",
-                 command->takes_model ? " MODEL" : "");
+  const char *operands = command->takes_model ? "MODEL" : command->operands;
+  int width = print_name(out, command);
+  return operands == NULL ? width : width + fprintf(out, " %s", operands);
 }
 
 static void print_overview(FILE *out) {
@@ -24,7 +41,8 @@ static void print_overview(FILE *out) {
   for (size_t i = 0; i < COUNT_OF(commands); i++) {
     fprintf(out, "  ");
     int width = print_synopsis(out, commands[i]);
-    fprintf(out, "%*s%s\n", 16 - width, "", commands[i]->summary);
+    fprintf(out, "%*s  %s\n", width < SYNOPSIS_WIDTH ? SYNOPSIS_WIDTH - width : 0, "",
+            commands[i]->summary);
   }
   fprintf(out,
           "\nMODEL is the folder of a SavedModel. 'tfplug COMMAND --help' lists the options.\n");
@@ -56,7 +74,9 @@ static int run(const struct command *command, int count, char **words, TF_Status
   struct arguments arguments = {0};
   int exit_code = EXIT_SUCCESS;
   if (!arguments_parse(command, count, words, &arguments, status)) {
-    fprintf(stderr, "tfplug: %s; see 'tfplug %s --help'\n", TF_Message(status), command->name);
+    fprintf(stderr, "tfplug: %s; see 'tfplug ", TF_Message(status));
+    print_name(stderr, command);
+    fprintf(stderr, " --help'\n");
     exit_code = EXIT_USAGE;
   } else if (arguments.help) {
     print_help(command);
