@@ -123,8 +123,8 @@ typedef struct tfp_wrapper {
   /* The payload slots act on what was given to tfp_handle_services.wrap. They may be called after
    * `destroy`, so a payload must not need the device's state.
    *
-   * `release` and `shape` are mandatory. The shape is exact, and valid until `release`; a handle
-   * that has no single shape fails. `wait` returns the failure, if any, of the background work that
+   * `release` and `shape` are mandatory. The shape is valid until `release`. It has
+   * TFP_UNKNOWN_SIZE where components differ, and fails if their ranks do. `wait` returns the failure, if any, of the background work that
    * makes the value. `summarize` describes the value for people, as snprintf would. */
   void (*release)(void *payload);
   tfp_code (*shape)(void *payload, tfp_shape *shape, tfp_status *status);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_TIMEOUT = 1000 * 1000 * 1000, NANOSECONDS = 1000 * 1000 * 1000 };
+enum { NANOSECONDS = 1000 * 1000 * 1000 };
 
 static int64_t default_timeout = 600;
 

@@ -41,6 +41,7 @@ struct waiter {
   struct timespec deadline;
 };
 
+enum { LONGEST_TIMEOUT = 1000 * 1000 * 1000 };
 tfp_code waiter_configure(const tfp_options *options, tfp_status *status);
 
 /* Locks the hub, unless it fails. A timeout that is not positive stands for the configured one. */

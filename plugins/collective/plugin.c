@@ -19,6 +19,13 @@ static const tfp_kernel *kernel_at(uint32_t index) {
   return row == NULL ? NULL : &row->kernel;
 }
 
+static const tfp_option *option_at(uint32_t index) {
+  static const tfp_option timeout = {
+      TFP_OPTION_SIZE, "timeout", "Seconds that a Recv or a collective waits; 0 is for ever", "600",
+      TFP_OPTION_INT, .highest = LONGEST_TIMEOUT};
+  return index == 0 ? &timeout : NULL;
+}
+
 static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
   host = services;
   return waiter_configure(options, status);
@@ -35,6 +42,7 @@ const tfp_plugin *tfp_plugin_descriptor(void) {
       .init = init,
       .op_at = op_at,
       .kernel_at = kernel_at,
+      .option_at = option_at,
   };
   return &descriptor;
 }

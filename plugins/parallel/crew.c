@@ -33,6 +33,8 @@ struct crew {
   uint64_t job_limit;
   struct job *last; /* NULL once all threads are past it */
   tfp_status *unreported;
+  bool has_guest; /* a client that does a brief job itself */
+  pthread_t guest;
   bool stopping;
   int32_t size;
   int32_t started;
@@ -72,21 +74,24 @@ void crew_destroy(struct crew *crew) {
   free(crew);
 }
 
-/* The failure is recorded before the others are cancelled, so theirs cannot hide it. */
-static void do_part(struct worker *worker, struct job *job) {
+/* The failure is recorded before the others are cancelled, so theirs cannot hide it. A nested device
+ * cancels its own components first, and through a collective that may get here before the cause. */
+static bool do_part(struct worker *worker, struct job *job) {
   struct crew *crew = worker->crew;
   tfp_code code =
       job->task(job->context, (int32_t)(worker - crew->workers), job->token, worker->status);
   if (code == TFP_OK) {
-    return;
+    return true;
   }
   pthread_mutex_lock(&crew->lock);
-  if (host->status_code(job->outcome) == TFP_OK) {
+  tfp_code earlier = host->status_code(job->outcome);
+  if (earlier == TFP_OK || (earlier == TFP_CANCELLED && code != TFP_CANCELLED)) {
     host->fail(job->outcome, code, "%s", host->status_message(worker->status));
   }
   pthread_mutex_unlock(&crew->lock);
   forget_failure(worker->status);
   host->handle->cancel(job->token);
+  return false;
 }
 
 /* Gives up the lock meanwhile. */
@@ -103,6 +108,13 @@ static void finish_in_background(struct crew *crew, struct job *job) {
   free(job);
 }
 
+/* Needs the lock. */
+static void wait_through(struct crew *crew, uint64_t number) {
+  while (crew->ended < number) {
+    pthread_cond_wait(&crew->job_ended, &crew->lock);
+  }
+}
+
 static void *work(void *argument) {
   struct worker *worker = argument;
   struct crew *crew = worker->crew;
@@ -114,10 +126,12 @@ static void *work(void *argument) {
       continue;
     }
     pthread_mutex_unlock(&crew->lock);
-    do_part(worker, job);
+    bool succeeded = do_part(worker, job);
     pthread_mutex_lock(&crew->lock);
     worker->job = job->next;
     if (--job->unfinished > 0) {
+      /* Its next collective must not meet a member that this job has yet to withdraw. */
+      wait_through(crew, succeeded ? 0 : job->number);
       continue;
     }
     crew->last = crew->last == job ? NULL : crew->last;
@@ -153,16 +167,17 @@ static tfp_code start_worker(struct crew *crew, tfp_status *status) {
   return TFP_OK;
 }
 
-/* These three need the lock. */
+/* These two need the lock. */
 
 static tfp_code refuse_own_thread(const struct crew *crew, tfp_status *status) {
+  bool is_own = crew->has_guest && pthread_equal(crew->guest, pthread_self());
   for (int32_t i = 0; i < crew->started; i++) {
-    if (pthread_equal(crew->workers[i].thread, pthread_self())) {
-      return FAIL(status, TFP_FAILED_PRECONDITION,
-                  "component %d uses its own parallel device, and would wait for itself; place "
-                  "that work on the component",
-                  i);
-    }
+    is_own = is_own || pthread_equal(crew->workers[i].thread, pthread_self());
+  }
+  if (is_own) {
+    return FAIL(status, TFP_FAILED_PRECONDITION,
+                "a component uses its own parallel device, and would wait for itself; place that "
+                "work on the component");
   }
   return TFP_OK;
 }
@@ -172,7 +187,7 @@ static tfp_code enqueue(struct crew *crew, struct job *job, tfp_status *status) 
   while (crew->started < crew->size) {
     TRY(start_worker(crew, status));
   }
-  while (crew->added - crew->ended >= crew->job_limit) {
+  while (crew->has_guest || crew->added - crew->ended >= crew->job_limit) {
     pthread_cond_wait(&crew->job_ended, &crew->lock);
   }
   job->unfinished = crew->size;
@@ -190,12 +205,6 @@ static tfp_code enqueue(struct crew *crew, struct job *job, tfp_status *status) 
   return TFP_OK;
 }
 
-static void wait_through(struct crew *crew, uint64_t number) {
-  while (crew->ended < number) {
-    pthread_cond_wait(&crew->job_ended, &crew->lock);
-  }
-}
-
 tfp_code crew_run(struct crew *crew, tfp_child_task task, void *context,
                   tfp_cancellation *cancellation, tfp_status *status) {
   struct job job = {.task = task, .context = context, .outcome = status};
@@ -210,6 +219,32 @@ tfp_code crew_run(struct crew *crew, tfp_child_task task, void *context,
   pthread_mutex_unlock(&crew->lock);
   host->handle->cancellation_destroy(job.token);
   return host->status_code(status);
+}
+
+tfp_code crew_bypass(const struct crew *crew, tfp_child_task task, void *context,
+                     tfp_cancellation *cancellation, tfp_status *status) {
+  for (int32_t i = 0; i < crew->size; i++) {
+    TRY(task(context, i, cancellation, status));
+  }
+  return TFP_OK;
+}
+
+tfp_code crew_run_brief(struct crew *crew, tfp_child_task task, void *context,
+                        tfp_cancellation *cancellation, tfp_status *status) {
+  pthread_mutex_lock(&crew->lock);
+  if (crew->has_guest || crew->added != crew->ended) {
+    pthread_mutex_unlock(&crew->lock);
+    return crew_run(crew, task, context, cancellation, status);
+  }
+  crew->has_guest = true;
+  crew->guest = pthread_self();
+  pthread_mutex_unlock(&crew->lock);
+  tfp_code code = crew_bypass(crew, task, context, cancellation, status);
+  pthread_mutex_lock(&crew->lock);
+  crew->has_guest = false;
+  pthread_cond_broadcast(&crew->job_ended);
+  pthread_mutex_unlock(&crew->lock);
+  return code;
 }
 
 tfp_code crew_start(struct crew *crew, tfp_child_task task, job_finisher finish, void *context,

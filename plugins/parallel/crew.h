@@ -19,13 +19,20 @@ void crew_destroy(struct crew *crew);
 tfp_code crew_run(struct crew *crew, tfp_child_task task, void *context,
                   tfp_cancellation *cancellation, tfp_status *status);
 
-/* The same in the background. Unless it fails, one of the threads calls `finish` at the end. */
+/* The same for tasks that are brief and wait for nothing. If the crew is idle, the caller does them
+ * itself, and holds other jobs back meanwhile. */
+tfp_code crew_run_brief(struct crew *crew, tfp_child_task task, void *context,
+                        tfp_cancellation *cancellation, tfp_status *status);
+/* The caller does the tasks at once, whatever the crew is doing. */
+tfp_code crew_bypass(const struct crew *crew, tfp_child_task task, void *context,
+                     tfp_cancellation *cancellation, tfp_status *status);
+
+/* crew_run in the background. Unless it fails, one of the threads calls `finish` at the end. */
 typedef void (*job_finisher)(void *context, const tfp_status *outcome);
 tfp_code crew_start(struct crew *crew, tfp_child_task task, job_finisher finish, void *context,
                     tfp_cancellation *cancellation, tfp_status *status);
 
-/* Waits for the jobs so far, and returns the first failure in the background since the last call.
- */
+/* Waits for the jobs so far. Returns the first failure in the background since the last call. */
 tfp_code crew_drain(struct crew *crew, tfp_status *status);
 
 #endif

@@ -7,8 +7,8 @@
 
 #define PACK_OP "TPUReplicatedInput"
 #define UNPACK_OP "TPUReplicatedOutput"
-#define HOW_TO_PACK "pack one tensor for each component with tfp_parallel_pack or " PACK_OP
-#define HOW_TO_UNPACK "unpack it with tfp_parallel_unpack or " UNPACK_OP
+#define HOW_TO_PACK "pack one tensor for each component with tfp_pack or " PACK_OP
+#define HOW_TO_UNPACK "unpack it with tfp_unpack or " UNPACK_OP
 
 struct device {
   const char *name;

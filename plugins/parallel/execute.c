@@ -24,6 +24,10 @@ struct background {
   tfp_handle *outputs[];
 };
 
+static bool has_effects(const tfp_operation *operation) {
+  return (operation->flags & TFP_OPERATION_STATEFUL) != 0;
+}
+
 static void unref_all(tfp_handle **handles, int32_t count) {
   for (int32_t i = 0; i < count; i++) {
     host->handle->unref(handles[i]);
@@ -39,7 +43,7 @@ static tfp_code gather_inputs(const struct dispatch *dispatch, int32_t component
   for (int32_t i = 0; i < operation->input_count; i++) {
     struct value *value = value_of(dispatch->device, operation->inputs[i]);
     inputs[i] = value == NULL ? operation->inputs[i] : value->components[component];
-    if (value != NULL && (inputs[i] == NULL || (operation->flags & TFP_OPERATION_STATEFUL) != 0)) {
+    if (value != NULL && (inputs[i] == NULL || has_effects(operation))) {
       TRY(value_wait(value, status));
     }
   }
@@ -105,7 +109,7 @@ static bool is_cheap_on(const struct device *device, int32_t component,
 
 int32_t parallel_is_cheap(void *state, const tfp_operation *operation) {
   const struct device *device = state;
-  bool must_queue = device->async && (operation->flags & TFP_OPERATION_STATEFUL) != 0;
+  bool must_queue = device->async && has_effects(operation);
   if (operation->input_count > FEW_HANDLES || must_queue) {
     return false;
   }
@@ -130,20 +134,23 @@ static tfp_code create_outputs(const struct device *device, const tfp_operation 
   return TFP_OK;
 }
 
-static tfp_code run_in_turn(struct dispatch *dispatch, tfp_status *status) {
-  for (int32_t i = 0; i < dispatch->device->count; i++) {
-    TRY(run_component(dispatch, i, dispatch->operation->cancellation, status));
+static tfp_code run_all(struct dispatch *dispatch, bool cheap, tfp_status *status) {
+  struct crew *crew = dispatch->device->crew;
+  tfp_cancellation *cancellation = dispatch->operation->cancellation;
+  if (!cheap) {
+    return crew_run(crew, run_component, dispatch, cancellation, status);
   }
-  return TFP_OK;
+  /* Effects need one order on all components, or two clients could make a variable's copies differ. */
+  return has_effects(dispatch->operation)
+             ? crew_run_brief(crew, run_component, dispatch, cancellation, status)
+             : crew_bypass(crew, run_component, dispatch, cancellation, status);
 }
 
 static tfp_code run_now(const struct device *device, const tfp_operation *operation, bool cheap,
                         tfp_handle **outputs, tfp_status *status) {
   TRY(create_outputs(device, operation, NULL, outputs, status));
   struct dispatch dispatch = {device, operation, outputs};
-  tfp_code code =
-      cheap ? run_in_turn(&dispatch, status)
-            : crew_run(device->crew, run_component, &dispatch, operation->cancellation, status);
+  tfp_code code = run_all(&dispatch, cheap, status);
   if (code != TFP_OK) {
     unref_all(outputs, operation->output_count);
   }

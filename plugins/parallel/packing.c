@@ -43,6 +43,8 @@ static tfp_code check_components(const struct device *device, tfp_handle *const 
                   "tensor %d is on the parallel device %s already; pack non-parallel tensors", i,
                   device->name);
     }
+    /* A parallel tensor is good on all components or on none. */
+    TRY(host->handle->wait(components[i], status));
     tfp_dtype dtype = host->handle->dtype(components[i]);
     if (dtype != first) {
       return FAIL(status, TFP_INVALID_ARGUMENT,

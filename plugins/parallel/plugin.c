@@ -77,6 +77,17 @@ static const tfp_op *op_at(uint32_t index) {
   return index < COUNT_OF(ops) ? &ops[index] : NULL;
 }
 
+static const tfp_option *option_at(uint32_t index) {
+  static const tfp_option options[] = {
+      {TFP_OPTION_SIZE, "devices", "The components, such as CPU:0, CPU:1"},
+      {TFP_OPTION_SIZE, "async", "Whether an op returns before its components have run it", "no",
+       TFP_OPTION_BOOL},
+      {TFP_OPTION_SIZE, "in_flight_limit", "The most ops that may be unfinished; 0 is no limit", "0",
+       TFP_OPTION_INT, .highest = INT32_MAX},
+  };
+  return index < COUNT_OF(options) ? &options[index] : NULL;
+}
+
 static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
   (void)options;
   (void)status;
@@ -94,6 +105,7 @@ const tfp_plugin *tfp_plugin_descriptor(void) {
       .init = init,
       .op_at = op_at,
       .wrapper_at = wrapper_at,
+      .option_at = option_at,
   };
   return &descriptor;
 }

@@ -67,6 +67,7 @@ void value_release(void *payload) {
     host->handle->unref(value->components[i]);
   }
   future_unref(value->future);
+  free(value->shared_dims);
   free(value);
 }
 
@@ -83,22 +84,47 @@ tfp_code value_wait(void *payload, tfp_status *status) {
   return copy_failure(status, future->outcome);
 }
 
+/* Handles are shared between threads, which may all ask at once. */
+static tfp_code keep_dims(struct value *value, const int64_t *dims, tfp_shape *shape,
+                          tfp_status *status) {
+  size_t size = (size_t)shape->rank * sizeof *dims;
+  int64_t *copy = malloc(size);
+  if (copy == NULL) {
+    return no_memory(status);
+  }
+  memcpy(copy, dims, size);
+  int64_t *none = NULL;
+  if (!atomic_compare_exchange_strong(&value->shared_dims, &none, copy)) {
+    free(copy);
+  }
+  shape->dims = value->shared_dims;
+  return TFP_OK;
+}
+
 tfp_code value_shape(void *payload, tfp_shape *shape, tfp_status *status) {
   struct value *value = payload;
   TRY(value_wait(value, status));
   TRY(host->handle->shape(value->components[0], shape, status));
+  int64_t dims[TFP_MAX_RANK];
+  for (int32_t axis = 0; axis < shape->rank; axis++) {
+    dims[axis] = shape->dims[axis];
+  }
   for (int32_t i = 1; i < value->count; i++) {
     tfp_shape other = {0};
     TRY(host->handle->shape(value->components[i], &other, status));
-    if (!same_shape(*shape, other)) {
+    if (other.rank != shape->rank) {
       return FAIL(status, TFP_UNIMPLEMENTED,
-                  "the parallel tensor has no single shape: component 0 is %s and component %d is "
+                  "the parallel tensor has no single rank: component 0 is %s and component %d is "
                   "%s; unpack it and ask each",
                   dims_text(shape->rank, shape->dims).text, i,
                   dims_text(other.rank, other.dims).text);
     }
+    for (int32_t axis = 0; axis < other.rank; axis++) {
+      dims[axis] = dims[axis] == other.dims[axis] ? dims[axis] : TFP_UNKNOWN_SIZE;
+    }
   }
-  return TFP_OK;
+  return shape->rank == 0 || same_shape(*shape, (tfp_shape){shape->rank, dims}) ? TFP_OK
+                                                            : keep_dims(value, dims, shape, status);
 }
 
 /* {"CPU:0": 1, "CPU:1": 2} */

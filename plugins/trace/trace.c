@@ -5,6 +5,8 @@
 #include <string.h>
 #include <tf_plugin/wrapper.h>
 
+#define DEFAULT_FILE "tfplug-trace.json"
+
 struct trace {
   const char *name;
   tfp_wrapper_device *self;
@@ -20,7 +22,7 @@ static tfp_code create(const tfp_wrapper_setup *setup, void **state, tfp_status 
   }
   const char *file = host->option(setup->options, "file");
   struct timeline *timeline = NULL;
-  TRY(timeline_open(file == NULL ? "tfplug-trace.json" : file, &timeline, status));
+  TRY(timeline_open(file == NULL ? DEFAULT_FILE : file, &timeline, status));
   struct trace *trace = malloc(sizeof *trace);
   if (trace == NULL) {
     return no_memory(status);
@@ -135,7 +137,13 @@ static int32_t component_count(void *state) {
 static tfp_code pack(void *state, tfp_handle *const *components, int32_t count, tfp_handle **packed,
                      tfp_status *status) {
   const struct trace *trace = state;
-  TRY(host->handle->pack(trace->child, components, count, packed, status));
+  tfp_handle **inner = unwrap_all(trace, components, count);
+  if (inner == NULL) {
+    return no_memory(status);
+  }
+  tfp_code code = host->handle->pack(trace->child, inner, count, packed, status);
+  free(inner);
+  TRY(code);
   return wrap_all(trace, packed, 1, status);
 }
 
@@ -184,6 +192,14 @@ static const tfp_wrapper *wrapper_at(uint32_t index) {
   return index == 0 ? &wrapper : NULL;
 }
 
+static const tfp_option *option_at(uint32_t index) {
+  static const tfp_option options[] = {
+      {TFP_OPTION_SIZE, "devices", "The one device to pass everything to"},
+      {TFP_OPTION_SIZE, "file", "The path or URI of the trace", DEFAULT_FILE},
+  };
+  return index < COUNT_OF(options) ? &options[index] : NULL;
+}
+
 static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
   (void)options;
   (void)status;
@@ -200,6 +216,7 @@ const tfp_plugin *tfp_plugin_descriptor(void) {
       .version = PACKAGE_VERSION,
       .init = init,
       .wrapper_at = wrapper_at,
+      .option_at = option_at,
   };
   return &descriptor;
 }
