@@ -152,6 +152,15 @@ static tfp_code shape_for_client(TFE_TensorHandle *handle, tfp_shape *shape, TF_
   return handle_shape(api_handle(handle), shape, own_status(status));
 }
 
+static tfp_code check_shared(tfp_shape shape, int64_t size, TF_Status *status) {
+  if (size == TFP_UNKNOWN_SIZE) {
+    return FAIL(own_status(status), TFP_UNIMPLEMENTED,
+                "the tensor's components share only the shape %s; unpack it and ask each",
+                shape_text(shape).text);
+  }
+  return TFP_OK;
+}
+
 /* A custom device may know part of a shape and not the rest, so it is asked only what is needed. */
 
 int TFE_TensorHandleNumDims(TFE_TensorHandle *handle, TF_Status *status) {
@@ -181,14 +190,17 @@ int64_t TFE_TensorHandleDim(TFE_TensorHandle *handle, int index, TF_Status *stat
     return own_status(status)->code == TFP_OK ? size : -1;
   }
   tfp_shape shape;
-  return shape_for_client(handle, &shape, status) == TFP_OK ? shape.dims[index] : -1;
+  bool known = shape_for_client(handle, &shape, status) == TFP_OK &&
+               check_shared(shape, shape.dims[index], status) == TFP_OK;
+  return known ? shape.dims[index] : -1;
 }
 
 int64_t TFE_TensorHandleNumElements(TFE_TensorHandle *handle, TF_Status *status) {
   tfp_shape shape;
   int64_t count = 0;
   bool known = shape_for_client(handle, &shape, status) == TFP_OK &&
-               shape_count(shape, &count, own_status(status)) == TFP_OK;
+               shape_count(shape, &count, own_status(status)) == TFP_OK &&
+               check_shared(shape, count, status) == TFP_OK;
   return known ? count : -1;
 }
 

@@ -101,6 +101,8 @@ static const struct builtin rows[] = {
     {BUILTIN_OP("Identity", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON},
     {BUILTIN_OP("IdentityN", ROLE_IDENTITY, "input: T", "output: T", "T: list(type) >= 1"),
      PASSES_ON},
+    {BUILTIN_OP("_EagerConst", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON,
+     .op.flags = TFP_OP_PUBLIC},
     {BUILTIN_OP("Snapshot", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON},
     {BUILTIN_OP("StopGradient", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON},
     {BUILTIN_OP("PreventGradient", ROLE_IDENTITY, "input: T", "output: T",
