@@ -26,14 +26,16 @@ struct session {
 
 static tfp_code choose_device(struct session *session, const struct session_options *options,
                               tfp_status *status) {
-  if (options->device == NULL || options->device[0] == '\0') {
-    return options->split_batch
-               ? FAIL(status, TFP_INVALID_ARGUMENT,
-                      "splitting batches needs a device to split them over, such as PARALLEL:0")
-               : TFP_OK;
-  }
+  const char *name = options->device == NULL ? "" : options->device;
   tfp_device *device = NULL;
-  TRY(device_set_find(&session->devices, options->device, &device, status));
+  TRY(device_set_find(&session->devices, name, &device, status));
+  if (device != NULL && options->split_batch) {
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "splitting batches needs a device with components, such as PARALLEL:0");
+  }
+  if (name[0] == '\0') {
+    return TFP_OK;
+  }
   session->plan_options.device = (device != NULL ? device : session->devices.devices[0])->name;
   return device != NULL ? TFP_OK : options->open_spreader(options, &session->spreader, status);
 }

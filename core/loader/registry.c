@@ -2,6 +2,7 @@
 
 #include "loader/loader.h"
 #include "loader/options.h"
+#include "loader/review.h"
 #include "loader/ties.h"
 
 #include <stdatomic.h>
@@ -342,6 +343,20 @@ tfp_code registry_drivers(const tfp_device_driver *const **drivers, size_t *coun
 tfp_code registry_wrapper(const char *type, const tfp_wrapper **wrapper, tfp_status *status) {
   *wrapper = find_best(TABLE_WRAPPER, type, status);
   return *wrapper == NULL ? status->code : TFP_OK;
+}
+
+tfp_code registry_review_wrapper(const struct wrapper_definition *definition, tfp_status *status) {
+  struct loader *loader = enter(status);
+  if (loader == NULL) {
+    return status->code;
+  }
+  const struct topic *topic = consult(loader, TABLE_WRAPPER, definition->wrapper->type);
+  tfp_code code = TFP_OK;
+  for (size_t i = 0; code == TFP_OK && i < definition->options->lines.count; i++) {
+    code = review_line(topic->offers->plugin, definition->options->lines.items[i], status);
+  }
+  loader_unlock();
+  return code;
 }
 
 static bool has_earlier_wrapper_type(const void *one, const void *other) {

@@ -55,6 +55,8 @@ tfp_code registry_driver(const char *type, const tfp_device_driver **driver, tfp
 
 /* Fails like registry_op. The table's optional slots may be NULL. */
 tfp_code registry_wrapper(const char *type, const tfp_wrapper **wrapper, tfp_status *status);
+/* Checks a client's settings for such a wrapper against the options that its plugin declares. */
+tfp_code registry_review_wrapper(const struct wrapper_definition *definition, tfp_status *status);
 /* The wrapper devices that the config defines for plugins that load, by type and ordinal. */
 tfp_code registry_wrapper_definitions(const struct wrapper_definition *const **definitions,
                                       size_t *count, tfp_status *status);

@@ -124,8 +124,9 @@ typedef struct tfp_wrapper {
    * `destroy`, so a payload must not need the device's state.
    *
    * `release` and `shape` are mandatory. The shape is valid until `release`. It has
-   * TFP_UNKNOWN_SIZE where components differ, and fails if their ranks do. `wait` returns the failure, if any, of the background work that
-   * makes the value. `summarize` describes the value for people, as snprintf would. */
+   * TFP_UNKNOWN_SIZE where components differ, and fails if their ranks do. `wait` returns the
+   * failure, if any, of the background work that makes the value. `summarize` describes the value
+   * for people, as snprintf would. */
   void (*release)(void *payload);
   tfp_code (*shape)(void *payload, tfp_shape *shape, tfp_status *status);
   tfp_code (*wait)(void *payload, tfp_status *status);

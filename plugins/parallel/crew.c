@@ -74,8 +74,9 @@ void crew_destroy(struct crew *crew) {
   free(crew);
 }
 
-/* The failure is recorded before the others are cancelled, so theirs cannot hide it. A nested device
- * cancels its own components first, and through a collective that may get here before the cause. */
+/* The failure is recorded before the others are cancelled, so theirs cannot hide it. A nested
+ * device cancels its own components first, and through a collective that may get here before the
+ * cause. */
 static bool do_part(struct worker *worker, struct job *job) {
   struct crew *crew = worker->crew;
   tfp_code code =

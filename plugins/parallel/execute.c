@@ -140,7 +140,8 @@ static tfp_code run_all(struct dispatch *dispatch, bool cheap, tfp_status *statu
   if (!cheap) {
     return crew_run(crew, run_component, dispatch, cancellation, status);
   }
-  /* Effects need one order on all components, or two clients could make a variable's copies differ. */
+  /* Effects need one order on all components, or two clients could make a variable's copies differ.
+   */
   return has_effects(dispatch->operation)
              ? crew_run_brief(crew, run_component, dispatch, cancellation, status)
              : crew_bypass(crew, run_component, dispatch, cancellation, status);

@@ -2,6 +2,8 @@
  * client knows whether a value is to be repeated, split, or summed on the way back. */
 #include "parallel/device.h"
 
+#include <stdlib.h>
+
 tfp_code parallel_copy_on(void *state, tfp_handle *handle, tfp_handle **copy, tfp_status *status) {
   const struct device *device = state;
   (void)copy;
@@ -55,6 +57,27 @@ static tfp_code check_components(const struct device *device, tfp_handle *const 
   return TFP_OK;
 }
 
+/* A child that has components of its own, and takes no copy, gets the value on each of them. */
+static tfp_code place(tfp_child *child, tfp_handle *handle, tfp_handle **placed,
+                      tfp_status *status) {
+  tfp_code code = host->handle->copy_to(child, handle, placed, status);
+  int32_t count = code == TFP_UNIMPLEMENTED ? host->handle->component_count(child) : 0;
+  if (count == 0) {
+    return code;
+  }
+  forget_failure(status);
+  tfp_handle **repeats = calloc((size_t)count, sizeof *repeats);
+  if (repeats == NULL) {
+    return no_memory(status);
+  }
+  for (int32_t i = 0; i < count; i++) {
+    repeats[i] = handle;
+  }
+  code = host->handle->pack(child, repeats, count, placed, status);
+  free(repeats);
+  return code;
+}
+
 tfp_code parallel_pack(void *state, tfp_handle *const *components, int32_t count,
                        tfp_handle **packed, tfp_status *status) {
   const struct device *device = state;
@@ -64,8 +87,7 @@ tfp_code parallel_pack(void *state, tfp_handle *const *components, int32_t count
   TRY(value_create(device->self, host->handle->dtype(components[0]), count, NULL, &handle, status));
   struct value *value = value_of(device, handle);
   for (int32_t i = 0; i < count; i++) {
-    tfp_code code =
-        host->handle->copy_to(device->components[i], components[i], &value->components[i], status);
+    tfp_code code = place(device->components[i], components[i], &value->components[i], status);
     if (code != TFP_OK) {
       host->handle->unref(handle);
       return code;

@@ -82,8 +82,8 @@ static const tfp_option *option_at(uint32_t index) {
       {TFP_OPTION_SIZE, "devices", "The components, such as CPU:0, CPU:1"},
       {TFP_OPTION_SIZE, "async", "Whether an op returns before its components have run it", "no",
        TFP_OPTION_BOOL},
-      {TFP_OPTION_SIZE, "in_flight_limit", "The most ops that may be unfinished; 0 is no limit", "0",
-       TFP_OPTION_INT, .highest = INT32_MAX},
+      {TFP_OPTION_SIZE, "in_flight_limit", "The most ops that may be unfinished; 0 is no limit",
+       "0", TFP_OPTION_INT, .highest = INT32_MAX},
   };
   return index < COUNT_OF(options) ? &options[index] : NULL;
 }

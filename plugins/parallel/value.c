@@ -123,8 +123,9 @@ tfp_code value_shape(void *payload, tfp_shape *shape, tfp_status *status) {
       dims[axis] = dims[axis] == other.dims[axis] ? dims[axis] : TFP_UNKNOWN_SIZE;
     }
   }
-  return shape->rank == 0 || same_shape(*shape, (tfp_shape){shape->rank, dims}) ? TFP_OK
-                                                            : keep_dims(value, dims, shape, status);
+  return shape->rank == 0 || same_shape(*shape, (tfp_shape){shape->rank, dims})
+             ? TFP_OK
+             : keep_dims(value, dims, shape, status);
 }
 
 /* {"CPU:0": 1, "CPU:1": 2} */

@@ -19,7 +19,7 @@ void future_unref(struct future *future);
 /* Each component is written once, by whoever computes it. Only that thread may read it before the
  * future has settled. */
 struct value {
-  struct future *future; /* NULL if the value was complete from the start */
+  struct future *future;          /* NULL if the value was complete from the start */
   _Atomic(int64_t *) shared_dims; /* once the shape of components that differ has been asked for */
   int32_t count;
   tfp_handle *components[];

@@ -20,12 +20,13 @@ struct timeline {
   size_t size;
   size_t saved_size;
   int64_t dropped;
+  pid_t writer; /* a forked child must not replace its parent's file as it exits */
   struct timeline *next;
   char uri[];
 };
 
 static pthread_mutex_t timelines_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct timeline *timelines;
+static _Atomic(struct timeline *) timelines;
 
 int64_t timeline_now(void) {
   struct timespec now = {0};
@@ -156,6 +157,22 @@ void timeline_close(struct timeline *timeline) {
   host->status_destroy(status);
 }
 
+static bool has_unsaved_events(struct timeline *timeline) {
+  pthread_mutex_lock(&timeline->lock);
+  bool has_some = timeline->size != timeline->saved_size;
+  pthread_mutex_unlock(&timeline->lock);
+  return has_some;
+}
+
+/* Many programs never delete their context. */
+__attribute__((destructor)) static void save_at_exit(void) {
+  for (struct timeline *timeline = timelines; timeline != NULL; timeline = timeline->next) {
+    if (timeline->writer == getpid() && has_unsaved_events(timeline)) {
+      timeline_close(timeline);
+    }
+  }
+}
+
 /* Needs `timelines_lock`. NULL if memory ran out. */
 static struct timeline *find_or_add(const char *uri) {
   for (struct timeline *timeline = timelines; timeline != NULL; timeline = timeline->next) {
@@ -172,6 +189,7 @@ static struct timeline *find_or_add(const char *uri) {
   }
   fflush(stream);
   timeline->stream = stream;
+  timeline->writer = getpid();
   pthread_mutex_init(&timeline->lock, NULL);
   memcpy(timeline->uri, uri, size);
   timeline->next = timelines;

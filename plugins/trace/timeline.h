@@ -5,7 +5,8 @@
 
 #include "sdk/sdk.h"
 
-/* All devices that name one file share its timeline, which lasts as long as the process. */
+/* All devices that name one file share its timeline, which lasts as long as the process and is
+ * saved as that exits. */
 struct timeline;
 
 /* Something that ends now, on this thread. */
