@@ -1,5 +1,6 @@
 /* DLPack. The structs have the layout of its DLManagedTensor. */
 #include "api/eager.h"
+#include "tensor/stream.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -60,8 +61,8 @@ static tfp_code code_of(tfp_dtype dtype, uint8_t *code, tfp_status *status) {
 }
 
 static tfp_code export_handle(tfp_handle *handle, struct dl_tensor **result, tfp_status *status) {
-  const tfp_device *device = handle->target.device;
-  if (device == NULL) {
+  tfp_device *device = handle->target.device;
+  if (device == NULL || device_home(device) != NULL) {
     return FAIL(status, TFP_INVALID_ARGUMENT,
                 "DLPack has no device %s; unpack the handle or copy it to a CPU",
                 target_name(handle->target));

@@ -2,6 +2,7 @@
 #include "api/eager.h"
 #include "eager/wrapper.h"
 #include "host/host.h"
+#include "tensor/stream.h"
 
 #include <stdlib.h>
 
@@ -91,7 +92,12 @@ static tfp_code describe_memory(struct tensor *tensor, tfp_dtype dtype, tfp_shap
 tfp_code api_handle_over(tfp_device *device, tfp_dtype dtype, tfp_shape shape, void *data,
                          size_t size, buffer_deallocator deallocate, void *context,
                          tfp_handle **handle, tfp_status *status) {
-  TRY(check_host_memory(device, status));
+  if (device_home(device) != NULL) {
+    return FAIL(
+        status, TFP_UNIMPLEMENTED,
+        "only its plugin can allocate the memory of %s; make the handle on a CPU, and copy it",
+        device->name);
+  }
   tfp_handle *made = handle_create(dtype, device);
   if (made == NULL) {
     return status_no_memory(status);
@@ -210,7 +216,17 @@ const char *TFE_TensorHandleDeviceName(TFE_TensorHandle *handle, TF_Status *stat
 }
 
 const char *TFE_TensorHandleBackingDeviceName(TFE_TensorHandle *handle, TF_Status *status) {
-  return TFE_TensorHandleDeviceName(handle, status);
+  const char *name = TFE_TensorHandleDeviceName(handle, status);
+  tfp_handle *own = api_handle(handle);
+  if (name == NULL || own->target.device == NULL || device_home(own->target.device) == NULL) {
+    return name;
+  }
+  tfp_device *host = NULL;
+  if (handle_wait(own, own_status(status)) != TFP_OK ||
+      device_host(&host, own_status(status)) != TFP_OK) {
+    return NULL;
+  }
+  return own->tensor.view.device != NULL ? name : host->name;
 }
 
 const char *TFE_TensorHandleDeviceType(TFE_TensorHandle *handle, TF_Status *status) {
@@ -297,7 +313,16 @@ void *TFE_TensorHandleDevicePointer(TFE_TensorHandle *handle, TF_Status *status)
     return api_custom_data(api_handle(handle));
   }
   const struct tensor *tensor = memory_of(handle, status);
-  return tensor == NULL ? NULL : tensor->view.data;
+  if (tensor == NULL || tensor->view.device == NULL) {
+    return tensor == NULL ? NULL : tensor->view.data;
+  }
+  if (tensor->view.offset != 0) {
+    status_format(own_status(status), TFP_UNIMPLEMENTED,
+                  "the tensor starts inside a block of %s, which has no addresses; copy it",
+                  tensor->view.device->name);
+    return NULL;
+  }
+  return tensor->view.memory;
 }
 
 size_t TFE_TensorHandleDeviceMemorySize(TFE_TensorHandle *handle, TF_Status *status) {

@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
   %D%/functions.c %D%/functions.h \
   %D%/handle.c %D%/handle.h \
   %D%/op.c %D%/op.h \
+  %D%/placement.c %D%/placement.h \
   %D%/recipe.c %D%/recipe.h \
   %D%/run.c %D%/run.h \
   %D%/services.c %D%/services.h \

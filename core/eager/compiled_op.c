@@ -184,7 +184,7 @@ tfp_code compiled_op_run(const struct form *form, const struct device_set *devic
       .args = tensors,
       .options = {.library = form->edition->library,
                   .devices = devices,
-                  .device = device->name,
+                  .device = device == NULL ? "" : device->name,
                   .soft_placement = true,
                   .environment = environment,
                   .optimise = true},

@@ -13,8 +13,8 @@ tfp_code compiled_op_create(struct form *form, struct function *callee,
 /* Accepts NULL. */
 void compiled_op_destroy(struct compiled_op *compiled);
 
-/* Fills the outputs' tensors from inputs that are ready. Those that `last_uses` marks, which may
- * be NULL, lose their elements. */
+/* Fills the outputs' tensors from inputs in host memory. Those that `last_uses` marks, which may
+ * be NULL, lose their elements. A NULL `device` leaves placement to the compiler. */
 tfp_code compiled_op_run(const struct form *form, const struct device_set *devices,
                          tfp_device *device, const struct environment *environment,
                          tfp_handle *const *inputs, const bool *last_uses,

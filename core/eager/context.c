@@ -34,6 +34,10 @@ static tfp_code open_parts(struct context *context, const struct context_options
   TRY(device_host(&context->host, status));
   TRY(open_devices(context, options->session.device_requests, options->session.device_request_count,
                    status));
+  const struct device_set *set = context_devices(context);
+  for (size_t i = 0; i < set->count; i++) {
+    context->has_accelerator |= set->devices[i]->driver != context->host->driver;
+  }
   TRY(pool_create(context->environment.threads, &context->environment.pool, status));
   return wrappers_open_configured(context, status);
 }

@@ -24,6 +24,7 @@ struct context_devices {
 
 struct context {
   tfp_device *host;
+  bool has_accelerator;
   _Atomic(struct context_devices *) devices;
   /* The latest first, so a wrapper comes before its children. The list only grows. */
   _Atomic(tfp_wrapper_device *) wrappers;

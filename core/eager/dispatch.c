@@ -1,9 +1,10 @@
 #include "eager/dispatch.h"
 
 #include "base/log.h"
-#include "eager/run.h"
+#include "eager/placement.h"
 #include "eager/wrapper.h"
 #include "exec/builtin.h"
+#include "tensor/stream.h"
 
 #include <stdio.h>
 
@@ -50,17 +51,7 @@ static tfp_code choose_wrapper(const struct op *op, const struct form *form,
   return TFP_OK;
 }
 
-static tfp_code has_kernel(const struct form *form, const tfp_device *device, bool *found,
-                           tfp_status *status) {
-  const tfp_kernel *table = NULL;
-  TRY(form->compiled != NULL ? TFP_OK
-                             : kernel_find(&form->use, device->driver->type, &table, status));
-  *found = form->compiled != NULL || table != NULL;
-  return TFP_OK;
-}
-
-static tfp_code grant_wish(struct op *op, const struct form *form, tfp_device **device,
-                           tfp_status *status) {
+static tfp_code grant_wish(struct op *op, struct run *run, tfp_status *status) {
   const struct context *context = op->context;
   bool soft = context->soft_placement;
   if (op->wish.device == NULL) {
@@ -68,60 +59,58 @@ static tfp_code grant_wish(struct op *op, const struct form *form, tfp_device **
     TRY((soft ? context_find_target : context_need_target)(context, op->device.data, &op->wish,
                                                            status));
   }
-  tfp_device *wish = op->wish.device;
-  bool usable = wish != NULL;
-  if (usable && wish->driver != context->host->driver) {
-    TRY(soft ? TFP_OK : check_host_memory(wish, status));
-    usable = (wish->driver->flags & TFP_DEVICE_HOST_MEMORY) != 0;
-    if (usable && (soft || role_of(form->use.def) != ROLE_KERNEL)) {
-      TRY(has_kernel(form, wish, &usable, status));
-    }
-  }
-  *device = usable ? wish : context->host;
-  return TFP_OK;
+  return place_on(context, op->wish.device != NULL ? op->wish.device : context->host,
+                  soft ? FALLBACK_MOVE_TO_HOST : FALLBACK_NONE, run, status);
 }
 
-static tfp_code choose_device(struct op *op, const struct form *form, tfp_device **device,
-                              tfp_status *status) {
-  *device = op->context->host;
+static tfp_code choose_device(struct op *op, struct run *run, tfp_status *status) {
+  const struct form *form = run->form;
   if (form->first_resource >= 0 && form->compiled == NULL) {
     tfp_device *owner = op->inputs.items[form->first_resource]->target.device;
     if (owner != NULL) {
-      *device = owner;
-      return TFP_OK;
+      return place_on(op->context, owner, FALLBACK_NONE, run, status);
     }
   }
-  return has_wish(op) ? grant_wish(op, form, device, status) : TFP_OK;
+  return has_wish(op) ? grant_wish(op, run, status) : place_anywhere(op->context, run, status);
 }
 
-static tfp_code allow_copy(enum copy_policy policy, const struct form *form, size_t index,
-                           const tfp_handle *input, const tfp_device *device, tfp_status *status) {
-  const struct op_def *def = form->use.def;
-  if (policy == COPY_SILENTLY || form->compiled != NULL || role_of(def) == ROLE_IDENTITY ||
+/* For an input on another device than its op. */
+static tfp_code allow_copy(enum copy_policy policy, const struct run *run, int32_t index,
+                           tfp_status *status) {
+  const struct op_def *def = run->form->use.def;
+  const tfp_handle *input = run->inputs[index];
+  if (policy == COPY_SILENTLY || run->form->compiled != NULL || role_of(def) == ROLE_IDENTITY ||
       (policy == COPY_ONLY_INT32 && input->dtype == TFP_INT32)) {
     return TFP_OK;
   }
+  tfp_device *home = NULL;
+  TRY(run_input_home(run, index, &home, status));
+  if (device_home(run->device) != NULL && home == NULL &&
+      device_home(input->target.device) == NULL) {
+    /* An accelerator's kernel takes it in host memory, where it is. */
+    return TFP_OK;
+  }
   if (policy == COPY_AND_WARN) {
-    log_message(TFP_LOG_WARNING, "copying input %zu of %s from %s to %s", index, def->name,
-                input->target.device->name, device->name);
+    log_message(TFP_LOG_WARNING, "copying input %d of %s from %s to %s", index, def->name,
+                input->target.device->name, run->device->name);
     return TFP_OK;
   }
   return FAIL(status, TFP_INVALID_ARGUMENT,
-              "input %zu of %s is on %s, but the op runs on %s; copy it with "
+              "input %d of %s is on %s, but the op runs on %s; copy it with "
               "TFE_TensorHandleCopyToDevice, or choose TFE_DEVICE_PLACEMENT_SILENT",
-              index, def->name, input->target.device->name, device->name);
+              index, def->name, input->target.device->name, run->device->name);
 }
 
-/* Devices share host memory, so only a wrapper's handle really has to move. */
+/* Only a wrapper's handle moves here. The others do when the op runs, if they have to. */
 static tfp_code bring_inputs(const struct eager_thread *thread, struct op *op,
-                             const struct form *form, tfp_device *device, tfp_status *status) {
+                             const struct run *run, tfp_status *status) {
   for (size_t i = 0; i < op->inputs.count; i++) {
     tfp_handle *input = op->inputs.items[i];
     if (input->target.wrapper != NULL) {
-      TRY(handle_copy(input, (struct target){device}, &op->inputs.items[i], status));
+      TRY(handle_copy(input, (struct target){run->device}, &op->inputs.items[i], status));
       handle_unref(input);
-    } else if (input->target.device != device) {
-      TRY(allow_copy(thread->policy, form, i, input, device, status));
+    } else if (input->target.device != run->device) {
+      TRY(allow_copy(thread->policy, run, (int32_t)i, status));
     }
   }
   return TFP_OK;
@@ -160,7 +149,7 @@ static tfp_code execute_later(struct eager_thread *thread, struct op *op, const 
   if (run->form->compiled == NULL) {
     /* A missing kernel is the caller's failure, and does not stop the executor. */
     const struct kernel *kernel = NULL;
-    TRY(form_kernel(run->form, run->device, &run->environment, &kernel, status));
+    TRY(form_kernel(run->form, run->worker, &run->environment, &kernel, status));
   }
   op->inputs.count = 0;
   op_drop_inputs(op);
@@ -175,10 +164,10 @@ static tfp_code execute(struct eager_thread *thread, struct op *op, struct site 
   if (wrapper != NULL) {
     return execute_on_wrapper(thread, op, form, wrapper, outputs, status);
   }
-  struct run run = {form, NULL, op->context->environment, op->inputs.items, true, outputs};
+  struct run run = {form, op->context->environment, op->inputs.items, true, outputs};
   run.environment.cancellation = op->cancellation;
-  TRY(choose_device(op, form, &run.device, status));
-  TRY(bring_inputs(thread, op, form, run.device, status));
+  TRY(choose_device(op, &run, status));
+  TRY(bring_inputs(thread, op, &run, status));
   note_placement(op, (struct target){run.device});
   if (defers(thread)) {
     return execute_later(thread, op, &run, status);

@@ -2,6 +2,7 @@
 
 #include "eager/compiled_op.h"
 #include "eager/recipe.h"
+#include "exec/builtin.h"
 
 #include <stdlib.h>
 
@@ -140,6 +141,13 @@ static tfp_code create_kernel(const struct form *form, const tfp_kernel *table, 
   return code;
 }
 
+tfp_code form_find_table(const struct form *form, const tfp_device *device,
+                         const tfp_kernel **table, tfp_status *status) {
+  bool passes_on = role_of(form->use.def) == ROLE_IDENTITY;
+  return kernel_find(&form->use, passes_on ? HOST_DEVICE_TYPE : device->driver->type, table,
+                     status);
+}
+
 static tfp_code kernel_locked(struct form *form, tfp_device *device,
                               const struct environment *environment, const struct kernel **kernel,
                               tfp_status *status) {
@@ -150,7 +158,7 @@ static tfp_code kernel_locked(struct form *form, tfp_device *device,
     }
   }
   const tfp_kernel *table = NULL;
-  TRY(kernel_find(&form->use, device->driver->type, &table, status));
+  TRY(form_find_table(form, device, &table, status));
   if (table == NULL) {
     kernel_explain_absence(&form->use, device->driver->type, status);
     return TFP_NOT_FOUND;

@@ -48,6 +48,9 @@ struct form *form_ref(struct form *form);
 /* Accepts NULL. */
 void form_unref(struct form *form);
 
+/* Like kernel_find. An op that only passes its inputs on has a kernel for every device. */
+tfp_code form_find_table(const struct form *form, const tfp_device *device,
+                         const tfp_kernel **table, tfp_status *status);
 /* Created at first use; it lasts as long as the form. NOT_FOUND if there is none. */
 tfp_code form_kernel(struct form *form, tfp_device *device, const struct environment *environment,
                      const struct kernel **kernel, tfp_status *status);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "eager/wrapper.h"
+#include "tensor/stream.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,19 +29,29 @@ tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device) {
   return handle;
 }
 
-tfp_code handle_from_tensor(const struct tensor *tensor, tfp_device *device, tfp_handle **handle,
-                            tfp_status *status) {
+static tfp_code create_at(const struct tensor *tensor, tfp_device *device, tfp_device *home,
+                          tfp_handle **handle, tfp_status *status) {
   tfp_handle *made = handle_create(tensor->view.dtype, device);
   if (made == NULL) {
     return status_no_memory(status);
   }
-  tfp_code code = tensor_keep(&made->tensor, tensor, status);
+  tfp_code code = tensor_transfer(&made->tensor, tensor, home, status);
   if (code != TFP_OK) {
     handle_unref(made);
     return code;
   }
   *handle = made;
   return TFP_OK;
+}
+
+tfp_code handle_from_tensor(const struct tensor *tensor, tfp_device *device, tfp_handle **handle,
+                            tfp_status *status) {
+  return create_at(tensor, device, device_home(device), handle, status);
+}
+
+tfp_code handle_transfer(const tfp_handle *from, tfp_device *device, tfp_device *home,
+                         tfp_handle **handle, tfp_status *status) {
+  return create_at(&from->tensor, device, home, handle, status);
 }
 
 tfp_code handle_from_scalar(tfp_dtype dtype, const void *element, tfp_handle **handle,
@@ -155,7 +166,6 @@ static tfp_code move_to_device(tfp_handle *plain, tfp_device *device, tfp_handle
     *copy = handle_ref(plain);
     return TFP_OK;
   }
-  TRY(check_host_memory(device, status));
   TRY(handle_wait(plain, status));
   /* Elements never change, so devices that use host memory share them. */
   return handle_from_tensor(&plain->tensor, device, copy, status);
@@ -176,11 +186,17 @@ tfp_code handle_copy(tfp_handle *handle, struct target target, tfp_handle **copy
 tfp_code handle_to_host(tfp_handle *handle, tfp_handle **on_host, tfp_status *status) {
   tfp_device *host = NULL;
   TRY(device_host(&host, status));
-  TRY(unwrap(handle, host->name, on_host, status));
-  tfp_code code = handle_wait(*on_host, status);
-  if (code != TFP_OK) {
-    handles_unref(on_host, 1);
+  tfp_handle *plain = NULL;
+  TRY(unwrap(handle, host->name, &plain, status));
+  tfp_code code = handle_wait(plain, status);
+  if (code == TFP_OK && plain->tensor.view.device == NULL) {
+    *on_host = plain;
+    return TFP_OK;
   }
+  if (code == TFP_OK) {
+    code = handle_from_tensor(&plain->tensor, host, on_host, status);
+  }
+  handle_unref(plain);
   return code;
 }
 
@@ -239,13 +255,4 @@ tfp_code handle_summarize(tfp_handle *handle, char *text, uint64_t capacity, tfp
   tfp_code code = summarize_tensor(&on_host->tensor.view, text, capacity, status);
   handle_unref(on_host);
   return code;
-}
-
-tfp_code check_host_memory(const tfp_device *device, tfp_status *status) {
-  if ((device->driver->flags & TFP_DEVICE_HOST_MEMORY) == 0) {
-    return FAIL(status, TFP_UNIMPLEMENTED,
-                "eager tensors cannot live on %s, which has memory of its own; use a CPU",
-                device->name);
-  }
-  return TFP_OK;
 }

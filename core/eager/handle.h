@@ -25,18 +25,19 @@ struct tfp_handle {
   struct target target;
   void *payload;        /* on a wrapper */
   tfp_status failure;   /* once it has failed */
-  struct tensor tensor; /* on a device, once it is ready */
+  struct tensor tensor; /* on a device, once it is ready; perhaps in host memory all the same */
 };
 
 const char *target_name(struct target target);
-/* UNIMPLEMENTED for a device that cannot hold handles. */
-tfp_code check_host_memory(const tfp_device *device, tfp_status *status);
 
 /* One whose empty tensor its maker is to fill. NULL if memory ran out. */
 tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device);
-/* One that shares the tensor's elements. */
+/* It shares the tensor's elements if they are in the device's memory, and otherwise copies them. */
 tfp_code handle_from_tensor(const struct tensor *tensor, tfp_device *device, tfp_handle **handle,
                             tfp_status *status);
+/* One on `device` with the value of a handle that is ready, and its elements at `home`. */
+tfp_code handle_transfer(const tfp_handle *from, tfp_device *device, tfp_device *home,
+                         tfp_handle **handle, tfp_status *status);
 /* One on the first CPU, with a copy of one plain element. */
 tfp_code handle_from_scalar(tfp_dtype dtype, const void *element, tfp_handle **handle,
                             tfp_status *status);

@@ -2,6 +2,7 @@
 
 #include "eager/compiled_op.h"
 #include "eager/token.h"
+#include "tensor/stream.h"
 
 #include <stdlib.h>
 
@@ -47,7 +48,7 @@ static tfp_code await_inputs(const struct run *run, bool *last_uses, tfp_status 
 static tfp_code run_kernel(struct eager_thread *thread, struct site *site, const struct run *run,
                            const bool *last_uses, tfp_status *status) {
   struct runner *runner = NULL;
-  TRY(site_runner(site, run->device, &run->environment, &runner, status));
+  TRY(site_runner(site, run->worker, &run->environment, &runner, status));
   struct invocation *invocation = &runner->invocation;
   const struct op_use *use = &run->form->use;
   for (int32_t i = 0; i < use->input_count; i++) {
@@ -76,7 +77,7 @@ static tfp_code run_kernel(struct eager_thread *thread, struct site *site, const
 static tfp_code run_ready(struct eager_thread *thread, struct site *site, const struct run *run,
                           const bool *last_uses, tfp_status *status) {
   if (run->form->compiled != NULL) {
-    return compiled_op_run(run->form, context_devices(thread->context), run->device,
+    return compiled_op_run(run->form, context_devices(thread->context), run->worker,
                            &run->environment, run->inputs, last_uses, run->outputs, status);
   }
   if (site != NULL) {
@@ -85,6 +86,84 @@ static tfp_code run_ready(struct eager_thread *thread, struct site *site, const 
   TRY(site_of_form(thread, run->form, &site, status));
   tfp_code code = run_kernel(thread, site, run, last_uses, status);
   site_unref(site);
+  return code;
+}
+
+/* The device whose own memory a single kernel works in, or NULL. */
+static tfp_device *kernel_home(const struct run *run) {
+  return run->form->compiled != NULL ? NULL : device_home(run->worker);
+}
+
+tfp_code run_input_home(const struct run *run, int32_t input, tfp_device **home,
+                        tfp_status *status) {
+  *home = NULL;
+  if (kernel_home(run) != NULL) {
+    const struct kernel *kernel = NULL;
+    TRY(form_kernel(run->form, run->worker, &run->environment, &kernel, status));
+    *home = kernel_input_home(&kernel->use, kernel->table, run->worker, input);
+  }
+  return TFP_OK;
+}
+
+static bool is_all_in_host_memory(const struct run *run) {
+  for (int32_t i = 0; i < run->form->use.input_count; i++) {
+    if (run->inputs[i]->tensor.view.device != NULL) {
+      return false;
+    }
+  }
+  return kernel_home(run) == NULL;
+}
+
+/* One reference to each input, or to its copy where the kernel wants it. */
+static tfp_code stage_inputs(const struct run *run, tfp_handle **staged, bool *last_uses,
+                             tfp_status *status) {
+  for (int32_t i = 0; i < run->form->use.input_count; i++) {
+    tfp_handle *input = run->inputs[i];
+    tfp_device *home = NULL;
+    TRY(run_input_home(run, i, &home, status));
+    if (input->tensor.view.device == home) {
+      staged[i] = handle_ref(input);
+    } else {
+      TRY(handle_transfer(input, run->device, home, &staged[i], status));
+      last_uses[i] = true;
+    }
+  }
+  return TFP_OK;
+}
+
+/* It waits for the device even after a failure, so that no error is left for the next op. */
+static tfp_code run_and_finish(struct eager_thread *thread, struct site *site,
+                               const struct run *run, const bool *last_uses, tfp_status *status) {
+  tfp_device *home = kernel_home(run);
+  if (home == NULL) {
+    return run_ready(thread, site, run, last_uses, status);
+  }
+  uint64_t mark = device_mark(home);
+  tfp_code code = run_ready(thread, site, run, last_uses, status);
+  tfp_status later = {0};
+  if (device_finish(home, mark, &later) != TFP_OK && code == TFP_OK) {
+    code = status_copy(status, &later);
+    status_name_op(status, &run->form->use);
+  }
+  status_clear(&later);
+  return code;
+}
+
+static tfp_code run_staged(struct eager_thread *thread, struct site *site, const struct run *run,
+                           bool *last_uses, tfp_status *status) {
+  int32_t count = run->form->use.input_count;
+  tfp_handle **inputs = calloc((size_t)count + 1, sizeof *inputs);
+  if (inputs == NULL) {
+    return status_no_memory(status);
+  }
+  tfp_code code = stage_inputs(run, inputs, last_uses, status);
+  if (code == TFP_OK) {
+    struct run staged = *run;
+    staged.inputs = inputs;
+    code = run_and_finish(thread, site, &staged, last_uses, status);
+  }
+  handles_unref(inputs, count);
+  free(inputs);
   return code;
 }
 
@@ -99,7 +178,8 @@ tfp_code run_fill_outputs(struct eager_thread *thread, struct site *site, const 
   tfp_code code = await_inputs(run, last_uses, status);
   if (code == TFP_OK) {
     thread->depth++;
-    code = run_ready(thread, site, run, last_uses, status);
+    code = is_all_in_host_memory(run) ? run_ready(thread, site, run, last_uses, status)
+                                      : run_staged(thread, site, run, last_uses, status);
     thread->depth--;
   }
   if (last_uses != few) {

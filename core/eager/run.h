@@ -6,13 +6,19 @@
 
 struct run {
   struct form *form;
-  tfp_device *device;
   struct environment environment;
   tfp_handle *const *inputs; /* none is a wrapper's */
   /* The caller will only drop them, so one that nothing else refers to may be used up. */
   bool owns_inputs;
   tfp_handle **outputs;
+  tfp_device *device; /* of the outputs */
+  /* Whose kernel runs. NULL for a function that may use any device. */
+  tfp_device *worker;
 };
+
+/* Where the run needs an input's elements: in a device's own memory, or the host's (NULL). */
+tfp_code run_input_home(const struct run *run, int32_t input, tfp_device **home,
+                        tfp_status *status);
 
 /* Makes the outputs, with empty tensors. After a failure they are NULL. */
 tfp_code run_create_outputs(const struct run *run, tfp_status *status);

@@ -1,11 +1,11 @@
 #include "eager/services.h"
 
+#include "eager/placement.h"
 #include "eager/recipe.h"
-#include "eager/run.h"
 #include "eager/token.h"
 #include "eager/wrapper.h"
-#include "exec/builtin.h"
 #include "tensor/services.h"
+#include "tensor/stream.h"
 
 #include <stdlib.h>
 
@@ -124,15 +124,12 @@ static tfp_code forward(tfp_child *child, const tfp_operation *view, tfp_handle 
   if (thread == NULL) {
     return status_no_memory(status);
   }
-  struct run run = {form, child->target.device, context->environment, inputs, false, outputs};
+  struct run run = {form, context->environment, inputs, false, outputs};
   run.environment.pool = operation.pool;
   run.environment.threads = operation.threads;
   run.environment.cancellation = cancellation;
-  if (role_of(form->use.def) != ROLE_KERNEL && form->compiled == NULL &&
-      run.device->driver != context->host->driver) {
-    /* The core's own ops have kernels only for the CPU. */
-    run.device = context->host;
-  }
+  enum fallback fallback = context->soft_placement ? FALLBACK_HOST_STANDS_IN : FALLBACK_NONE;
+  TRY(place_on(context, child->target.device, fallback, &run, status));
   return has_wrapped_input ? run_unwrapped(thread, &run, status)
                            : run_now(thread, NULL, &run, status);
 }
@@ -174,7 +171,7 @@ static int32_t is_cheap(tfp_child *child, const tfp_operation *view, tfp_handle 
     return wrapper->table->is_cheap != NULL &&
            wrapper->table->is_cheap(wrapper->state, &operation.view) != 0;
   }
-  return operation_of(view)->form->compiled == NULL &&
+  return operation_of(view)->form->compiled == NULL && device_home(child->target.device) == NULL &&
          inputs_are_small(inputs, view->input_count) &&
          kernel_never_waits(operation_of(view), child->target.device);
 }

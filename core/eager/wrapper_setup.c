@@ -67,11 +67,10 @@ static tfp_code add_child(tfp_wrapper_device *wrapper, const char *name, tfp_sta
   }
   TRY(context_need_target(context, name, &child->target, status));
   const tfp_wrapper_device *inner = child->target.wrapper;
-  if (inner == NULL) {
-    TRY(check_host_memory(child->target.device, status));
-  } else if (inner->depth >= MAX_WRAPPER_DEPTH) {
+  if (inner != NULL && inner->depth >= MAX_WRAPPER_DEPTH) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "wrappers nest more than %d deep", MAX_WRAPPER_DEPTH);
-  } else if (inner->depth >= wrapper->depth) {
+  }
+  if (inner != NULL && inner->depth >= wrapper->depth) {
     wrapper->depth = inner->depth + 1;
   }
   bool uses_cpu = inner == NULL ? child->target.device->driver == context->host->driver
@@ -209,6 +208,9 @@ tfp_code wrapper_add(struct context *context, const char *type, const char *sett
   struct arena arena = {0};
   struct wrapper_definition *definition = NULL;
   tfp_code code = wrapper_definition_parse(&arena, table, 0, settings, &definition, status);
+  if (code == TFP_OK) {
+    code = registry_review_wrapper(definition, status);
+  }
   if (code == TFP_OK) {
     code = context_add_cpus(
         context,

@@ -42,8 +42,8 @@ static tfp_code infer_handle(tfp_call *call) {
 
 static tfp_code run_handle(tfp_call *view) {
   const struct call *call = call_of(view);
-  return variable_handle(call->use, call->device, call->environment->resources,
-                         call_output(view, 0), view->status);
+  return variable_handle(call->use, environment_identity(call->environment, call->device),
+                         call->environment->resources, call_output(view, 0), view->status);
 }
 
 static tfp_code infer_read(tfp_call *call) {

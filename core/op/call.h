@@ -15,7 +15,15 @@ struct environment {
   /* Only in a plan whose kernels wait: while it is compiled, and while it runs. */
   struct resources *plan_resources;
   struct resources *run_resources;
+  /* If not NULL, kernels on `stand_in` do the work of the other device, and go by its name. */
+  const tfp_device *stand_in;
+  const tfp_device *stood_in_for;
 };
+
+static inline const tfp_device *environment_identity(const struct environment *environment,
+                                                     const tfp_device *device) {
+  return environment->stand_in == device ? environment->stood_in_for : device;
+}
 
 /* What `plan` said of one output. */
 struct output_plan {

@@ -188,7 +188,8 @@ static int32_t input_is_exclusive(tfp_call *call, int32_t input) {
 
 static void identify_device(const tfp_call *call, const char **name, int32_t *ordinal,
                             uint64_t *incarnation) {
-  const tfp_device *device = ((const struct call *)call)->device;
+  const struct call *own = (const struct call *)call;
+  const tfp_device *device = environment_identity(own->environment, own->device);
   *name = device->name;
   *ordinal = device->ordinal;
   *incarnation = device->incarnation;

@@ -108,7 +108,8 @@ static tfp_code create(tfp_call *call) {
       state->keys[GROUP_KEY] != TFP_UNKNOWN_INT && state->keys[INSTANCE_KEY] != TFP_UNKNOWN_INT;
   struct member self;
   host->call->identify_device(call, &self.device, &self.ordinal, &self.incarnation);
-  return venue_open(call, &state->venue, known ? topic : NULL, self.device);
+  return venue_open(call, &state->venue, known ? topic : NULL, self.device,
+                    state->keys[GROUP_SIZE]);
 }
 
 static tfp_code read_key(tfp_call *call, int32_t key, int32_t *value) {

@@ -3,6 +3,7 @@
 #include "collective/exchange.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Elements that are worth waking another member for. */
 enum { SHARE = 32 * 1024 };
@@ -26,6 +27,13 @@ static bool same_group(const struct member *a, const struct member *b) {
   return a->group_key == b->group_key && a->instance_key == b->instance_key;
 }
 
+/* By the type of their devices, which is in the name before the last colon, and then by ordinal. */
+static bool ranks_before(const struct member *a, const struct member *b) {
+  size_t through_type = (size_t)(strrchr(a->device, ':') - a->device) + 1;
+  int order = strncmp(a->device, b->device, through_type);
+  return order != 0 ? order < 0 : a->ordinal < b->ordinal;
+}
+
 /* Takes the members of `self`'s group out of the hub. Their rank follows their devices. */
 static struct member *take_group(struct hub *hub, const struct member *self) {
   struct member *group = NULL;
@@ -37,7 +45,7 @@ static struct member *take_group(struct hub *hub, const struct member *self) {
     }
     *link = member->next;
     struct member **place = &group;
-    while (*place != NULL && (*place)->ordinal < member->ordinal) {
+    while (*place != NULL && ranks_before(*place, member)) {
       place = &(*place)->next;
     }
     member->next = *place;

@@ -17,8 +17,15 @@ static void destroy_hub(void *payload) {
   free(hub);
 }
 
+/* What the nodes of one graph say about a topic. */
+struct census {
+  int64_t present;
+  /* Parties that disagree on their number must still meet, to find that out. */
+  int64_t fewest_expected;
+};
+
 static const tfp_object_type hub_type = {TFP_OBJECT_TYPE_SIZE, "collective.hub", destroy_hub};
-static const tfp_object_type count_type = {TFP_OBJECT_TYPE_SIZE, "collective.count", free};
+static const tfp_object_type census_type = {TFP_OBJECT_TYPE_SIZE, "collective.census", free};
 
 static tfp_code wrap(const tfp_object_type *type, void *payload, tfp_object **object,
                      tfp_status *status) {
@@ -40,27 +47,31 @@ static tfp_code find_hub(tfp_call *call, tfp_scope scope, tfp_object **object) {
   return host->call->shared_object(call, scope, name, make_hub, NULL, object);
 }
 
-static int64_t *count_of(const tfp_object *object) {
-  return host->tensor->object_payload(object, count_type.name);
+static struct census *census_of(const tfp_object *object) {
+  return host->tensor->object_payload(object, census_type.name);
 }
 
-static tfp_code make_count(void *context, tfp_object **object, tfp_status *status) {
+static tfp_code make_census(void *context, tfp_object **object, tfp_status *status) {
   (void)context;
-  return wrap(&count_type, calloc(1, sizeof(int64_t)), object, status);
+  struct census *census = malloc(sizeof *census);
+  if (census != NULL) {
+    *census = (struct census){0, INT64_MAX};
+  }
+  return wrap(&census_type, census, object, status);
 }
 
 /* The host calls it for the first node of each party. */
-static tfp_code count_party(void *party_count, tfp_object **object, tfp_status *status) {
+static tfp_code count_party(void *census, tfp_object **object, tfp_status *status) {
   (void)status;
-  *count_of(party_count) += 1;
-  *object = host->tensor->object_ref(party_count);
+  census_of(census)->present++;
+  *object = host->tensor->object_ref(census);
   return TFP_OK;
 }
 
 static tfp_code find_in_graph(tfp_call *call, const char *topic, const char *party,
                               tfp_object_maker make, void *context, tfp_object **object) {
   char *name = NULL;
-  if (asprintf(&name, "%s;%s;%s", count_type.name, party, topic) < 0) {
+  if (asprintf(&name, "%s;%s;%s", census_type.name, party, topic) < 0) {
     return no_memory(call->status);
   }
   tfp_code code = host->call->shared_object(call, TFP_SCOPE_GRAPH, (tfp_bytes){name, strlen(name)},
@@ -69,14 +80,19 @@ static tfp_code find_in_graph(tfp_call *call, const char *topic, const char *par
   return code;
 }
 
-tfp_code venue_open(tfp_call *call, struct venue *venue, const char *topic, const char *party) {
+tfp_code venue_open(tfp_call *call, struct venue *venue, const char *topic, const char *party,
+                    int64_t parties) {
   TRY(find_hub(call, TFP_SCOPE_SESSION, &venue->session_hub));
   if (topic == NULL) {
     return TFP_OK;
   }
-  TRY(find_in_graph(call, topic, "", make_count, NULL, &venue->party_count));
+  TRY(find_in_graph(call, topic, "", make_census, NULL, &venue->census));
+  if (parties > 0) {
+    struct census *census = census_of(venue->census);
+    census->fewest_expected = min_i64(census->fewest_expected, parties);
+  }
   tfp_object *counted = NULL;
-  TRY(find_in_graph(call, topic, party, count_party, venue->party_count, &counted));
+  TRY(find_in_graph(call, topic, party, count_party, venue->census, &counted));
   host->tensor->object_unref(counted);
   return TFP_OK;
 }
@@ -84,12 +100,13 @@ tfp_code venue_open(tfp_call *call, struct venue *venue, const char *topic, cons
 void venue_close(void *state) {
   struct venue *venue = state;
   host->tensor->object_unref(venue->session_hub);
-  host->tensor->object_unref(venue->party_count);
+  host->tensor->object_unref(venue->census);
 }
 
 tfp_code venue_hub(tfp_call *call, const struct venue *venue, int64_t parties, struct hub **hub) {
-  int64_t in_graph = venue->party_count == NULL ? 1 : *count_of(venue->party_count);
-  if (in_graph == 1 || in_graph < parties) {
+  const struct census *census = venue->census == NULL ? NULL : census_of(venue->census);
+  if (census == NULL || census->present == 1 ||
+      census->present < min_i64(parties, census->fewest_expected)) {
     *hub = host->tensor->object_payload(venue->session_hub, hub_type.name);
     return TFP_OK;
   }

@@ -21,11 +21,13 @@ void channels_free(void *channels);
  * session's. */
 struct venue {
   tfp_object *session_hub;
-  tfp_object *party_count; /* in this graph; NULL if the topic is not known before the run */
+  tfp_object *census; /* of this graph; NULL if the topic is not known before the run */
 };
 
-/* In `create`. `topic` may be NULL. Several nodes that are the same `party` count once. */
-tfp_code venue_open(tfp_call *call, struct venue *venue, const char *topic, const char *party);
+/* In `create`. `topic` may be NULL, and `parties` TFP_UNKNOWN_INT. Several nodes that are the same
+ * `party` count once. */
+tfp_code venue_open(tfp_call *call, struct venue *venue, const char *topic, const char *party,
+                    int64_t parties);
 /* tfp_kernel.destroy, for a state that starts with a venue. */
 void venue_close(void *state);
 /* In `run`. The hub lasts until the phase ends. */

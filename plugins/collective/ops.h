@@ -12,7 +12,7 @@ struct op_row {
 
 #define OP_ROW(op_name, op_inputs, op_outputs, op_attrs)                                           \
   .op.struct_size = TFP_OP_SIZE, .op.name = (op_name), .op.inputs = (op_inputs),                   \
-  .op.outputs = (op_outputs), .op.attrs = (op_attrs), .op.flags = TFP_OP_STATEFUL,                 \
+  .op.outputs = (op_outputs), .op.attrs = (op_attrs), .op.flags = TFP_OP_STATEFUL | TFP_OP_PUBLIC, \
   .kernel.struct_size = TFP_KERNEL_SIZE, .kernel.op = (op_name), .kernel.device_type = "CPU",      \
   .kernel.destroy = venue_close
 

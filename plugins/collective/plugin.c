@@ -21,8 +21,8 @@ static const tfp_kernel *kernel_at(uint32_t index) {
 
 static const tfp_option *option_at(uint32_t index) {
   static const tfp_option timeout = {
-      TFP_OPTION_SIZE, "timeout", "Seconds that a Recv or a collective waits; 0 is for ever", "600",
-      TFP_OPTION_INT, .highest = LONGEST_TIMEOUT};
+      TFP_OPTION_SIZE, "timeout",      "Seconds that a Recv or a collective waits; 0 is for ever",
+      "600",           TFP_OPTION_INT, .highest = LONGEST_TIMEOUT};
   return index == 0 ? &timeout : NULL;
 }
 

@@ -150,7 +150,7 @@ static tfp_code create(tfp_call *call) {
   state->key = (char *)(state + 1);
   snprintf(state->key, size, "%s;%" PRIx64 ";%s;%s", from.text,
            (uint64_t)attr_int(call->attrs, "send_device_incarnation"), to.text, name.data);
-  return venue_open(call, &state->venue, state->key, call->input_count > 0 ? "send" : "receive");
+  return venue_open(call, &state->venue, state->key, call->input_count > 0 ? "send" : "receive", 2);
 }
 
 /* Takes over the tensor, unless memory ran out. */
