@@ -63,5 +63,7 @@ include tests/loader/Makefile.inc
 include tests/vfs/Makefile.inc
 include tests/project/Makefile.inc
 include tests/exec/Makefile.inc
+include tests/eager/Makefile.inc
+include tests/parallel/Makefile.inc
 include tests/accelerator/Makefile.inc
 include tests/cpu/array.inc

@@ -16,4 +16,10 @@ TESTS += %D%/placement_test
 THREAD_TESTS += %D%/placement_test
 %C%_placement_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(SIM_CPPFLAGS)
 %C%_placement_test_LDADD = tests/exec/libbuilders.la $(FIXTURE_LIBS)
+
+check_PROGRAMS += %D%/eager_test
+TESTS += %D%/eager_test
+THREAD_TESTS += %D%/eager_test
+%C%_eager_test_CPPFLAGS = $(TEST_CPPFLAGS) $(SIM_CPPFLAGS)
+%C%_eager_test_LDADD = $(parallel_test_libs)
 endif

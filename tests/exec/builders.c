@@ -36,8 +36,8 @@ static void forget_function(void *object) {
   latest_function = made->earlier;
 }
 
-void finish_function(const char *name, const TF_Output *args, int arg_count,
-                     const TF_Output *results, int result_count) {
+TF_Function *finish_function(const char *name, const TF_Output *args, int arg_count,
+                             const TF_Output *results, int result_count) {
   TF_Status *status = test_status();
   struct made_function *made = test_memory(1, sizeof *made);
   made->function = TF_GraphToFunction(test_graph(), name, 0, -1, NULL, arg_count, args,
@@ -50,6 +50,7 @@ void finish_function(const char *name, const TF_Output *args, int arg_count,
     TF_GraphCopyFunction(test_graph(), made->function, NULL, status);
     assert_ok(status);
   }
+  return latest_function->function;
 }
 
 TF_Output variable(const char *name, TF_DataType dtype, struct dims shape) {

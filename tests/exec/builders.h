@@ -16,8 +16,8 @@ TF_Output probe_scale(TF_Output x, TF_Output factor);
 /* Makes a function of the whole current graph, and starts a new graph that has it and all earlier
  * ones. Write the lists as PORTS(a, b). */
 #define PORTS(...) COUNTED(const TF_Output, __VA_ARGS__)
-void finish_function(const char *name, const TF_Output *args, int arg_count,
-                     const TF_Output *results, int result_count);
+TF_Function *finish_function(const char *name, const TF_Output *args, int arg_count,
+                             const TF_Output *results, int result_count);
 
 TF_Output variable(const char *name, TF_DataType dtype, struct dims shape);
 TF_Output read_variable(TF_Output handle, TF_DataType dtype);
