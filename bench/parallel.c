@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tensorflow/c/eager/c_api_experimental.h>
 #include <tfplug.h>
 #include <time.h>
 #include <unistd.h>

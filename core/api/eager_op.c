@@ -50,9 +50,8 @@ const char *TFE_OpGetDevice(const TFE_Op *op, TF_Status *status) {
 }
 
 void TFE_OpAddInput(TFE_Op *op, TFE_TensorHandle *input, TF_Status *status) {
-  tfp_handle *handle = api_handle(input);
   if (api_enter(op, "op", status) == TFP_OK) {
-    op_add_inputs(api_op(op), &handle, 1, false, own_status(status));
+    op_add_input(api_op(op), api_handle(input), own_status(status));
   }
 }
 

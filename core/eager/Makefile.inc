@@ -9,8 +9,10 @@ libcore_la_SOURCES += \
   %D%/op.c %D%/op.h \
   %D%/placement.c %D%/placement.h \
   %D%/recipe.c %D%/recipe.h \
+  %D%/repeat.c %D%/repeat.h \
   %D%/run.c %D%/run.h \
   %D%/services.c %D%/services.h \
+  %D%/spares.c %D%/spares.h \
   %D%/split.c %D%/split.h \
   %D%/thread.c %D%/thread.h \
   %D%/token.c %D%/token.h \

@@ -45,7 +45,7 @@ struct context {
 };
 
 /* It has the wrapper devices that the config defines. */
-tfp_code context_create(const struct context_options *options, struct context **context,
+tfp_code context_create(const struct context_options *options, struct context **created,
                         tfp_status *status);
 /* Waits for its pending ops. Accepts NULL. */
 void context_destroy(struct context *context);

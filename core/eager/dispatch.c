@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "eager/placement.h"
+#include "eager/repeat.h"
 #include "eager/wrapper.h"
 #include "exec/builtin.h"
 #include "tensor/stream.h"
@@ -116,7 +117,7 @@ static tfp_code bring_inputs(const struct eager_thread *thread, struct op *op,
   return TFP_OK;
 }
 
-static void note_placement(struct op *op, struct target target) {
+static inline void note_placement(struct op *op, struct target target) {
   op->last_ran = target;
   if (atomic_load_explicit(&op->context->logs_placement, memory_order_relaxed)) {
     (void)fprintf(stderr, "tfplug: %s runs on %s\n", op_name(op), target_name(target));
@@ -156,15 +157,18 @@ static tfp_code execute_later(struct eager_thread *thread, struct op *op, const 
   return run_later(op->context, thread_executor(thread), run, status);
 }
 
-static tfp_code execute(struct eager_thread *thread, struct op *op, struct site *site,
-                        tfp_handle **outputs, tfp_status *status) {
+/* Not inlined, which would slow the short way down. */
+static __attribute__((noinline)) tfp_code place_and_execute(struct eager_thread *thread,
+                                                            struct op *op, struct site *site,
+                                                            tfp_handle **outputs,
+                                                            tfp_status *status) {
   struct form *form = site->form;
   tfp_wrapper_device *wrapper = NULL;
   TRY(choose_wrapper(op, form, &wrapper, status));
   if (wrapper != NULL) {
     return execute_on_wrapper(thread, op, form, wrapper, outputs, status);
   }
-  struct run run = {form, op->context->environment, op->inputs.items, true, outputs};
+  struct run run = {form, op->context->environment, op->inputs.items, true, outputs, NULL, NULL};
   run.environment.cancellation = op->cancellation;
   TRY(choose_device(op, &run, status));
   TRY(bring_inputs(thread, op, &run, status));
@@ -175,6 +179,31 @@ static tfp_code execute(struct eager_thread *thread, struct op *op, struct site 
   tfp_code code = run_now(thread, site, &run, status);
   op_drop_inputs(op);
   return code;
+}
+
+/* The CPU that the op will run on at once if all of its inputs are there, or NULL. */
+static tfp_device *evident_cpu(const struct eager_thread *thread, const struct op *op) {
+  const struct context *context = op->context;
+  if (thread->is_async || op->cancellation != NULL) {
+    return NULL;
+  }
+  if (!has_wish(op)) {
+    return context->has_accelerator ? NULL : context->host;
+  }
+  tfp_device *wish = op->wish.device;
+  return wish != NULL && wish->driver == context->host->driver ? wish : NULL;
+}
+
+static tfp_code execute(struct eager_thread *thread, struct op *op, struct site *site,
+                        tfp_handle **outputs, tfp_status *status) {
+  tfp_device *cpu = evident_cpu(thread, op);
+  if (cpu == NULL || !repeat_run(thread, site, cpu, &op->context->environment, op->inputs.items,
+                                 outputs, status)) {
+    return place_and_execute(thread, op, site, outputs, status);
+  }
+  note_placement(op, (struct target){cpu});
+  op_drop_inputs(op);
+  return status->code;
 }
 
 tfp_code op_execute(struct op *op, tfp_handle **outputs, int32_t *output_count,

@@ -1,6 +1,7 @@
 #include "eager/handle.h"
 
 #include "base/text.h"
+#include "eager/spares.h"
 #include "eager/wrapper.h"
 #include "tensor/stream.h"
 
@@ -8,12 +9,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Beyond this many bytes, an op's own work outweighs allocating its output. */
+enum { LARGEST_SPARE_BUFFER = 4096 };
+
 const char *target_name(struct target target) {
   return target.wrapper != NULL ? target.wrapper->name : target.device->name;
 }
 
 tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device) {
-  /* malloc's per-thread cache is the pool of handles. Zeroing the tensor would cost as much. */
+  /* Not calloc: zeroing the tensor would cost as much as the allocation. */
   tfp_handle *handle = malloc(sizeof *handle);
   if (handle != NULL) {
     atomic_init(&handle->references, 1);
@@ -27,6 +31,48 @@ tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device) {
     handle->tensor.long_dims = NULL;
   }
   return handle;
+}
+
+static bool is_shaped_like(const tfp_tensor *view, const tfp_tensor *model) {
+  if (view->dtype != model->dtype || view->rank != model->rank) {
+    return false;
+  }
+  for (int32_t axis = 0; axis < view->rank; axis++) {
+    if (view->dims[axis] != model->dims[axis]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static tfp_handle *allocate_anew(const struct tensor *model, tfp_device *device) {
+  tfp_handle *handle = handle_create(model->view.dtype, device);
+  tfp_status status = {0};
+  if (handle != NULL && (tensor_describe_like(&handle->tensor, model, &status) != TFP_OK ||
+                         tensor_allocate(&handle->tensor, &status) != TFP_OK)) {
+    status_clear(&status);
+    handle_free(handle);
+    return NULL;
+  }
+  return handle;
+}
+
+tfp_handle *handle_allocate(const struct tensor *model, tfp_device *device) {
+  struct spares *spares = own_spares();
+  for (int32_t i = spares->handle_count - 1; i >= 0; i--) {
+    tfp_handle *handle = spares->handles[i];
+    if (is_shaped_like(&handle->tensor.view, &model->view)) {
+      spares->handles[i] = spares->handles[--spares->handle_count];
+      handle->target.device = device;
+      return handle;
+    }
+  }
+  if (spares->handle_count == MOST_SPARE_HANDLES) {
+    /* Make room for the shapes that are in use now. */
+    handle_free(spares->handles[0]);
+    spares->handles[0] = spares->handles[--spares->handle_count];
+  }
+  return allocate_anew(model, device);
 }
 
 static tfp_code create_at(const struct tensor *tensor, tfp_device *device, tfp_device *home,
@@ -95,12 +141,24 @@ void handle_settle(tfp_handle *handle, const tfp_status *outcome) {
   event_notify(&handle->settled);
 }
 
-void handle_unref(tfp_handle *handle) {
-  if (handle == NULL ||
-      (!handle_is_alone(handle) &&
-       atomic_fetch_sub_explicit(&handle->references, 1, memory_order_acq_rel) != 1)) {
+static bool is_worth_sparing(const tfp_handle *handle) {
+  const struct tensor *tensor = &handle->tensor;
+  return tensor_is_exclusive(tensor) && tensor->buffer->size <= LARGEST_SPARE_BUFFER &&
+         tensor->view.data == tensor->buffer->data && tensor->buffer->deallocate == NULL &&
+         dtype_is_plain(handle->dtype) && handle->failure.code == TFP_OK;
+}
+
+void handle_discard(tfp_handle *handle) {
+  struct spares *spares = is_worth_sparing(handle) ? spares_to_fill() : NULL;
+  if (spares == NULL || spares->handle_count == MOST_SPARE_HANDLES) {
+    handle_free(handle);
     return;
   }
+  atomic_store_explicit(&handle->references, 1, memory_order_relaxed);
+  spares->handles[spares->handle_count++] = handle;
+}
+
+void handle_free(tfp_handle *handle) {
   if (handle->target.wrapper != NULL) {
     handle->target.wrapper->table->release(handle->payload);
     wrapper_unref(handle->target.wrapper);

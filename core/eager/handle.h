@@ -32,6 +32,8 @@ const char *target_name(struct target target);
 
 /* One whose empty tensor its maker is to fill. NULL if memory ran out. */
 tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device);
+/* One with undefined numbers in host memory, of the model's type and shape. NULL likewise. */
+tfp_handle *handle_allocate(const struct tensor *model, tfp_device *device);
 /* It shares the tensor's elements if they are in the device's memory, and otherwise copies them. */
 tfp_code handle_from_tensor(const struct tensor *tensor, tfp_device *device, tfp_handle **handle,
                             tfp_status *status);
@@ -57,8 +59,19 @@ static inline bool handle_is_alone(const tfp_handle *handle) {
   return atomic_load_explicit(&handle->references, memory_order_acquire) == 1;
 }
 
+/* For one that nothing refers to. The first may keep it as a spare. */
+void handle_discard(tfp_handle *handle);
+void handle_free(tfp_handle *handle);
+
 /* Accepts NULL. */
-void handle_unref(tfp_handle *handle);
+static inline void handle_unref(tfp_handle *handle) {
+  if (handle != NULL &&
+      (handle_is_alone(handle) ||
+       atomic_fetch_sub_explicit(&handle->references, 1, memory_order_acq_rel) == 1)) {
+    handle_discard(handle);
+  }
+}
+
 /* Leaves NULL in their places. */
 void handles_unref(tfp_handle **handles, int32_t count);
 

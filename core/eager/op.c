@@ -1,5 +1,6 @@
 #include "eager/op.h"
 
+#include "eager/spares.h"
 #include "eager/thread.h"
 #include "eager/token.h"
 
@@ -7,15 +8,7 @@
 
 enum { LARGEST_SPARE_RECIPE = 4096, MOST_SPARE_INPUTS = 512 };
 
-/* The last op that any thread deleted would need an atomic exchange, so each keeps its own. */
-static _Thread_local struct op *spare;
-static _Thread_local bool frees_spare_at_exit;
-
-static pthread_once_t key_once = PTHREAD_ONCE_INIT;
-static pthread_key_t exit_key;
-static bool has_exit_key;
-
-static void free_op(struct op *op) {
+void op_free(struct op *op) {
   if (op != NULL) {
     text_free(&op->recipe);
     text_free(&op->device);
@@ -24,46 +17,22 @@ static void free_op(struct op *op) {
   }
 }
 
-static void free_spare(void *unused) {
-  (void)unused;
-  free_op(spare);
-  spare = NULL;
-  frees_spare_at_exit = false;
-}
-
-static void create_exit_key(void) {
-  has_exit_key = pthread_key_create(&exit_key, free_spare) == 0;
-}
-
-static bool may_keep_spare(void) {
-  if (!frees_spare_at_exit) {
-    pthread_once(&key_once, create_exit_key);
-    frees_spare_at_exit = has_exit_key && pthread_setspecific(exit_key, &exit_key) == 0;
-  }
-  return frees_spare_at_exit;
-}
-
-void op_drop_inputs(struct op *op) {
-  size_t count = op->inputs.count;
-  op->inputs.count = 0;
-  op->has_run = true;
-  for (size_t i = 0; i < count; i++) {
-    handle_unref(op->inputs.items[i]);
-  }
+static void drop_extras(struct op *op) {
+  free(op->function_name);
+  token_unref(op->cancellation);
+  status_clear(&op->failure);
+  op->function_name = NULL;
+  op->cancellation = NULL;
 }
 
 /* Keeps the memory that the next op can use. */
-static void clear(struct op *op) {
+static inline void clear(struct op *op) {
   op_drop_inputs(op);
   op->has_run = false;
   op->device.size = 0;
   op->wish = op->last_ran = (struct target){0};
   if (op->function_name != NULL || op->cancellation != NULL || op->failure.code != TFP_OK) {
-    free(op->function_name);
-    token_unref(op->cancellation);
-    status_clear(&op->failure);
-    op->function_name = NULL;
-    op->cancellation = NULL;
+    drop_extras(op);
   }
 }
 
@@ -72,45 +41,60 @@ void op_destroy(struct op *op) {
     return;
   }
   clear(op);
-  if (spare == NULL && op->recipe.capacity <= LARGEST_SPARE_RECIPE &&
-      op->inputs.capacity <= MOST_SPARE_INPUTS && may_keep_spare()) {
-    spare = op;
+  struct spares *spares = spares_to_fill();
+  if (spares != NULL && spares->op == NULL && op->recipe.capacity <= LARGEST_SPARE_RECIPE &&
+      op->inputs.capacity <= MOST_SPARE_INPUTS) {
+    spares->op = op;
   } else {
-    free_op(op);
+    op_free(op);
   }
 }
 
-tfp_code op_reset(struct op *op, const char *name, tfp_status *status) {
-  struct eager_thread *thread = thread_of(op->context);
+/* What a name stands for: an op's definition, or else a function, whose name it copies. */
+struct subject {
+  const struct op_def *def;
+  char *function_name;
+};
+
+static inline tfp_code find_subject(struct context *context, const char *name,
+                                    struct subject *subject, tfp_status *status) {
+  struct eager_thread *thread = thread_of(context);
   if (thread == NULL) {
     return status_no_memory(status);
   }
-  const struct op_def *def = NULL;
-  TRY(thread_find_op(thread, name, &def, status));
-  char *function_name = def == NULL ? strdup(name) : NULL;
-  if (def == NULL && function_name == NULL) {
-    return status_no_memory(status);
-  }
+  TRY(thread_find_op(thread, name, &subject->def, status));
+  subject->function_name = subject->def == NULL ? strdup(name) : NULL;
+  return subject->def == NULL && subject->function_name == NULL ? status_no_memory(status) : TFP_OK;
+}
+
+static inline void start(struct op *op, struct subject subject) {
+  op->def = subject.def;
+  op->function_name = subject.function_name;
+  recipe_start(&op->recipe, subject.def, subject.function_name);
+}
+
+tfp_code op_reset(struct op *op, const char *name, tfp_status *status) {
+  struct subject subject = {0};
+  TRY(find_subject(op->context, name, &subject, status));
   clear(op);
-  op->def = def;
-  op->function_name = function_name;
-  recipe_start(&op->recipe, def, function_name);
+  start(op, subject);
   return TFP_OK;
 }
 
 tfp_code op_create(struct context *context, const char *name, struct op **created,
                    tfp_status *status) {
-  struct op *op = spare != NULL ? spare : calloc(1, sizeof *op);
-  spare = NULL;
+  struct subject subject = {0};
+  TRY(find_subject(context, name, &subject, status));
+  struct spares *spares = own_spares();
+  struct op *op = spares->op;
+  spares->op = NULL;
+  op = op != NULL ? op : calloc(1, sizeof *op);
   if (op == NULL) {
+    free(subject.function_name);
     return status_no_memory(status);
   }
   op->context = context;
-  tfp_code code = op_reset(op, name, status);
-  if (code != TFP_OK) {
-    op_destroy(op);
-    return code;
-  }
+  start(op, subject);
   *created = op;
   return TFP_OK;
 }

@@ -23,11 +23,14 @@ struct op {
 };
 
 /* For an op or a function of the context. NOT_FOUND. */
-tfp_code op_create(struct context *context, const char *name, struct op **op, tfp_status *status);
+tfp_code op_create(struct context *context, const char *name, struct op **created,
+                   tfp_status *status);
 /* Makes it a new op of the same context. After a failure it is as it was. */
 tfp_code op_reset(struct op *op, const char *name, tfp_status *status);
 /* It may outlive its context for this. Accepts NULL. */
 void op_destroy(struct op *op);
+/* For one that op_destroy kept as a spare. Accepts NULL. */
+void op_free(struct op *op);
 
 static inline const char *op_name(const struct op *op) {
   return op->def != NULL ? op->def->name : op->function_name;
@@ -46,7 +49,26 @@ static inline struct text *op_recipe(struct op *op) {
 tfp_code op_set_device(struct op *op, const char *name, tfp_status *status);
 tfp_code op_add_inputs(struct op *op, tfp_handle *const *inputs, int32_t count, bool as_list,
                        tfp_status *status);
-void op_drop_inputs(struct op *op);
+
+static inline tfp_code op_add_input(struct op *op, tfp_handle *input, tfp_status *status) {
+  size_t count = op->inputs.count;
+  if (input == NULL || op->has_run || count >= op->inputs.capacity || count >= MAX_NODE_PORTS ||
+      !recipe_try_add_input(&op->recipe, input->dtype)) {
+    return op_add_inputs(op, (tfp_handle *[]){input}, 1, false, status);
+  }
+  op->inputs.items[count] = handle_ref(input);
+  op->inputs.count = count + 1;
+  return TFP_OK;
+}
+
+static inline void op_drop_inputs(struct op *op) {
+  size_t count = op->inputs.count;
+  op->inputs.count = 0;
+  op->has_run = true;
+  for (size_t i = 0; i < count; i++) {
+    handle_unref(op->inputs.items[i]);
+  }
+}
 
 /* What an op's recipe says so far. Zero, then op_summary_free whatever the outcome. */
 struct op_summary {

@@ -16,15 +16,29 @@ static inline tfp_bytes recipe_bytes(const struct text *recipe) {
   return (tfp_bytes){recipe->data, recipe->size};
 }
 
+/* From its op and its length alone. */
+static inline uint64_t recipe_quick_hash(tfp_bytes recipe) {
+  uintptr_t def = 0;
+  memcpy(&def, recipe.data, sizeof def);
+  return def + recipe.size;
+}
+
 /* Starts over, for the op `def` or, if that is NULL, for the function `name`. */
 void recipe_start(struct text *recipe, const struct op_def *def, const char *name);
 
+/* False if it would have to grow. */
+static inline bool recipe_try_add_input(struct text *recipe, tfp_dtype dtype) {
+  size_t size = recipe->size;
+  if (size + 2 >= recipe->capacity) {
+    return false;
+  }
+  memcpy(recipe->data + size, (char[]){RECIPE_INPUT << 3 | WIRE_VARINT, (char)dtype}, 2);
+  recipe->size = size + 2;
+  return true;
+}
+
 static inline void recipe_add_input(struct text *recipe, tfp_dtype dtype) {
-  if (recipe->size + 2 < recipe->capacity) {
-    recipe->data[recipe->size] = RECIPE_INPUT << 3 | WIRE_VARINT;
-    recipe->data[recipe->size + 1] = (char)dtype;
-    recipe->size += 2;
-  } else {
+  if (!recipe_try_add_input(recipe, dtype)) {
     wire_put_int(recipe, RECIPE_INPUT, dtype);
   }
 }

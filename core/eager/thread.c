@@ -1,5 +1,7 @@
 #include "eager/thread.h"
 
+#include "eager/recipe.h"
+
 #include <stdlib.h>
 
 enum { MOST_SITES = 1024 };
@@ -7,7 +9,7 @@ enum { MOST_SITES = 1024 };
 /* Guards the process's list and each `executor`, and hands `caches` to whoever clears `context`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct eager_thread *all_threads;
-static _Thread_local struct eager_thread *own_threads; /* the latest used first */
+_Thread_local struct eager_thread *own_threads;
 
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
@@ -34,6 +36,7 @@ static void drop_sites(struct map *sites) {
 }
 
 void thread_drop_sites(struct eager_thread *thread) {
+  memset(thread->recent_sites, 0, sizeof thread->recent_sites);
   drop_sites(&thread->caches.sites);
 }
 
@@ -103,7 +106,7 @@ static struct eager_thread *create_thread(struct context *context) {
 }
 
 /* Also frees the entries whose contexts have gone. */
-static struct eager_thread *switch_context(struct context *context) {
+struct eager_thread *thread_switch_context(struct context *context) {
   struct eager_thread *found = NULL;
   for (struct eager_thread **link = &own_threads; *link != NULL && found == NULL;) {
     struct eager_thread *thread = *link;
@@ -126,14 +129,8 @@ static struct eager_thread *switch_context(struct context *context) {
   return found;
 }
 
-struct eager_thread *thread_of(struct context *context) {
-  struct eager_thread *thread = own_threads;
-  return thread != NULL && atomic_load(&thread->context) == context ? thread
-                                                                    : switch_context(context);
-}
-
-tfp_code thread_find_op(struct eager_thread *thread, const char *name, const struct op_def **def,
-                        tfp_status *status) {
+tfp_code thread_look_up_op(struct eager_thread *thread, const char *name, const struct op_def **def,
+                           tfp_status *status) {
   size_t size = strlen(name);
   *def = map_find(&thread->caches.definitions, name, size);
   if (*def == NULL) {
@@ -146,17 +143,21 @@ tfp_code thread_find_op(struct eager_thread *thread, const char *name, const str
 }
 
 /* A new reference, or NULL. */
-static struct site *cached_site(struct eager_thread *thread, tfp_bytes recipe) {
+static inline struct site *cached_site(struct eager_thread *thread, tfp_bytes recipe) {
   uint64_t generation = atomic_load(&atomic_load(&thread->context)->forms.generation);
   if (generation != thread->generation) {
     thread_drop_sites(thread);
     thread->generation = generation;
   }
-  struct site *site = map_find(&thread->caches.sites, recipe.data, recipe.size);
-  if (site != NULL) {
-    site->references++;
+  struct site **recent = &thread->recent_sites[recent_place(recipe_quick_hash(recipe))];
+  if (*recent == NULL || (*recent)->form->recipe.size != recipe.size ||
+      memcmp((*recent)->form->recipe.data, recipe.data, recipe.size) != 0) {
+    *recent = map_find(&thread->caches.sites, recipe.data, recipe.size);
   }
-  return site;
+  if (*recent != NULL) {
+    (*recent)->references++;
+  }
+  return *recent;
 }
 
 /* Takes the reference to the form. */
@@ -198,10 +199,9 @@ tfp_code site_of_form(struct eager_thread *thread, struct form *form, struct sit
 
 tfp_code site_runner(struct site *site, tfp_device *device, const struct environment *environment,
                      struct runner **runner, tfp_status *status) {
-  for (*runner = site->runners; *runner != NULL; *runner = (*runner)->next) {
-    if ((*runner)->invocation.kernel->device == device && !(*runner)->is_running) {
-      return TFP_OK;
-    }
+  *runner = site_idle_runner(site, device);
+  if (*runner != NULL) {
+    return TFP_OK;
   }
   const struct kernel *kernel = NULL;
   TRY(form_kernel(site->form, device, environment, &kernel, status));

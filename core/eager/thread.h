@@ -28,6 +28,8 @@ struct thread_caches {
   struct executor *executor; /* NULL for the context's */
 };
 
+enum { RECENT_BITS = 6 };
+
 struct eager_thread {
   _Atomic(struct context *) context; /* NULL once that has gone */
   struct thread_caches caches;
@@ -35,16 +37,42 @@ struct eager_thread {
   bool is_async;
   enum copy_policy policy;
   int32_t depth; /* how many kernels or plans it is inside */
+  /* What the maps gave last, by hashes that cost less than theirs. */
+  const struct op_def *recent_definitions[1 << RECENT_BITS];
+  struct site *recent_sites[1 << RECENT_BITS];
   struct eager_thread *next_of_thread;
   struct eager_thread *next_of_process;
 };
 
-/* The calling thread's. NULL if memory ran out. */
-struct eager_thread *thread_of(struct context *context);
+/* The calling thread has one for each context, the latest used first. */
+extern _Thread_local struct eager_thread *own_threads;
+struct eager_thread *thread_switch_context(struct context *context);
 
-/* Like context_find_op. */
-tfp_code thread_find_op(struct eager_thread *thread, const char *name, const struct op_def **def,
-                        tfp_status *status);
+/* The calling thread's. NULL if memory ran out. */
+static inline struct eager_thread *thread_of(struct context *context) {
+  struct eager_thread *thread = own_threads;
+  return thread != NULL && atomic_load(&thread->context) == context
+             ? thread
+             : thread_switch_context(context);
+}
+
+static inline size_t recent_place(uint64_t key) {
+  return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS));
+}
+
+tfp_code thread_look_up_op(struct eager_thread *thread, const char *name, const struct op_def **def,
+                           tfp_status *status);
+
+/* Like context_find_op. Clients mostly pass the same literals again. */
+static inline tfp_code thread_find_op(struct eager_thread *thread, const char *name,
+                                      const struct op_def **def, tfp_status *status) {
+  const struct op_def **recent = &thread->recent_definitions[recent_place((uintptr_t)name)];
+  if (*recent == NULL || strcmp((*recent)->name, name) != 0) {
+    TRY(thread_look_up_op(thread, name, recent, status));
+  }
+  *def = *recent;
+  return TFP_OK;
+}
 
 /* One reference to the site of a recipe, or of a form that exists. */
 tfp_code site_of_recipe(struct eager_thread *thread, tfp_bytes recipe, struct site **site,
@@ -56,6 +84,14 @@ static inline void site_unref(struct site *site) {
   if (--site->references == 0) {
     site_destroy(site);
   }
+}
+/* NULL if there is none yet. */
+static inline struct runner *site_idle_runner(const struct site *site, const tfp_device *device) {
+  struct runner *runner = site->runners;
+  while (runner != NULL && (runner->invocation.kernel->device != device || runner->is_running)) {
+    runner = runner->next;
+  }
+  return runner;
 }
 /* One that is not running. It lasts as long as the site. */
 tfp_code site_runner(struct site *site, tfp_device *device, const struct environment *environment,

@@ -182,7 +182,11 @@ static bool next_is(const char **record, int64_t expected) {
   return recorded == expected;
 }
 
-static bool plan_fits(const struct invocation *invocation) {
+bool invocation_plan_holds(const struct invocation *invocation,
+                           const struct environment *environment) {
+  if (!invocation->has_plan || invocation->call.view.threads != environment->threads) {
+    return false;
+  }
   const char *record = invocation->planned_for.data;
   for (int32_t i = 0; i < invocation->call.view.input_count; i++) {
     const tfp_tensor *input = invocation->inputs[i];
@@ -205,6 +209,17 @@ static bool plan_fits(const struct invocation *invocation) {
   return true;
 }
 
+static bool needs_only_an_output(const struct invocation *invocation) {
+  const struct call *call = &invocation->call;
+  if (call->view.output_count != 1 || call->scratch_size != 0 ||
+      (invocation->kernel->table->flags & (TFP_KERNEL_SETS_OUTPUTS | TFP_KERNEL_WAITS)) != 0) {
+    return false;
+  }
+  const tfp_tensor *output = invocation->planned_views[0];
+  return output->count != TFP_UNKNOWN_SIZE && dtype_is_plain(output->dtype) &&
+         !call->output_plans[0].is_alias && call->output_plans[0].home == NULL;
+}
+
 static tfp_code plan_now(struct invocation *invocation) {
   struct call *call = &invocation->call;
   invocation->has_plan = false;
@@ -219,6 +234,7 @@ static tfp_code plan_now(struct invocation *invocation) {
                 "the kernel for %s released an input that it needs", call->view.op);
   }
   invocation->has_plan = code == TFP_OK && remember_inputs(invocation);
+  invocation->needs_only_an_output = invocation->has_plan && needs_only_an_output(invocation);
   return code;
 }
 
@@ -294,9 +310,9 @@ static tfp_code execute(struct invocation *invocation, struct scratch *scratch,
 tfp_code invocation_execute(struct invocation *invocation, const struct environment *environment,
                             struct scratch *scratch, tfp_status *status) {
   struct call *call = &invocation->call;
-  bool same_threads = call->view.threads == environment->threads;
+  bool plan_holds = invocation_plan_holds(invocation, environment);
   call_enter_environment(call, invocation->kernel->device, environment, status);
-  if (!invocation->has_plan || !same_threads || !plan_fits(invocation)) {
+  if (!plan_holds) {
     TRY(plan_now(invocation));
   }
   tfp_code code = execute(invocation, scratch, status);

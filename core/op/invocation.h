@@ -19,6 +19,8 @@ struct invocation {
   /* For invocation_execute: the shapes and values that the plan was made for, and the shapes that
    * it gives. */
   bool has_plan;
+  /* The plan has one new output, of numbers in host memory and of known shape, and no scratch. */
+  bool needs_only_an_output;
   struct text planned_for;
   struct tensor *planned_outputs;
   const tfp_tensor **planned_views;
@@ -38,6 +40,10 @@ tfp_code invocation_plan_ahead(struct invocation *invocation, const struct envir
                                bool *planned, tfp_status *status);
 tfp_code invocation_run(struct invocation *invocation, const struct environment *environment,
                         void *scratch, tfp_status *status);
+
+/* Whether the plan of the last invocation_execute serves the present inputs too. */
+bool invocation_plan_holds(const struct invocation *invocation,
+                           const struct environment *environment);
 
 /* For inputs that exist, where kernel_input_home says: plans unless the last plan still fits,
  * allocates the outputs and runs. An output may take over the buffer of an input that

@@ -37,6 +37,6 @@ struct member {
 
 /* Returns when the output is filled, or when every member that has joined has a failure. Either
  * way the keys are free again. */
-tfp_code group_join(struct hub *hub, struct member *member, double timeout);
+tfp_code group_join(struct hub *hub, struct member *self, double timeout);
 
 #endif

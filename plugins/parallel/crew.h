@@ -11,7 +11,7 @@
 struct crew;
 
 /* No more than `job_limit` jobs are unfinished at once, unless that is 0. */
-tfp_code crew_create(int32_t size, int64_t job_limit, struct crew **crew, tfp_status *status);
+tfp_code crew_create(int32_t size, int64_t job_limit, struct crew **created, tfp_status *status);
 /* Finishes its jobs first. Accepts NULL. */
 void crew_destroy(struct crew *crew);
 

@@ -107,10 +107,12 @@ static TFE_Op *consumer_of(TFE_Op *producer, void **address) {
 
 static void an_input_that_nothing_else_holds_gives_up_its_buffer(void **state) {
   (void)state;
-  void *address = NULL;
-  handle y = accepted(execute(consumer_of(NEW_OP("Square", IN(F32(LARGE, 3))), &address)));
-  assert_ptr_equal(address_of(y), address);
-  assert_tensor(resolve(y), F32(LARGE, -9));
+  for (int round = 0; round < 3; round++) {
+    void *address = NULL;
+    handle y = accepted(execute(consumer_of(NEW_OP("Square", IN(F32(LARGE, 3))), &address)));
+    assert_ptr_equal(address_of(y), address);
+    assert_tensor(resolve(y), F32(LARGE, -9));
+  }
 }
 
 static void a_buffer_that_anything_else_holds_is_left_alone(void **state) {

@@ -178,6 +178,47 @@ static void the_same_op_follows_new_shapes_and_values(void **state) {
   }
 }
 
+/* Repeats reuse plans, and the memory of results that were deleted. */
+static void repeated_ops_leave_live_results_alone(void **state) {
+  (void)state;
+  enum { SLOTS = 12, KINDS = 10, STEPS = 2000 };
+  use_cpus(2);
+  handle ones[KINDS];
+  for (int i = 0; i < KINDS; i++) {
+    TF_Tensor *one = VALUES(i % 2 == 0 ? TF_FLOAT : TF_INT32, SHAPE(i / 4 + 1, 3 - i / 4), 1);
+    ones[i] = EAGER("Identity", IN(one), ON_DEVICE(cpu(i / 2 % 2)));
+  }
+  int steps_taken[SLOTS] = {0};
+  struct execution *live = new_execution();
+  for (int step = 0; step < STEPS; step++) {
+    int slot = (int)random_int(0, SLOTS - 1);
+    handle one = ones[slot % KINDS];
+    handle old = live->out[slot];
+    TFE_Op *op = NEW_OP("AddV2", USE(old == NULL ? one : old), USE(one), ON_DEVICE(device_of(one)));
+    TFE_Execute(op, &live->out[slot], &(int){1}, live->status);
+    assert_ok(live->status);
+    handle sum = live->out[slot];
+    assert_string_equal(device_of(sum), device_of(one));
+    TF_Tensor *expected =
+        VALUES(TFE_TensorHandleDataType(one), dims_of(resolve(one)), 2 + steps_taken[slot]++);
+    TF_Tensor *actual = TFE_TensorHandleResolve(sum, live->status);
+    assert_tensor(actual, expected);
+    TF_DeleteTensor(actual);
+    TFE_DeleteTensorHandle(old);
+  }
+}
+
+static void a_repeat_can_fail_and_the_next_work(void **state) {
+  (void)state;
+  handle six = on_host(I32(SCALAR, 6));
+  for (int round = 0; round < 3; round++) {
+    assert_tensor(resolve(EAGER("FloorDiv", USE(six), IN(I32(SCALAR, 2)))), I32(SCALAR, 3));
+    struct execution *failed = execute(NEW_OP("FloorDiv", USE(six), IN(I32(SCALAR, 0))));
+    assert_error(failed->status, TF_INVALID_ARGUMENT, "zero");
+    assert_null(failed->out[0]);
+  }
+}
+
 static void mistakes_are_statuses(void **state) {
   (void)state;
   TF_Status *status = test_status();
@@ -232,6 +273,8 @@ int main(void) {
       SYNC_AND_ASYNC(a_reset_op_forgets_everything),
       SYNC_AND_ASYNC(an_op_that_has_run_keeps_its_attributes),
       SYNC_AND_ASYNC(the_same_op_follows_new_shapes_and_values),
+      SYNC_AND_ASYNC(repeated_ops_leave_live_results_alone),
+      TEST(a_repeat_can_fail_and_the_next_work),
       SYNC_AND_ASYNC(mistakes_are_statuses),
       TEST(the_number_of_outputs_is_checked_and_reported),
       TEST(what_could_not_be_made_is_refused),
