@@ -32,4 +32,4 @@ eagerinclude_HEADERS = \
 platformincludedir = $(includedir)/tfplug/tensorflow/core/platform
 platforminclude_HEADERS = %D%/tensorflow/core/platform/ctstring.h
 
-pkginclude_HEADERS = %D%/tfplug.h %D%/tfplug_config.h
+pkginclude_HEADERS = %D%/tfplug.h %D%/tfplug_config.h %D%/tfplug_steps.h

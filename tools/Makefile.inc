@@ -13,8 +13,12 @@ tfplug_SOURCES = \
   %D%/bench.c %D%/devices.c %D%/inspect.c %D%/plugins.c %D%/run.c \
   %D%/call.c %D%/call.h \
   %D%/config.c \
+  %D%/explain.c %D%/drawing.c %D%/drawing.h \
+  %D%/profile.c %D%/trace_file.c %D%/trace_file.h \
+  %D%/measuring.c %D%/measuring.h \
   %D%/json_output.c %D%/json_output.h \
   %D%/display.c %D%/display.h \
   %D%/output_file.c %D%/output_file.h
 tfplug_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
 tfplug_LDADD = %D%/libnpy.la libtfplug.la $(JANSSON_LIBS)
+

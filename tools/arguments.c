@@ -26,6 +26,8 @@ static const struct option_entry {
     {OPTION_DEVICE, 'd', "device", "NAME", "where the model runs, such as CPU:0 or PARALLEL:0"},
     {OPTION_SPLIT_BATCH, 'b', "split-batch", NULL, "divide the rows among the device's components"},
     {OPTION_RUNS, 'n', "runs", "N", "how many runs to time; default: two seconds' worth"},
+    {OPTION_DOT, 'D', "dot", NULL, "print a drawing, for Graphviz"},
+    {OPTION_TRACE, 'T', "trace", "FILE.json", "where the last run's trace goes, for Perfetto"},
     {OPTION_JSON, 'j', "json", NULL, "print JSON"},
     {OPTION_FILE, 'f', "file", "FILE", "the config file to edit; default: the main one"},
     {OPTION_HELP, 'h', "help", NULL, "show this text"},
@@ -79,6 +81,12 @@ static bool store(const struct option_entry *option, const char *value, struct a
     return read_count(option->name, value, MAX_THREADS, &arguments->threads, status);
   case OPTION_RUNS:
     return read_count(option->name, value, MAX_RUNS, &arguments->runs, status);
+  case OPTION_DOT:
+    arguments->dot = true;
+    break;
+  case OPTION_TRACE:
+    arguments->trace = value;
+    break;
   case OPTION_JSON:
     arguments->json = true;
     break;

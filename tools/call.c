@@ -126,6 +126,13 @@ bool call_run(struct call *call, TF_Status *status) {
   return TF_GetCode(status) == TF_OK;
 }
 
+const tfp_step_time *const *call_profile(struct call *call, TF_Status *status) {
+  drop_tensors(&call->outputs);
+  return tfp_model_profile(call->model, call->signature->name, call->inputs.names,
+                           call->inputs.tensors, call->inputs.count, call->outputs.names,
+                           call->outputs.tensors, call->outputs.count, status);
+}
+
 static void free_bindings(struct bindings *bindings) {
   drop_tensors(bindings);
   free(bindings->names);

@@ -5,6 +5,8 @@
 #include "command.h"
 #include "failure.h"
 
+#include <tfplug_steps.h>
+
 /* Parallel arrays. They have room for each of the signature's tensors once. */
 struct bindings {
   int count;
@@ -27,6 +29,8 @@ bool call_open(struct call *call, const struct arguments *arguments, TF_Status *
 bool call_bind(struct call *call, const struct arguments *arguments, TF_Status *status);
 /* Replaces the output tensors. */
 bool call_run(struct call *call, TF_Status *status);
+/* The same. Returns the times of the steps, or NULL. */
+const tfp_step_time *const *call_profile(struct call *call, TF_Status *status);
 void call_free(struct call *call);
 
 bool is_bound(const struct bindings *bindings, const char *name);

@@ -17,6 +17,7 @@ struct arguments {
   const char *model;
   struct words operands;
   const char *file;
+  const char *trace;
   const char *signature;
   const char *tags;
   const char *device;
@@ -26,6 +27,7 @@ struct arguments {
   int runs;
   bool split_batch;
   bool json;
+  bool dot;
   bool help;
 };
 
@@ -39,6 +41,8 @@ enum option_bit {
   OPTION_HELP = 1 << 6,
   OPTION_JSON = 1 << 16,
   OPTION_FILE = 1 << 17,
+  OPTION_DOT = 1 << 18,
+  OPTION_TRACE = 1 << 19,
   OPTION_DEVICE = 1 << 7,
   OPTION_SPLIT_BATCH = 1 << 8
 };
@@ -57,6 +61,8 @@ struct command {
 extern const struct command run_command;
 extern const struct command inspect_command;
 extern const struct command bench_command;
+extern const struct command explain_command;
+extern const struct command profile_command;
 extern const struct command devices_command;
 extern const struct command plugins_list_command;
 extern const struct command plugins_info_command;

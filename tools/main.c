@@ -12,6 +12,8 @@ static const struct command *const commands[] = {
     &run_command,
     &inspect_command,
     &bench_command,
+    &explain_command,
+    &profile_command,
     &devices_command,
     &plugins_list_command,
     &plugins_info_command,

@@ -25,6 +25,7 @@ libcore_la_SOURCES += \
   %D%/internal.h \
   %D%/inventory.c \
   %D%/model.c %D%/model.h %D%/model_ops.c %D%/model_run.c \
+  %D%/model_explain.c %D%/model_profile.c %D%/steps.c %D%/steps.h \
   %D%/operation.c \
   %D%/options.c \
   %D%/saved_model.c \

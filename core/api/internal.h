@@ -102,6 +102,10 @@ tfp_code api_buffer_take(TF_Buffer *buffer, struct text *text, tfp_status *statu
  * gives the defaults. */
 tfp_code api_session_options(const TF_SessionOptions *options, struct session_options *result,
                              tfp_status *status);
+/* TF_SessionRun for a request in the core's form. */
+void api_session_run(struct session *session, const TF_Buffer *run_options,
+                     const struct run_request *request, TF_Tensor **results,
+                     const TF_Buffer *run_metadata, tfp_status *status);
 /* Refuses a serialized RunOptions that asks for what no run can do. Accepts NULL. */
 tfp_code api_check_run_options(const TF_Buffer *run_options, tfp_status *status);
 /* The same, and gives its timeout, which is positive if there is one. */

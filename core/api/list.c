@@ -1,6 +1,7 @@
 #include "api/list.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <tfplug.h>
 
 struct api_list *api_list_new(size_t count) {
@@ -27,4 +28,19 @@ const void *api_list_finish(struct api_list *list, size_t count, tfp_status *sta
     return NULL;
   }
   return list->items;
+}
+
+const void *api_list_adopt(bool is_whole, struct arena *arena, const void *items, size_t count,
+                           tfp_status *status) {
+  struct api_list *list = is_whole ? api_list_new(count) : NULL;
+  if (list == NULL) {
+    arena_free(arena);
+  } else {
+    list->arena = *arena;
+  }
+  *arena = (struct arena){0};
+  if (list != NULL && count > 0) {
+    memcpy(list->items, items, count * sizeof(void *));
+  }
+  return api_list_finish(list, count, status);
 }

@@ -29,4 +29,21 @@ static inline const struct model_tensor *model_tensor_of(const tfp_signature_ten
   return (const struct model_tensor *)view;
 }
 
+/* The arguments of tfp_model_run. */
+struct model_call {
+  const char *signature;
+  const char *const *input_names;
+  TF_Tensor *const *inputs;
+  int32_t input_count;
+  const char *const *output_names;
+  TF_Tensor **outputs;
+  int32_t output_count;
+  struct step_timer *timer; /* or NULL */
+};
+
+tfp_code model_run(tfp_model *model, const struct model_call *call, tfp_status *status);
+/* For all the inputs and outputs, in the signature's order. The caller gets a reference. */
+tfp_code model_plan(tfp_model *model, const tfp_signature *signature, struct plan **plan,
+                    tfp_status *status);
+
 #endif

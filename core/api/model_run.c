@@ -119,40 +119,82 @@ static void blame_missing_checkpoint(const tfp_model *model, tfp_status *status)
   status_clear(&ignored);
 }
 
-static tfp_code run(tfp_model *model, const tfp_signature *signature, struct side *inputs,
-                    TF_Tensor *const *values, struct side *outputs, TF_Tensor **results,
-                    struct arena *arena, tfp_status *status) {
+/* A request that lacks only its values. */
+struct binding {
+  struct arena arena;
+  struct side inputs;
+  struct side outputs;
+  struct run_request request;
+};
+
+static tfp_code bind_names(const tfp_model *model, const tfp_signature *signature,
+                           const struct model_call *call, struct binding *binding,
+                           tfp_status *status) {
   if (model->session == NULL) {
     return FAIL(status, TFP_FAILED_PRECONDITION,
                 "the model was only inspected; open it with tfp_model_open to run it");
   }
-  TRY(resolve(signature, inputs, arena, status));
-  TRY(resolve(signature, outputs, arena, status));
-  TRY(check_each_given_once(signature, inputs, status));
-  for (int32_t i = 0; i < inputs->count; i++) {
-    TRY(check_input(inputs->chosen[i], values[i], status));
+  binding->inputs = (struct side){"input",           tfp_signature_input,
+                                  signature->inputs, signature->input_count,
+                                  call->input_names, call->input_count};
+  binding->outputs = (struct side){"output",           tfp_signature_output,
+                                   signature->outputs, signature->output_count,
+                                   call->output_names, call->output_count};
+  TRY(resolve(signature, &binding->inputs, &binding->arena, status));
+  TRY(resolve(signature, &binding->outputs, &binding->arena, status));
+  binding->request = (struct run_request){
+      .feeds = api_ports(binding->inputs.ports),
+      .feed_count = call->input_count,
+      .fetches = api_ports(binding->outputs.ports),
+      .fetch_count = call->output_count,
+      .timer = call->timer,
+  };
+  return check_each_given_once(signature, &binding->inputs, status);
+}
+
+static tfp_code run(tfp_model *model, const tfp_signature *signature, const struct model_call *call,
+                    struct binding *binding, tfp_status *status) {
+  TRY(bind_names(model, signature, call, binding, status));
+  for (int32_t i = 0; i < call->input_count; i++) {
+    TRY(check_input(binding->inputs.chosen[i], call->inputs[i], status));
   }
-  TF_SessionRun((TF_Session *)model->session, NULL, inputs->ports, values, inputs->count,
-                outputs->ports, results, outputs->count, NULL, 0, NULL, (TF_Status *)status);
+  binding->request.feed_values = (const struct tensor *const *)call->inputs;
+  api_session_run(model->session, NULL, &binding->request, call->outputs, NULL, status);
   blame_missing_checkpoint(model, status);
   return status->code;
+}
+
+tfp_code model_run(tfp_model *model, const struct model_call *call, tfp_status *status) {
+  for (int32_t i = 0; i < call->output_count; i++) {
+    call->outputs[i] = NULL;
+  }
+  const tfp_signature *signature = tfp_model_signature(model, call->signature, (TF_Status *)status);
+  if (signature == NULL) {
+    return status->code;
+  }
+  struct binding binding = {0};
+  tfp_code code = run(model, signature, call, &binding, status);
+  arena_free(&binding.arena);
+  return code;
+}
+
+tfp_code model_plan(tfp_model *model, const tfp_signature *signature, struct plan **plan,
+                    tfp_status *status) {
+  const struct model_call call = {.input_count = signature->input_count,
+                                  .output_count = signature->output_count};
+  struct binding binding = {0};
+  tfp_code code = bind_names(model, signature, &call, &binding, status);
+  if (code == TFP_OK) {
+    code = session_plan(model->session, &binding.request, plan, status);
+  }
+  arena_free(&binding.arena);
+  return code;
 }
 
 void tfp_model_run(tfp_model *model, const char *signature, const char *const *input_names,
                    TF_Tensor *const *inputs, int32_t input_count, const char *const *output_names,
                    TF_Tensor **outputs, int32_t output_count, TF_Status *status) {
-  for (int32_t i = 0; i < output_count; i++) {
-    outputs[i] = NULL;
-  }
-  const tfp_signature *found = tfp_model_signature(model, signature, status);
-  if (found == NULL) {
-    return;
-  }
-  struct side fed = {"input",     tfp_signature_input, found->inputs, found->input_count,
-                     input_names, input_count};
-  struct side fetched = {"output",     tfp_signature_output, found->outputs, found->output_count,
-                         output_names, output_count};
-  struct arena arena = {0};
-  run(model, found, &fed, inputs, &fetched, outputs, &arena, api_status(status));
-  arena_free(&arena);
+  const struct model_call call = {signature,    input_names, inputs,      input_count,
+                                  output_names, outputs,     output_count};
+  model_run(model, &call, api_status(status));
 }

@@ -70,6 +70,18 @@ static tfp_code run(struct session *session, const TF_Buffer *run_options,
   return TFP_OK;
 }
 
+void api_session_run(struct session *session, const TF_Buffer *run_options,
+                     const struct run_request *request, TF_Tensor **results,
+                     const TF_Buffer *run_metadata, tfp_status *status) {
+  for (int32_t i = 0; i < request->fetch_count; i++) {
+    results[i] = NULL;
+  }
+  if (run(session, run_options, request, (struct tensor **)results, run_metadata, status) !=
+      TFP_OK) {
+    api_delete_tensors(results, request->fetch_count);
+  }
+}
+
 void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options, const TF_Output *inputs,
                    TF_Tensor *const *input_values, int num_inputs, const TF_Output *outputs,
                    TF_Tensor **output_values, int num_outputs, const TF_Operation *const *targets,
@@ -83,11 +95,6 @@ void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options, const TF_O
       .targets = api_nodes(targets),
       .target_count = num_targets,
   };
-  for (int i = 0; i < num_outputs; i++) {
-    output_values[i] = NULL;
-  }
-  if (run(api_session(session), run_options, &request, (struct tensor **)output_values,
-          run_metadata, api_status(status)) != TFP_OK) {
-    api_delete_tensors(output_values, num_outputs);
-  }
+  api_session_run(api_session(session), run_options, &request, output_values, run_metadata,
+                  api_status(status));
 }

@@ -165,26 +165,6 @@ tfp_code context_find_target(const struct context *context, const char *name, st
   return TFP_OK;
 }
 
-/* Says how to get a wrapper device of that type, if a plugin could provide one. */
-static void describe_remedy(struct text *text, const char *name) {
-  tfp_status reason = {0};
-  struct device_name parsed;
-  device_name_parse(name, &parsed, &reason);
-  char *type = parsed.type.size == 0 ? NULL : strndup(parsed.type.data, parsed.type.size);
-  for (char *letter = type; letter != NULL && *letter != '\0'; letter++) {
-    *letter = (char)(*letter >= 'a' && *letter <= 'z' ? *letter - 'a' + 'A' : *letter);
-  }
-  const tfp_wrapper *wrapper = NULL;
-  tfp_code code = type == NULL ? TFP_NOT_FOUND : registry_wrapper(type, &wrapper, &reason);
-  if (code == TFP_OK) {
-    text_format(text, "; define it with a \"" WRAPPER_CHILDREN_KEY "\" key in its plugin's config");
-  } else if (code != TFP_NOT_FOUND) {
-    text_format(text, "; %s", status_message(&reason));
-  }
-  status_clear(&reason);
-  free(type);
-}
-
 tfp_code context_need_target(const struct context *context, const char *name, struct target *target,
                              tfp_status *status) {
   TRY(context_find_target(context, name, target, status));
@@ -200,7 +180,10 @@ tfp_code context_need_target(const struct context *context, const char *name, st
   for (tfp_wrapper_device *wrapper = context->wrappers; wrapper != NULL; wrapper = wrapper->next) {
     text_format(&text, ", %s:%d", wrapper->type, wrapper->ordinal);
   }
-  describe_remedy(&text, name);
+  if (device_describe_absent_plugin(name, &text)) {
+    text_format(&text,
+                "; define it with a \"" WRAPPER_CHILDREN_KEY "\" key in its plugin's config");
+  }
   status_format(status, TFP_INVALID_ARGUMENT, "there is no device '%s', only %s", name,
                 text_string(&text));
   text_free(&text);

@@ -16,6 +16,7 @@ libcore_la_SOURCES += \
   %D%/inline.c %D%/inline.h \
   %D%/ir.c %D%/ir.h \
   %D%/layout.c %D%/layout.h \
+  %D%/lineage.c %D%/lineage.h \
   %D%/lower.c %D%/lower.h \
   %D%/overlap.c %D%/overlap.h \
   %D%/placement.c %D%/placement.h \
@@ -24,4 +25,5 @@ libcore_la_SOURCES += \
   %D%/precedence.c %D%/precedence.h \
   %D%/program.c %D%/program.h \
   %D%/session.c %D%/session.h \
+  %D%/timing.c %D%/timing.h \
   %D%/transfers.c %D%/transfers.h

@@ -76,6 +76,10 @@ tfp_code frame_run(struct frame *frame, const struct environment *environment,
 tfp_code frame_run_step(const struct frame *frame, struct frame_step *ready,
                         const struct environment *environment, struct scratch *scratch,
                         tfp_status *status);
+/* The same without the environment's timer. */
+tfp_code frame_run_step_untimed(const struct frame *frame, struct frame_step *ready,
+                                const struct environment *environment, struct scratch *scratch,
+                                tfp_status *status);
 
 static inline struct scratch *frame_scratch(const struct frame *frame,
                                             const struct frame_step *ready) {

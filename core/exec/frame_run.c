@@ -2,6 +2,7 @@
 #include "exec/control.h"
 #include "exec/frame.h"
 #include "exec/overlap.h"
+#include "exec/timing.h"
 #include "op/cancellation.h"
 #include "tensor/stream.h"
 
@@ -87,11 +88,19 @@ static tfp_code run_unplanned(const struct frame *frame, struct frame_step *read
   return accept_outputs(frame, ready, status);
 }
 
+tfp_code frame_run_step_untimed(const struct frame *frame, struct frame_step *ready,
+                                const struct environment *environment, struct scratch *scratch,
+                                tfp_status *status) {
+  return ready->planned ? run_planned(frame, ready, environment, status)
+                        : run_unplanned(frame, ready, environment, scratch, status);
+}
+
 tfp_code frame_run_step(const struct frame *frame, struct frame_step *ready,
                         const struct environment *environment, struct scratch *scratch,
                         tfp_status *status) {
-  return ready->planned ? run_planned(frame, ready, environment, status)
-                        : run_unplanned(frame, ready, environment, scratch, status);
+  return environment->timer == NULL
+             ? frame_run_step_untimed(frame, ready, environment, scratch, status)
+             : run_step_timed(frame, ready, environment, scratch, status);
 }
 
 static tfp_code run_steps(const struct frame *frame, const struct environment *environment,

@@ -1,5 +1,6 @@
 #include "exec/fusion.h"
 
+#include "exec/lineage.h"
 #include "loader/registry.h"
 
 #include <string.h>
@@ -21,16 +22,19 @@ static bool starts_from(const tfp_fusion *fusion, const tfp_node *node) {
 static tfp_code offer(tfp_graph *graph, const tfp_fusion *fusion, tfp_node *root,
                       tfp_status *status) {
   size_t old_count = graph->nodes.count;
+  graph->compilation->last_removed = NULL;
   tfp_code code = fusion->rewrite(graph, root, fusion->data, status);
   if (code != TFP_OK) {
     return status_format(status, code, "fusion pattern '%s' at node '%s': %s", fusion->name,
                          root->use.name, status_message(status));
   }
   status_clear(status);
+  /* What the pattern added and then left unused is none of the model's. */
+  tfp_node *replaced = graph->compilation->last_removed;
   for (size_t i = graph->nodes.count; i > old_count; i--) {
     ir_remove_if_unused(graph->nodes.items[i - 1]);
   }
-  return TFP_OK;
+  return lineage_pass_on(graph, old_count, replaced, status);
 }
 
 static tfp_code sweep(tfp_graph *graph, const tfp_fusion *fusion, tfp_status *status) {

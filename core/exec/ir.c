@@ -120,6 +120,8 @@ void ir_remove(tfp_node *node) {
   node->next_to_remove = NULL;
   while (node != NULL) {
     tfp_node *next = node->next_to_remove;
+    node->removed_before = node->graph->compilation->last_removed;
+    node->graph->compilation->last_removed = node;
     for (int32_t i = 0; i < node->use.input_count; i++) {
       tfp_value *value = node->inputs[i]->value;
       detach_edge(node->inputs[i]);

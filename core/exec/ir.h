@@ -22,6 +22,7 @@ struct compilation {
   /* Graphs record their `precedence`, because a kernel waits. */
   bool records_precedence;
   uint32_t walk; /* the mark of the latest walk over the nodes */
+  tfp_node *last_removed;
 };
 
 /* One use of a value: an input of `user`, or a graph's result if that is NULL. */
@@ -78,6 +79,10 @@ struct tfp_node {
   int32_t event; /* in its graph's `precedence` */
   uint32_t walk;
   tfp_node *next_to_remove;
+  /* See lineage.h. */
+  tfp_node *removed_before;
+  struct ancestor *first_ancestor;
+  struct ancestor *last_ancestor;
 };
 
 struct tfp_graph {

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "exec/constants.h"
+#include "exec/lineage.h"
 #include "exec/transfers.h"
 #include "tensor/stream.h"
 
@@ -128,6 +129,7 @@ static tfp_code add_step(struct program *program, tfp_node *node, tfp_status *st
   if (step->inputs == NULL || step->output_types == NULL) {
     return status_no_memory(status);
   }
+  TRY(lineage_record(program, node, step, status));
   TRY(place_of(program, node->kernel == NULL ? NULL : device_home(node->device), &step->place,
                status));
   for (int32_t i = 0; i < node->use.output_count; i++) {

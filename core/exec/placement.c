@@ -13,10 +13,11 @@ static tfp_code refuse_device(const struct device_set *devices, const char *requ
   for (size_t i = 0; i < devices->count; i++) {
     text_format(&names, "%s%s", i == 0 ? "" : ", ", devices->devices[i]->name);
   }
-  status_format(status, TFP_INVALID_ARGUMENT,
-                "it asks for device '%s', but the devices are %s; enable a plugin that provides "
-                "it, or allow soft placement",
-                requested, text_string(&names));
+  device_describe_absent_plugin(requested, &names);
+  status_format(
+      status, TFP_INVALID_ARGUMENT,
+      "it asks for device '%s', but the devices are %s; soft placement would run it elsewhere",
+      requested, text_string(&names));
   text_free(&names);
   return TFP_INVALID_ARGUMENT;
 }

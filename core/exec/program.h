@@ -26,9 +26,22 @@ struct slot {
 
 enum { HOST_PLACE = 0 };
 
+/* The ops of the steps that move a value between places. */
+#define COPY_TO_HOST_OP "_CopyToHost"
+#define COPY_TO_DEVICE_OP "_CopyToDevice"
+
 enum { LOOP_CONDITION, LOOP_BODY, LOOP_REGIONS };
 
 enum step_kind { STEP_KERNEL, STEP_IF, STEP_CASE, STEP_WHILE, STEP_FAILURE };
+
+/* How a step came to be what and where it is, for people. */
+struct step_origin {
+  tfp_device *device;
+  /* NULL unless it fell back. Then the device that it asked for, which may be "". */
+  const char *unmet_wish;
+  const char **fused; /* the ops that it stands for */
+  size_t fused_count;
+};
 
 struct step {
   enum step_kind kind;
@@ -49,6 +62,7 @@ struct step {
   int32_t region_count;
   int32_t *carried;
   tfp_status failure;
+  struct step_origin origin;
 };
 
 struct program {

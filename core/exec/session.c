@@ -157,6 +157,9 @@ static bool agrees(const struct run_request *request, int32_t feed) {
 /* TensorFlow lets a feed have any shape that the ops accept. A plan relies on the declared shape
  * if there is one and the feed agrees, and otherwise only on the feed's rank. */
 static int32_t planned_rank(const struct run_request *request, int32_t feed) {
+  if (request->feed_values == NULL) {
+    return AS_DECLARED;
+  }
   bool trusted = declared(request->feeds[feed])->rank != TFP_UNKNOWN_SIZE && agrees(request, feed);
   return trusted ? AS_DECLARED : request->feed_values[feed]->view.rank;
 }
@@ -224,7 +227,8 @@ static tfp_code compile_request(void *context, struct plan **plan, tfp_status *s
     int32_t rank = planned_rank(request, i);
     tfp_shape shape =
         rank == AS_DECLARED ? shape_of(declared(request->feeds[i])) : (tfp_shape){rank};
-    code = fact_describe(&feeds[i], request->feed_values[i]->view.dtype, shape, status);
+    code = fact_describe(&feeds[i], request->feeds[i].node->output_types[request->feeds[i].index],
+                         shape, status);
   }
   if (code == TFP_OK) {
     struct subgraph subgraph = {request->feeds,       request->feed_count, request->fetches,
@@ -261,6 +265,12 @@ static tfp_code find_plan(struct session *session, struct compile_job *job, stru
     free(key);
   }
   return code;
+}
+
+tfp_code session_plan(struct session *session, const struct run_request *request,
+                      struct plan **plan, tfp_status *status) {
+  struct compile_job job = {session, request};
+  return find_plan(session, &job, plan, status);
 }
 
 tfp_code session_run_part(struct session *session, const struct run_request *request,
@@ -309,6 +319,12 @@ static tfp_code run_open(struct session *session, const struct run_request *requ
   TRY(check_request(session, request, status));
   struct spreader *spreader = request->once ? NULL : session->spreader;
   const struct environment *environment = &session->environment;
+  struct environment timed;
+  if (request->timer != NULL) {
+    timed = *environment;
+    timed.timer = request->timer;
+    environment = &timed;
+  }
   tfp_code code = spreader != NULL
                       ? spreader->run(spreader, session, request, environment, results, status)
                       : session_run_part(session, request, NULL, environment, results, status);

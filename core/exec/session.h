@@ -6,8 +6,10 @@
 #include "tensor/device.h"
 
 struct environment;
+struct plan;
 struct session;
 struct spreader;
+struct step_timer;
 
 struct session_options {
   /* Threads that work on one op. 0 follows the affinity mask and the cgroup quota. A run does its
@@ -35,6 +37,7 @@ struct run_request {
   int32_t target_count;
   /* Run once and forget, as for restoring a model: nothing is folded, fused or cached. */
   bool once;
+  struct step_timer *timer; /* or NULL */
 };
 
 /* Takes the requests of a session on a wrapper device, and hands them back in parts. */
@@ -60,6 +63,11 @@ tfp_code session_run(struct session *session, const struct run_request *request,
 tfp_code session_run_part(struct session *session, const struct run_request *request,
                           const tfp_device *device, const struct environment *environment,
                           struct tensor *const *results, tfp_status *status);
+
+/* The plan for a request that has no `feed_values`, taking the feeds as the graph declares them.
+ * The caller gets a reference. The ports must be the graph's. */
+tfp_code session_plan(struct session *session, const struct run_request *request,
+                      struct plan **plan, tfp_status *status);
 
 const struct device_set *session_devices(const struct session *session);
 

@@ -16,7 +16,7 @@ static tfp_code add_copy(tfp_graph *graph, tfp_value *value, tfp_device *home, t
                        .input_count = 1,
                        .output_count = 1};
   tfp_attrs *attrs = NULL;
-  TRY(op_def_find(home == NULL ? "_CopyToHost" : "_CopyToDevice", &use.def, status));
+  TRY(op_def_find(home == NULL ? COPY_TO_HOST_OP : COPY_TO_DEVICE_OP, &use.def, status));
   TRY(plan_new_attrs(graph->compilation->plan, &attrs, status));
   TRY(attrs_set_int(attrs, "T", TFP_ATTR_TYPE, dtype, status));
   use.attrs = attrs;

@@ -18,6 +18,7 @@ struct environment {
   /* If not NULL, kernels on `stand_in` do the work of the other device, and go by its name. */
   const tfp_device *stand_in;
   const tfp_device *stood_in_for;
+  struct step_timer *timer; /* only in a run that is profiled */
 };
 
 static inline const tfp_device *environment_identity(const struct environment *environment,

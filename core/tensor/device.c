@@ -231,3 +231,25 @@ tfp_code device_set_find(const struct device_set *set, const char *name, tfp_dev
   }
   return TFP_OK;
 }
+
+bool device_describe_absent_plugin(const char *name, struct text *text) {
+  tfp_status reason = {0};
+  struct device_name parsed = {0};
+  device_name_parse(name, &parsed, &reason);
+  char *type = parsed.type.size == 0 ? NULL : strndup(parsed.type.data, parsed.type.size);
+  for (char *letter = type; letter != NULL && *letter != '\0'; letter++) {
+    *letter = (char)(*letter >= 'a' && *letter <= 'z' ? *letter - 'a' + 'A' : *letter);
+  }
+  const tfp_wrapper *wrapper = NULL;
+  const tfp_device_driver *driver = NULL;
+  tfp_code code = type == NULL ? TFP_OK : registry_wrapper(type, &wrapper, &reason);
+  if (code == TFP_NOT_FOUND) {
+    code = registry_driver(type, &driver, &reason);
+  }
+  if (code != TFP_OK) {
+    text_format(text, "; %s", status_message(&reason));
+  }
+  status_clear(&reason);
+  free(type);
+  return wrapper != NULL;
+}

@@ -3,6 +3,7 @@
 #define CORE_TENSOR_DEVICE_H
 
 #include "base/status.h"
+#include "base/text.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -54,6 +55,10 @@ void device_set_free(struct device_set *set);
  * `*device` is NULL if none does. INVALID_ARGUMENT if it is no device name. */
 tfp_code device_set_find(const struct device_set *set, const char *name, tfp_device **device,
                          tfp_status *status);
+
+/* Continues a message about a missing device with the plugin that has its type, if that is off or
+ * has failed. Returns whether the type is that of a wrapper whose plugin works. */
+bool device_describe_absent_plugin(const char *name, struct text *text);
 
 static inline void device_enter(tfp_device *device) {
   if (device->lock != NULL) {

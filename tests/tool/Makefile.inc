@@ -1,9 +1,20 @@
+
 if HAVE_CMOCKA
 check_PROGRAMS += %D%/command_test %D%/npy_test
 TESTS += %D%/command_test %D%/npy_test
 
-%C%_command_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) -DTOOL_PATH='"$(abs_top_builddir)/tfplug"'
-%C%_command_test_LDADD = $(FIXTURE_LIBS)
+TOOL_TEST_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(JANSSON_CFLAGS) -DBUILD_DIR='"$(abs_top_builddir)"'
+TOOL_TEST_LIBS = %D%/libinvoke.la $(FIXTURE_LIBS) $(JANSSON_LIBS)
+check_LTLIBRARIES += %D%/libinvoke.la
+%C%_libinvoke_la_SOURCES = %D%/invoke.c %D%/invoke.h
+%C%_libinvoke_la_CPPFLAGS = $(TOOL_TEST_CPPFLAGS)
+
+check_PROGRAMS += %D%/steps_test
+TESTS += %D%/steps_test
+%C%_steps_test_CPPFLAGS = $(TOOL_TEST_CPPFLAGS) $(SIM_CPPFLAGS)
+%C%_steps_test_LDADD = $(TOOL_TEST_LIBS)
+%C%_command_test_CPPFLAGS = $(TOOL_TEST_CPPFLAGS)
+%C%_command_test_LDADD = $(TOOL_TEST_LIBS)
 %C%_npy_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
 %C%_npy_test_LDADD = $(FIXTURE_LIBS)
 endif

@@ -1,61 +1,13 @@
 /* The tfplug command, run as a user would run it. */
 #include "model/fixtures.h"
 #include "npy.h"
+#include "tool/invoke.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-struct result {
-  int exit_code;
-  const char *out;
-  const char *err;
-};
-
-/* A config file for the next command alone. */
-static const char *next_config;
-
-#define TFPLUG(...) AT_THIS_LINE(run_tool((const char *const[]){TOOL_PATH, __VA_ARGS__, NULL}))
-
-static struct result run_tool(const char *const *words) {
-  const char *folder = temp_folder();
-  const char *out = path_in(folder, "out");
-  const char *err = path_in(folder, "err");
-  pid_t child = fork();
-  if (child == 0) {
-    if (next_config != NULL) {
-      setenv("TFPLUG_CONFIG", next_config, 1);
-    }
-    dup2(creat(out, 0600), STDOUT_FILENO);
-    dup2(creat(err, 0600), STDERR_FILENO);
-    execv(words[0], (char *const *)words);
-    _exit(127);
-  }
-  next_config = NULL;
-  int outcome = 0;
-  assert_int_equal(waitpid(child, &outcome, 0), child);
-  return (struct result){WIFEXITED(outcome) ? WEXITSTATUS(outcome) : -1, read_whole_file(out, NULL),
-                         read_whole_file(err, NULL)};
-}
-
-static const char *output_of(struct result result) {
-  if (result.exit_code != 0 || result.err[0] != '\0') {
-    test_fail("exit code %d: %s", result.exit_code, result.err);
-  }
-  return result.out;
-}
-
-static void expect_exit(struct result result, int exit_code, const char *fragment) {
-  if (result.exit_code != exit_code) {
-    test_fail("expected exit code %d, got %d: %s", exit_code, result.exit_code, result.err);
-  }
-  expect_contains(result.err, fragment);
-  assert_string_equal(result.out, "");
-}
 
 static const char *array(const char *name) {
   return fixture(test_format("npy/%s.npy", name));
@@ -220,14 +172,9 @@ static void lists_devices_and_plugins(void **state) {
 
 static void a_plugin_that_cannot_load_is_explained(void **state) {
   (void)state;
-  const char *config = path_in(temp_folder(), "tfplug.conf");
-  const char *text = "[plugin.cpu]\npath = gone.so\n";
-  write_whole_file(config, text, strlen(text));
-  next_config = config;
+  use_config("[plugin.cpu]\npath = gone.so\n");
   assert_contains(output_of(TFPLUG("plugins", "list")), "cpu " PACKAGE_VERSION ": failed");
-  next_config = config;
   assert_contains(output_of(TFPLUG("inspect", fixture("convnet"))), "gone.so");
-  next_config = config;
   expect_exit(TFPLUG("run", fixture("convnet"), "-i", fixture("convnet/cases/0.in.image.npy")), 1,
               "gone.so");
 }
