@@ -1,9 +1,11 @@
 /* tfplug_config.h */
 #include "api/internal.h"
 #include "api/list.h"
+#include "eager/wrapper_setup.h"
 #include "host/host.h"
 #include "loader/audit.h"
 #include "loader/edit.h"
+#include "loader/registry.h"
 
 #include <stdlib.h>
 #include <tfplug_config.h>
@@ -36,10 +38,31 @@ static tfp_status *start(TF_Status *status) {
   return api_status(status);
 }
 
+/* If the devices do not open, as when cpu is off, their plugins have had their say. */
+static void check_wrappers(struct findings *findings) {
+  tfp_status status = {0};
+  struct device_set devices = {0};
+  const struct wrapper_definition *const *definitions = NULL;
+  size_t count = 0;
+  bool has_none =
+      registry_wrapper_definitions(&definitions, &count, &status) == TFP_OK && count == 0;
+  status_clear(&status);
+  if (!has_none && device_set_open(&devices, NULL, 0, &status) == TFP_OK &&
+      wrappers_check_configured(&devices, &status) != TFP_OK) {
+    findings_take(findings, "", &status);
+  }
+  status_clear(&status);
+  device_set_free(&devices);
+}
+
 const tfp_finding *const *tfp_config_check(TF_Status *status) {
   tfp_status *own = start(status);
   struct findings findings = {0};
-  return hand_over(audit_check(&findings, own), &findings, own);
+  tfp_code code = audit_check(&findings, own);
+  if (code == TFP_OK) {
+    check_wrappers(&findings);
+  }
+  return hand_over(code, &findings, own);
 }
 
 const tfp_setting *const *tfp_config_settings(TF_Status *status) {

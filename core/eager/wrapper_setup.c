@@ -1,6 +1,8 @@
 #include "eager/wrapper_setup.h"
 
 #include "base/pool.h"
+#include "loader/ini.h"
+#include "loader/options.h"
 #include "loader/registry.h"
 #include "tensor/device_name.h"
 
@@ -132,6 +134,7 @@ enum progress { NOT_STARTED, STARTED, OPENED };
 
 struct opening {
   struct context *context;
+  const struct device_set *devices; /* in its place, if the definitions are only checked */
   const struct wrapper_definition *const *definitions;
   size_t count;
   enum progress *progress;
@@ -150,6 +153,28 @@ static size_t definition_named(const struct opening *opening, const char *text) 
     }
   }
   return opening->count;
+}
+
+static tfp_code check_children(const struct opening *opening,
+                               const struct wrapper_definition *definition, tfp_status *status) {
+  for (size_t i = 0; i < definition->children.count; i++) {
+    const char *child = definition->children.names[i];
+    tfp_device *device = NULL;
+    if (device_set_find(opening->devices, child, &device, status) == TFP_OK && device == NULL &&
+        definition_named(opening, child) == opening->count) {
+      struct text remedy = {0};
+      device_describe_absent_plugin(child, &remedy);
+      status_format(status, TFP_INVALID_ARGUMENT, "there is no device '%s'%s", child,
+                    text_string(&remedy));
+      text_free(&remedy);
+    }
+    if (status->code != TFP_OK) {
+      const struct ini_line *line = options_line(definition->options, WRAPPER_CHILDREN_KEY);
+      status_add_context(status, "%s:%d", line->path, line->number);
+      return status->code;
+    }
+  }
+  return TFP_OK;
 }
 
 static tfp_code open_with_children(const struct opening *opening, size_t index,
@@ -175,11 +200,11 @@ static tfp_code open_with_children(const struct opening *opening, size_t index,
     }
   }
   opening->progress[index] = OPENED;
-  return open_wrapper(opening->context, definition, status);
+  return opening->context != NULL ? open_wrapper(opening->context, definition, status)
+                                  : check_children(opening, definition, status);
 }
 
-tfp_code wrappers_open_configured(struct context *context, tfp_status *status) {
-  struct opening opening = {context};
+static tfp_code open_all(struct opening opening, tfp_status *status) {
   TRY(registry_wrapper_definitions(&opening.definitions, &opening.count, status));
   opening.progress = calloc(opening.count + 1, sizeof *opening.progress);
   tfp_code code = opening.progress == NULL ? status_no_memory(status) : TFP_OK;
@@ -188,6 +213,14 @@ tfp_code wrappers_open_configured(struct context *context, tfp_status *status) {
   }
   free(opening.progress);
   return code;
+}
+
+tfp_code wrappers_open_configured(struct context *context, tfp_status *status) {
+  return open_all((struct opening){context}, status);
+}
+
+tfp_code wrappers_check_configured(const struct device_set *devices, tfp_status *status) {
+  return open_all((struct opening){.devices = devices}, status);
 }
 
 static int32_t next_ordinal(const struct context *context, const char *type) {

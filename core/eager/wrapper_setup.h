@@ -6,6 +6,8 @@
 
 /* Those that the config defines, children first. A cycle is INVALID_ARGUMENT. */
 tfp_code wrappers_open_configured(struct context *context, tfp_status *status);
+/* Whether their children exist, without creating any: that could write a file. */
+tfp_code wrappers_check_configured(const struct device_set *devices, tfp_status *status);
 /* When nothing uses the context any more. */
 void wrappers_close(struct context *context);
 

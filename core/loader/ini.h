@@ -11,6 +11,9 @@
 
 #include <stdbool.h>
 
+/* Pasted text brings it, and it counts as a blank. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum { INI_LARGEST_FILE = 4 << 20, INI_LONGEST_HEADING = 200 };
 
 struct ini_span {

@@ -16,13 +16,20 @@ static bool is_separator(char character) {
 tfp_code name_list_split(struct arena *arena, const char *value, struct name_list *list,
                          tfp_status *status) {
   size_t size = strlen(value);
+  char *text = arena_string(arena, value, size);
+  if (text == NULL) {
+    return status_no_memory(status);
+  }
   size_t count = 0;
   for (size_t i = 0; i < size; i++) {
-    count += !is_separator(value[i]) && (i == 0 || is_separator(value[i - 1]));
+    if (text[i] == NO_BREAK_SPACE[0] && text[i + 1] == NO_BREAK_SPACE[1]) {
+      text[i] = ' ';
+      text[i + 1] = ' ';
+    }
+    count += !is_separator(text[i]) && (i == 0 || is_separator(text[i - 1]));
   }
-  char *text = arena_string(arena, value, size);
   const char **names = arena_zeroed(arena, count, sizeof *names);
-  if (text == NULL || names == NULL) {
+  if (names == NULL) {
     return status_no_memory(status);
   }
   char *rest = NULL;

@@ -123,6 +123,18 @@ static void a_tie_is_settled_by_name_or_reported(void **state) {
                "\"alpha\" and \"beta\" both provide device type \"SAMPLE\"");
 }
 
+static void kernels_tie_only_between_plugins(void **state) {
+  (void)state;
+  add_both();
+  assert_succeeds(site_start(ENABLE_BETA));
+  const tfp_kernel *const *kernels = NULL;
+  size_t count = 0;
+  assert_succeeds(registry_kernels("Shared", &kernels, &count, &outcome));
+  assert_succeeds(registry_check_kernel_tie(kernels[0], kernels[1], &outcome));
+  assert_fails(registry_check_kernel_tie(kernels[0], kernels[2], &outcome), TFP_FAILED_PRECONDITION,
+               "\"alpha\" and \"beta\" both provide");
+}
+
 static void orders_patterns_by_stage(void **state) {
   (void)state;
   add_both();
@@ -248,6 +260,7 @@ int main(void) {
       TEST(a_malformed_config_loads_nothing),
       TEST(priority_beats_the_order_of_loading),
       TEST(a_tie_is_settled_by_name_or_reported),
+      TEST(kernels_tie_only_between_plugins),
       TEST(orders_patterns_by_stage),
       TEST(two_paths_load_once),
       TEST(names_a_stale_manifest),

@@ -9,8 +9,10 @@ check_LTLIBRARIES += %D%/libinvoke.la
 %C%_libinvoke_la_SOURCES = %D%/invoke.c %D%/invoke.h
 %C%_libinvoke_la_CPPFLAGS = $(TOOL_TEST_CPPFLAGS)
 
-check_PROGRAMS += %D%/steps_test
-TESTS += %D%/steps_test
+check_PROGRAMS += %D%/config_test %D%/steps_test
+TESTS += %D%/config_test %D%/steps_test
+%C%_config_test_CPPFLAGS = $(TOOL_TEST_CPPFLAGS)
+%C%_config_test_LDADD = $(TOOL_TEST_LIBS)
 %C%_steps_test_CPPFLAGS = $(TOOL_TEST_CPPFLAGS) $(SIM_CPPFLAGS)
 %C%_steps_test_LDADD = $(TOOL_TEST_LIBS)
 %C%_command_test_CPPFLAGS = $(TOOL_TEST_CPPFLAGS)
