@@ -28,6 +28,7 @@ include tools/Makefile.inc
 include examples/Makefile.inc
 include tests/Makefile.inc
 include docs/Makefile.inc
+include man/Makefile.inc
 include bench/Makefile.inc
 
 .PHONY: built-sources

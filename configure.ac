@@ -32,5 +32,6 @@ AC_MSG_NOTICE([
     prefix:            $prefix
     plugins:           collective cpu parallel posix trace
     instruction sets:  $tfp_simd_levels
+    man pages:         $tfp_man_pages
     tests (cmocka):    $tfp_have_cmocka
 ])

@@ -14,6 +14,12 @@ AC_DEFUN([TFP_DEPENDENCIES], [
                [AC_MSG_ERROR([libltdl is missing (Debian: libltdl-dev)])])
   AC_SEARCH_LIBS([dladdr], [dl])
 
+  AC_ARG_VAR([LOWDOWN], [the program that makes the man pages])
+  AC_PATH_PROG([LOWDOWN], [lowdown])
+  AS_IF([test -n "$LOWDOWN" || test -f "$srcdir/man/tfplug.1"],
+        [tfp_man_pages=yes], [tfp_man_pages='no (Debian: lowdown)'])
+  AM_CONDITIONAL([HAVE_MAN_PAGES], [test "$tfp_man_pages" = yes])
+
   PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1], [tfp_have_cmocka=yes], [tfp_have_cmocka=no])
   AM_CONDITIONAL([HAVE_CMOCKA], [test "$tfp_have_cmocka" = yes])
 ])

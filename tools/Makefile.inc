@@ -22,3 +22,6 @@ tfplug_SOURCES = \
 tfplug_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
 tfplug_LDADD = %D%/libnpy.la libtfplug.la $(JANSSON_LIBS)
 
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = %D%/completions/tfplug
+EXTRA_DIST += $(completion_DATA)

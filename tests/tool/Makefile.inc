@@ -1,3 +1,5 @@
+TESTS += %D%/completion.sh
+EXTRA_DIST += %D%/completion.sh
 
 if HAVE_CMOCKA
 check_PROGRAMS += %D%/command_test %D%/npy_test
