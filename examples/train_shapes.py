@@ -35,7 +35,7 @@ LABELS = list(SHAPES)
 
 
 def draw(label: str, rng: np.random.Generator) -> Pictures:
-    """The shape at a random place, size, angle and brightness, with noise."""
+    """The shape at a random place, size, angle and brightness, clean or with noise."""
     radius = rng.uniform(6, 10)
     top, left = rng.uniform(radius, SIZE - 1 - radius, 2)
     angle = rng.uniform(0, 2 * np.pi)
@@ -44,7 +44,8 @@ def draw(label: str, rng: np.random.Generator) -> Pictures:
     x = across * np.cos(angle) + down * np.sin(angle)
     y = down * np.cos(angle) - across * np.sin(angle)
     ink = np.clip((1 - SHAPES[label](x, y)) * radius / 2 + 0.5, 0, 1)
-    picture = ink * rng.uniform(0.6, 1) + rng.normal(0, 0.05, ink.shape)
+    noise = rng.normal(0, rng.choice([0, 0.03, 0.08]), ink.shape)
+    picture = ink * rng.uniform(0.6, 1) + noise
     return np.asarray(np.clip(picture, 0, 1)[..., None], dtype=np.float32)
 
 
