@@ -149,6 +149,8 @@ static void resizes_in_each_mode(void **state) {
   CHECK_OP(F32(shape, 0, 6, 12, 12), "ResizeBilinear", IN(x), IN(size));
   CHECK_OP_CLOSE(F32(shape, 0, 4, 8, 12), 1e-6, "ResizeBilinear", IN(x), IN(size), corners);
   CHECK_OP(F32(shape, 0, 3, 9, 12), "ResizeBilinear", IN(x), IN(size), centers);
+  CHECK_OP(F32(shape, 0, 3, 9, 12), "ResizeBilinear", IN(F64(SHAPE(1, 1, 2, 1), 0, 12)), IN(size),
+           centers);
   TF_Tensor *wide = iota(TF_INT32, SHAPE(1, 1, 6, 1));
   CHECK_OP(I32(shape, 0, 1, 3, 4), "ResizeNearestNeighbor", IN(wide), IN(size));
   CHECK_OP(I32(shape, 0, 2, 3, 5), "ResizeNearestNeighbor", IN(wide), IN(size), centers);

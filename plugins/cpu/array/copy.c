@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_UNIT = 16, CACHE_LINE = 64 };
+enum { LARGEST_UNIT = 16, MANY_UNITS = 64, SHORT_ROW = 1024 };
 
 const tfp_string zero_element;
 
@@ -59,6 +59,32 @@ static void plane_of_fills(char *to, const char *from, const struct copy_axis *a
       step = done <= STAYS_IN_CACHE ? done : step;
       memcpy(row + done, row, (size_t)min_i64(step, bytes - done));
     }
+  }
+}
+
+/* The same for rows of 16 bytes and a few times that, where a library call costs too much. */
+static inline __attribute__((always_inline)) void
+repeat_unit(char *to, const char *from, struct copy_axis rows, int64_t bytes, size_t unit) {
+  for (int64_t i = 0; i < rows.count; i++) {
+    char pattern[LARGEST_UNIT];
+#pragma GCC unroll 4
+    for (size_t j = 0; j < sizeof pattern; j += unit) {
+      memcpy(pattern + j, from + i * rows.from, unit);
+    }
+    char *last = to + i * rows.to + bytes - sizeof pattern;
+    for (char *next = to + i * rows.to; next < last; next += sizeof pattern) {
+      memcpy(next, pattern, sizeof pattern);
+    }
+    memcpy(last, pattern, sizeof pattern);
+  }
+}
+
+static void plane_of_short_fills(char *to, const char *from, const struct copy_axis *axes,
+                                 int64_t unit) {
+  if (unit == 4) {
+    repeat_unit(to, from, axes[0], axes[1].count * unit, 4);
+  } else {
+    repeat_unit(to, from, axes[0], axes[1].count * unit, 8);
   }
 }
 
@@ -199,9 +225,13 @@ static bool pair_for_transpose(struct copy_axis *axes, int32_t rank, int64_t uni
 static void choose_plane(struct strided_copy *copy, struct copy_axis *axes) {
   const struct copy_axis inner = axes[copy->rank - 1];
   bool dense = inner.to == copy->unit;
+  int64_t bytes = inner.count * copy->unit;
+  bool repeats = dense && inner.from == 0 && bytes >= LARGEST_UNIT;
   if (dense && inner.from == copy->unit) {
     copy->plane = plane_of_rows;
-  } else if (dense && inner.from == 0 && inner.count * copy->unit >= CACHE_LINE) {
+  } else if (repeats && (copy->unit == 4 || copy->unit == 8) && bytes <= SHORT_ROW) {
+    copy->plane = plane_of_short_fills;
+  } else if (repeats && (copy->unit == 1 || inner.count >= MANY_UNITS)) {
     copy->plane = plane_of_fills;
   } else if (inner.count < 4) {
     copy->plane = axes[copy->rank - 2].count > inner.count ? plane_of_columns : plane_of_units;

@@ -42,11 +42,19 @@ static tfp_code run_one_hot(tfp_call *call) {
   int64_t depth = output->dims[axis];
   int64_t inner = dims_product(output->dims, axis + 1, output->rank);
   int64_t size = element_size(output);
-  for (int64_t i = 0; i < indices->count; i++) {
-    int64_t index = index_at(indices, i);
-    if (index >= 0 && index < depth) {
-      char *to = (char *)output->data + ((i / inner * depth + index) * inner + i % inner) * size;
-      TRY(host->tensor->copy_elements(output->dtype, to, call->inputs[2]->data, 1, call->status));
+  const void *on = call->inputs[2]->data;
+  for (int64_t first = 0; first < indices->count; first += inner) {
+    for (int64_t i = 0; i < inner; i++) {
+      int64_t index = index_at(indices, first + i);
+      if (index < 0 || index >= depth) {
+        continue;
+      }
+      char *to = (char *)output->data + (first * depth + index * inner + i) * size;
+      if (size == sizeof(float)) {
+        memcpy(to, on, sizeof(float));
+      } else {
+        TRY(host->tensor->copy_elements(output->dtype, to, on, 1, call->status));
+      }
     }
   }
   return TFP_OK;
@@ -89,29 +97,41 @@ static inline bool has_bits(const uint8_t *element, const uint8_t *bits, int64_t
   return found != 0;
 }
 
-static tfp_code run_where(tfp_call *call) {
+/* Inlined so that the loops are tight for bools. */
+static inline __attribute__((always_inline)) tfp_code list_nonzero(tfp_call *call, int64_t size) {
   const tfp_tensor *input = call->inputs[0];
   const uint8_t *elements = input->data;
   const uint8_t *bits = significant_bits(input->dtype);
-  int64_t size = element_size(input);
-  int64_t dims[] = {0, input->rank};
+  int64_t found = 0;
   for (int64_t i = 0; i < input->count; i++) {
-    dims[0] += has_bits(elements + i * size, bits, size);
+    found += has_bits(elements + i * size, bits, size);
   }
   const tfp_tensor *output;
-  TRY(new_output(call, 0, (tfp_shape){2, dims}, &output));
-  int64_t *row = output->data;
+  TRY(new_output(call, 0, (tfp_shape){2, (int64_t[]){found, input->rank}}, &output));
+  int64_t *next = output->data;
   int64_t position[TFP_MAX_RANK] = {0};
-  for (int64_t i = 0; i < input->count; i++) {
-    if (has_bits(elements + i * size, bits, size)) {
-      memcpy(row, position, (size_t)input->rank * sizeof *row);
-      row += input->rank;
+  int32_t last = input->rank - 1;
+  int64_t width = input->dims[last];
+  for (; found > 0; elements += width * size) {
+    for (int64_t i = 0; i < width; i++) {
+      if (has_bits(elements + i * size, bits, size)) {
+        for (int32_t axis = 0; axis < last; axis++) {
+          *next++ = position[axis];
+        }
+        *next++ = i;
+        found--;
+      }
     }
-    for (int32_t axis = input->rank - 1; axis >= 0 && ++position[axis] == input->dims[axis];) {
-      position[axis--] = 0;
+    for (int32_t axis = last - 1; axis >= 0 && ++position[axis] == input->dims[axis]; axis--) {
+      position[axis] = 0;
     }
   }
   return TFP_OK;
+}
+
+static tfp_code run_where(tfp_call *call) {
+  int64_t size = element_size(call->inputs[0]);
+  return size == 1 ? list_nonzero(call, 1) : list_nonzero(call, size);
 }
 
 static tfp_code infer_band_part(tfp_call *call) {

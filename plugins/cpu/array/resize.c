@@ -143,6 +143,7 @@ static inline void blend_floats(float *to, const float *low, const float *high, 
                                 int64_t count) {
   typedef float floats __attribute__((vector_size(16), aligned(4), may_alias));
   int64_t i = 0;
+#pragma GCC unroll 4
   for (; i + 4 <= count; i += 4) {
     floats a = *(const floats *)(low + i);
     *(floats *)(to + i) = a + (*(const floats *)(high + i) - a) * weight;
@@ -165,6 +166,19 @@ static void floats_from(const tfp_tensor *tensor, int64_t first, int64_t count, 
   }
 }
 
+/* Photographs mostly shrink, so converting whole rows of them would be wasted. */
+static void stretch_bytes(float *to, const uint8_t *from, const struct blend *columns,
+                          int64_t width, int64_t channels) {
+  for (int64_t x = 0; x < width; x++) {
+    const uint8_t *low = from + columns[x].low * channels;
+    const uint8_t *high = from + columns[x].high * channels;
+    float weight = columns[x].weight;
+    for (int64_t i = 0; i < channels; i++) {
+      *to++ = (float)low[i] + (float)(high[i] - low[i]) * weight;
+    }
+  }
+}
+
 /* Row `row` of all the input's images, at the output's width. */
 static void stretch_row(const tfp_call *call, int64_t row, float *converted, float *to) {
   const tfp_tensor *input = call->inputs[0];
@@ -172,6 +186,10 @@ static void stretch_row(const tfp_call *call, int64_t row, float *converted, flo
   const struct blend *columns = ((const struct bilinear *)call->plan)->blends + dims[HEIGHT];
   int64_t channels = dims[CHANNELS];
   int64_t count = input->dims[WIDTH] * channels;
+  if (input->dtype == TFP_UINT8) {
+    stretch_bytes(to, (const uint8_t *)input->data + row * count, columns, dims[WIDTH], channels);
+    return;
+  }
   const float *from = converted;
   if (input->dtype == TFP_FLOAT) {
     from = (const float *)input->data + row * count;
