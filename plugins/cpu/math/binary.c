@@ -60,6 +60,10 @@ BINARY(power_integer, int64_t,
 BINARY(squared_difference_integer, uint64_t, (x - y) * (x - y))
 BINARY(subtract_integer, uint64_t, x - y)
 
+BINARY(add_int32, uint32_t, x + y)
+BINARY(multiply_int32, uint32_t, (uint32_t)(x *y))
+BINARY(subtract_int32, uint32_t, x - y)
+
 BINARY(divide_unsigned, uint64_t, y == 0 ? (uint64_t)zero_divisor(span) : x / y)
 BINARY(maximum_unsigned, uint64_t, x > y ? x : y)
 BINARY(minimum_unsigned, uint64_t, x < y ? x : y)
@@ -91,9 +95,11 @@ BINARY(subtract_complex, complex128, x - y)
 #define EVERY(name) name##_real, name##_integer, .complex128 = name##_complex
 #define ORDERED(name) name##_real, name##_integer, name##_unsigned
 
-const struct function add_function = {2, VECTOR_ADD, EVERY(add)};
-const struct function subtract_function = {2, VECTOR_SUBTRACT, EVERY(subtract)};
-const struct function multiply_function = {2, VECTOR_MULTIPLY, EVERY(multiply)};
+const struct function add_function = {2, VECTOR_ADD, EVERY(add), .int32 = add_int32};
+const struct function subtract_function = {2, VECTOR_SUBTRACT, EVERY(subtract),
+                                           .int32 = subtract_int32};
+const struct function multiply_function = {2, VECTOR_MULTIPLY, EVERY(multiply),
+                                           .int32 = multiply_int32};
 const struct function divide_function = {2, VECTOR_DIVIDE, ORDERED(divide), divide_complex};
 const struct function maximum_function = {2, VECTOR_MAXIMUM, ORDERED(maximum)};
 const struct function minimum_function = {2, VECTOR_MINIMUM, ORDERED(minimum)};

@@ -8,14 +8,15 @@
 #include <math.h>
 #include <string.h>
 
-/* Shapes are passed on through casts; longer vectors are data. */
+/* Partly known shapes are passed on through casts. Asking for other values would only have the
+ * host plan again whenever they change. */
 enum { LONGEST_SHAPE = 16 };
 
 static tfp_code pass_on_ints(tfp_call *call) {
   const tfp_tensor *x = call->inputs[0];
   tfp_dtype to = (tfp_dtype)attr_int(call->attrs, "DstT");
-  if (!type_among(x->dtype, INDEX_TYPES) || !type_among(to, INDEX_TYPES) || x->rank > 1 ||
-      x->count <= 0 || x->count > LONGEST_SHAPE) {
+  if (!type_among(x->dtype, INDEX_TYPES) || !type_among(to, INDEX_TYPES) || x->rank != 1 ||
+      x->count < 2 || x->count > LONGEST_SHAPE) {
     return TFP_OK;
   }
   const int64_t *known = host->call->input_ints(call, 0);

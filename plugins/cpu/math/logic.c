@@ -8,6 +8,7 @@
 #define ORDERING(name, expression)                                                                 \
   COMPARISON(name##_real, double, expression)                                                      \
   COMPARISON(name##_integer, int64_t, expression)                                                  \
+  COMPARISON(name##_int32, int32_t, expression)                                                    \
   COMPARISON(name##_unsigned, uint64_t, expression)
 ORDERING(greater, x > y)
 ORDERING(greater_equal, x >= y)
@@ -29,7 +30,8 @@ BINARY(or_boolean, uint8_t, x | y)
 UNARY(not_boolean, uint8_t, x == 0)
 
 #define ORDERS(loop, name)                                                                         \
-  FUNCTION(2, loop, name##_real, name##_integer, name##_unsigned, .gives_bool = true)
+  FUNCTION(2, loop, name##_real, name##_integer, name##_unsigned, .int32 = name##_int32,           \
+           .gives_bool = true)
 #define EQUATES(loop, name)                                                                        \
   { 2, loop, name##_real, name##_integer, .complex128 = name##_complex, .gives_bool = true }
 

@@ -14,6 +14,8 @@ element_loop function_loop(const struct function *function, tfp_dtype wide) {
     return function->complex128;
   case TFP_BOOL:
     return function->boolean;
+  case TFP_INT32:
+    return function->int32;
   case TFP_UINT64:
     return function->unsigned64 != NULL ? function->unsigned64 : function->integer;
   default:
@@ -86,7 +88,9 @@ int32_t program_apply(struct program *program, const struct function *function,
     return apply_selection(program, operands);
   }
   tfp_dtype dtype = program->values[operands[0]].dtype;
-  tfp_dtype wide = dtype == TFP_BOOL && function->boolean != NULL ? TFP_BOOL : wide_type(dtype);
+  bool is_direct =
+      type_among(dtype, TYPE(BOOL) | TYPE(INT32)) && function_loop(function, dtype) != NULL;
+  tfp_dtype wide = is_direct ? dtype : wide_type(dtype);
   if (wide == TFP_FLOAT && function->vector == VECTOR_NONE) {
     wide = TFP_DOUBLE;
   }

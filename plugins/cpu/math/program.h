@@ -14,6 +14,7 @@ struct function {
   element_loop unsigned64; /* where uint64 differs from int64 */
   element_loop complex128;
   element_loop boolean; /* without one, bool goes through `integer` */
+  element_loop int32;   /* likewise; it keeps the counters of loops cheap */
   bool gives_bool;
   /* The first operand is a bool that picks one of the others, whatever their type. */
   bool selects;
@@ -21,7 +22,7 @@ struct function {
   const struct function *then;
 };
 
-/* NULL if the function has none for this wide type. */
+/* NULL if the function has none for this wide type, or for bool or int32. */
 element_loop function_loop(const struct function *function, tfp_dtype wide);
 
 enum { MOST_VALUES = 64 };

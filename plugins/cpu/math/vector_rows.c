@@ -155,7 +155,7 @@ VEC_INLINE float exponentiate_row(float *out, const float *in, int64_t length, f
   for (int64_t first = 0; first < whole; first += PIECE) {
     vec piece = vec_zero();
     for (int64_t i = first, end = min_i64(first + PIECE, whole); i < end; i += VEC_LANES) {
-      vec power = vec_exp_nonpositive(vec_load(in + i) - largest);
+      vec power = vec_exp_quick(vec_load(in + i) - largest);
       vec_store(out + i, power);
       piece += power;
     }
@@ -163,7 +163,7 @@ VEC_INLINE float exponentiate_row(float *out, const float *in, int64_t length, f
   }
   if (whole < length) {
     vec last = vec_load_padded(in + whole, length - whole, vec_splat(-INFINITY));
-    vec power = vec_exp_nonpositive(last - largest);
+    vec power = vec_exp_quick(last - largest);
     vec_store_part(out + whole, power, length - whole);
     sum += power;
   }
@@ -204,7 +204,7 @@ VEC_INLINE float sum_in_pieces(const float *row, int64_t length, combiner transf
 }
 
 VEC_INLINE vec exp_of_difference(vec x, vec largest) {
-  return vec_exp_nonpositive(x - largest);
+  return vec_exp_quick(x - largest);
 }
 
 static void log_softmax(float *out, const float *in, int64_t count, int64_t length) {

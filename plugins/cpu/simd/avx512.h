@@ -86,6 +86,16 @@ VEC_INLINE vec vec_scale(vec x, vec exponent) {
   return _mm512_scalef_ps(x, exponent);
 }
 
+VEC_INLINE vec vec_fraction(vec exponent) {
+  return _mm512_reduce_ps(exponent, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+/* Some processors take far longer over a result that underflows. */
+VEC_INLINE vec vec_scale_rounded(vec x, vec exponent) {
+  vec_mask normal = _mm512_cmp_ps_mask(exponent, vec_splat(-126.0F), _CMP_NLT_UQ);
+  return _mm512_maskz_scalef_ps(normal, x, exponent - vec_fraction(exponent));
+}
+
 VEC_INLINE float vec_sum(vec x) {
   return _mm512_reduce_add_ps(x);
 }

@@ -39,13 +39,28 @@ VEC_INLINE vec vec_round_product(vec x, float factor) {
   return vec_fma(x, vec_splat(factor), vec_splat(0x1.8p23F)) - 0x1.8p23F;
 }
 
+#define VEC_LOG2_E 1.44269504F
+
+VEC_INLINE vec vec_exp2(vec x) {
+  /* 2^r on [-0.5, 0.5], with the last fixed. */
+  static const float fit[] = {0.00132647273F, 0.00967151299F, 0.0555073358F,
+                              0.240222424F,   0.693147004F,   1};
+  return vec_scale_rounded(VEC_POLYNOMIAL(vec_fraction(x), fit), x);
+}
+
+/* Faster than vec_exp, with a further relative error of up to |x| * 8e-8: about what rounding x
+ * has already cost, where that is the result of arithmetic. */
+VEC_INLINE vec vec_exp_quick(vec x) {
+  return vec_exp2(x * VEC_LOG2_E);
+}
+
 /* ln 2 in two parts. Products with the first are exact even without fused multiply-add. */
 #define VEC_LN2_HIGH 0x1.62e4p-1F
 #define VEC_LN2_LOW 0x1.7f7d1cp-20F
 
 /* The r, at most 0.347 in size, for which e^x = 2^exponent * e^r. */
 VEC_INLINE vec vec_reduce_exponent(vec x, vec *exponent) {
-  *exponent = vec_round_product(x, 1.44269504F);
+  *exponent = vec_round_product(x, VEC_LOG2_E);
   vec coarse = vec_fnma(*exponent, vec_splat(VEC_LN2_HIGH), x);
   return vec_fnma(*exponent, vec_splat(VEC_LN2_LOW), coarse);
 }
@@ -59,14 +74,11 @@ VEC_INLINE vec vec_exp_bounded(vec x) {
   return vec_scale(VEC_POLYNOMIAL(rest, fit), exponent);
 }
 
-/* Also for x up to 170. Gives 0 rather than a subnormal number, which would slow its readers. */
-VEC_INLINE vec vec_exp_nonpositive(vec x) {
-  vec lowest = vec_splat(-87.3365F);
-  return vec_select(vec_less(x, lowest), vec_zero(), vec_exp_bounded(vec_at_least(x, lowest)));
-}
-
+/* Gives 0 rather than a subnormal number, which would slow its readers. */
 VEC_INLINE vec vec_exp(vec x) {
-  return vec_exp_nonpositive(vec_at_most(x, vec_splat(89.0F)));
+  vec lowest = vec_splat(-87.3365F);
+  vec power = vec_exp_bounded(vec_clamp(x, lowest, vec_splat(89.0F)));
+  return vec_select(vec_less(x, lowest), vec_zero(), power);
 }
 
 /* For |x| < 88. */
@@ -182,13 +194,12 @@ VEC_INLINE vec vec_hard_swish(vec x) {
 
 /* x erfc(-x / sqrt 2) / 2. For negative x its error is absolute, below 1e-6. */
 VEC_INLINE vec vec_gelu(vec x) {
-  /* ln(erfc(a / sqrt 2) / 2) on [0, 6], weighted by that tail's size down to 5e-4. */
-  static const float fit[] = {2.11826227e-05F, -0.000509515405F, 0.00550009683F, -0.0368400887F,
-                              -0.318141907F,   -0.797904849F,    -0.693146825F};
+  /* log2(erfc(a / sqrt 2) / 2) on [0, 6], weighted by that tail's size down to 5e-4. */
+  static const float fit[] = {3.05600661e-05F, -0.000735075329F, 0.0079349624F, -0.053149011F,
+                              -0.458981782F,   -1.15113342F,     -0.999999464F};
   vec bound = vec_splat(6.0F);
   vec size = vec_at_most(vec_abs(x), bound);
-  vec tail = vec_exp_bounded(VEC_POLYNOMIAL(size, fit));
-  tail = vec_select(vec_less(size, bound), tail, vec_zero());
+  vec tail = vec_select(vec_less(size, bound), vec_exp2(VEC_POLYNOMIAL(size, fit)), vec_zero());
   return x * vec_select(vec_less(x, vec_zero()), tail, 1.0F - tail);
 }
 

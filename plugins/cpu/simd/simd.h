@@ -18,6 +18,9 @@
  *   vec_zip_high(a, b)        the same from the second halves
  *   vec_sqrt(x)
  *   vec_scale(x, n)           x * 2^n, for whole n in [-252, 254] and x near 1; NaN if x is
+ *   vec_fraction(n)           n less the nearest whole number; arbitrary if |n| > 126
+ *   vec_scale_rounded(x, n)   x * 2^(that whole number), for x near 1 and any n; NaN if x is.
+ *                             It may give 0 below n = -126, and infinity above 127
  *   vec_sum(x), vec_largest(x)       of the lanes; the second needs them free of NaN
  *   vec_load_mask(p), vec_store_mask(p, mask)       VEC_LANES bytes, each 0 or 1 */
 #ifndef PLUGINS_CPU_SIMD_SIMD_H
