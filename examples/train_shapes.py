@@ -20,7 +20,7 @@ Pictures = NDArray[np.float32]
 
 SIZE = 24
 BATCH = 64
-STEPS = 1500
+STEPS = 4000
 
 # Each is below 1 inside its shape, which is centred on the origin.
 SHAPES: dict[str, Callable[[Plane, Plane], Plane]] = {
@@ -35,7 +35,7 @@ LABELS = list(SHAPES)
 
 
 def draw(label: str, rng: np.random.Generator) -> Pictures:
-    """The shape at a random place, size, angle and brightness, clean or with noise."""
+    """The shape at a random place, size, angle, brightness, blur and noise."""
     radius = rng.uniform(6, 10)
     top, left = rng.uniform(radius, SIZE - 1 - radius, 2)
     angle = rng.uniform(0, 2 * np.pi)
@@ -43,7 +43,8 @@ def draw(label: str, rng: np.random.Generator) -> Pictures:
     down, across = (rows - top) / radius, (columns - left) / radius
     x = across * np.cos(angle) + down * np.sin(angle)
     y = down * np.cos(angle) - across * np.sin(angle)
-    ink = np.clip((1 - SHAPES[label](x, y)) * radius / 2 + 0.5, 0, 1)
+    sharpness = rng.choice([0.5, 1, 100])
+    ink = np.clip((1 - SHAPES[label](x, y)) * radius * sharpness + 0.5, 0, 1)
     noise = rng.normal(0, rng.choice([0, 0.03, 0.08]), ink.shape)
     picture = ink * rng.uniform(0.6, 1) + noise
     return np.asarray(np.clip(picture, 0, 1)[..., None], dtype=np.float32)
