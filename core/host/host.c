@@ -49,6 +49,10 @@ static const tfp_host host = {
     .handle = &handle_services,
 };
 
+const tfp_host *host_table(void) {
+  return &host;
+}
+
 tfp_code host_start(tfp_status *status) {
   return registry_start(&host, &builtin_plugin, status);
 }

@@ -8,4 +8,7 @@
  * first time, and safe from any thread. */
 tfp_code host_start(tfp_status *status);
 
+/* What host_start gives to plugins. */
+const struct tfp_host *host_table(void);
+
 #endif

@@ -23,6 +23,12 @@ __attribute__((constructor)) static void find_library(void) {
   }
 }
 
+void layout_assume_library_dir(const char *directory) {
+  if (realpath(directory, library_dir) == NULL) {
+    library_dir[0] = '\0';
+  }
+}
+
 static char *concatenate(struct arena *arena, const char *head, size_t head_size,
                          const char *tail) {
   size_t tail_size = strlen(tail) + 1;

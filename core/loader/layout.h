@@ -16,6 +16,9 @@ struct layout {
  */
 tfp_code layout_find(struct arena *arena, struct layout *layout, tfp_status *status);
 
+/* For a program that has the core linked in: the folder of the library that it belongs with. */
+void layout_assume_library_dir(const char *directory);
+
 /* Where `directory` is, given that `libdir` has turned up at `found`. It has moved too only if all
  * that distinguishes `libdir` from it came along: a lone copy of the library must not make some
  * stranger's folder its config. NULL if memory ran out. */

@@ -158,7 +158,7 @@ static tfp_code call_hook(const struct loader *loader, struct plugin *plugin,
     return TFP_OK;
   }
   return status_format(status, code, "%s: %s", failure,
-                       status->code == TFP_OK ? "it gave no reason" : status_message(status));
+                       status->code == TFP_OK ? LOADER_NO_REASON : status_message(status));
 }
 
 tfp_code loader_register(struct loader *loader, struct plugin *plugin, tfp_status *status) {

@@ -4,6 +4,9 @@
 
 #include "loader/catalog.h"
 
+/* Part of a plugin's `reason`, by which `tfplug conform` tells a fault from an unfit machine. */
+#define LOADER_NO_REASON "it gave no reason"
+
 /* A manifest's word that its plugin has a table under some key. */
 struct promise {
   struct promise *next;

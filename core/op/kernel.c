@@ -23,6 +23,11 @@ static bool takes_type(const tfp_kernel *table, const tfp_attrs *attrs) {
   return true;
 }
 
+bool kernel_fits(const tfp_kernel *table, const tfp_attrs *attrs, const char *device_type) {
+  return strcmp(table->device_type, device_type) == 0 && takes_type(table, attrs) &&
+         (table->fits == NULL || table->fits(attrs, table->data));
+}
+
 tfp_code kernel_find(const struct op_use *use, const char *device_type, const tfp_kernel **table,
                      tfp_status *status) {
   const tfp_kernel *const *candidates = NULL;
@@ -31,8 +36,7 @@ tfp_code kernel_find(const struct op_use *use, const char *device_type, const tf
   *table = NULL;
   for (size_t i = 0; i < count; i++) {
     const tfp_kernel *candidate = candidates[i];
-    if (strcmp(candidate->device_type, device_type) == 0 && takes_type(candidate, use->attrs) &&
-        (candidate->fits == NULL || candidate->fits(use->attrs, candidate->data))) {
+    if (kernel_fits(candidate, use->attrs, device_type)) {
       TRY(*table == NULL ? TFP_OK : registry_check_kernel_tie(*table, candidate, status));
       *table = *table == NULL ? candidate : *table;
     }

@@ -21,6 +21,7 @@ static inline bool kernel_waits(const tfp_kernel *table) {
   return table != NULL && (table->flags & TFP_KERNEL_WAITS) != 0;
 }
 
+bool kernel_fits(const tfp_kernel *table, const tfp_attrs *attrs, const char *device_type);
 /* The best kernel for the node on that type of device. `*table` is NULL if there is none. */
 tfp_code kernel_find(const struct op_use *use, const char *device_type, const tfp_kernel **table,
                      tfp_status *status);

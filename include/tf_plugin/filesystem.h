@@ -29,7 +29,10 @@ enum {
   /* `rename` replaces its target in one step, even if the process is killed. */
   TFP_FILESYSTEM_ATOMIC_RENAME = 1 << 2,
   /* What a writer wrote appears all at once, when `writer_close` succeeds. */
-  TFP_FILESYSTEM_ATOMIC_WRITE = 1 << 3
+  TFP_FILESYSTEM_ATOMIC_WRITE = 1 << 3,
+  /* "SCHEME://" and an absolute path make a URI that reaches no other machine. `tfplug conform` can
+   * then choose a place to work in by itself. */
+  TFP_FILESYSTEM_LOCAL_PATHS = 1 << 4
 };
 
 enum {
