@@ -29,7 +29,9 @@ static tfp_code open_device(int32_t ordinal, void **device, tfp_device_info *inf
   *device = NULL;
   info->description = cpu_level_name();
   long pages = sysconf(_SC_PHYS_PAGES);
-  info->memory_bytes = pages < 0 ? 0 : (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE);
+  if (pages > 0 && TFP_HAS_FIELD(tfp_device_info, info, memory_bytes)) {
+    info->memory_bytes = (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE);
+  }
   return TFP_OK;
 }
 

@@ -36,6 +36,7 @@ static tfp_code adopt(int descriptor, const char *uri, void **handle, tfp_file_i
   reader->descriptor = descriptor;
   pthread_mutex_init(&reader->stream_lock, NULL);
   memcpy(reader->uri, uri, uri_size);
+  reader->opened.struct_size = TFP_FILE_INFO_SIZE;
   posix_describe(&file, &reader->opened);
   posix_describe(&file, info);
   *handle = reader;
@@ -102,7 +103,7 @@ static tfp_code check_unchanged(const struct reader *reader, tfp_status *status)
   if (fstat(reader->descriptor, &file) != 0) {
     return posix_failure("read", reader->uri, status);
   }
-  tfp_file_info now = {0};
+  tfp_file_info now = {TFP_FILE_INFO_SIZE};
   posix_describe(&file, &now);
   if (now.change_token != reader->opened.change_token) {
     return FAIL(status, TFP_DATA_LOSS,

@@ -95,17 +95,19 @@ static uint64_t change_token(const struct stat *file, int64_t modified_ns) {
 }
 
 void posix_describe(const struct stat *file, tfp_file_info *info) {
-  info->modified_ns =
+  tfp_file_info full = {info->struct_size};
+  full.modified_ns =
       (int64_t)((uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec);
   if (S_ISDIR(file->st_mode)) {
-    info->flags = TFP_FILE_IS_DIRECTORY;
+    full.flags = TFP_FILE_IS_DIRECTORY;
   } else if (S_ISREG(file->st_mode)) {
-    info->size = (uint64_t)file->st_size;
-    info->change_token = change_token(file, info->modified_ns);
+    full.size = (uint64_t)file->st_size;
+    full.change_token = change_token(file, full.modified_ns);
   } else {
-    info->flags = TFP_FILE_READ_ONCE;
-    info->size = TFP_UNKNOWN_FILE_SIZE;
+    full.flags = TFP_FILE_READ_ONCE;
+    full.size = TFP_UNKNOWN_FILE_SIZE;
   }
+  memcpy(info, &full, (size_t)min_i64(info->struct_size, TFP_FILE_INFO_SIZE));
 }
 
 bool posix_sync_parent(const char *path) {
