@@ -25,6 +25,8 @@ include core/Makefile.inc
 include plugins/Makefile.inc
 include packaging/Makefile.inc
 include tools/Makefile.inc
+include tools/conform/Makefile.inc
+include tools/new/Makefile.inc
 include examples/Makefile.inc
 include tests/Makefile.inc
 include docs/Makefile.inc

@@ -61,6 +61,7 @@ include tests/cpu/math.inc
 include tests/base/Makefile.inc
 include tests/loader/Makefile.inc
 include tests/vfs/Makefile.inc
+include tests/vendor/Makefile.inc
 include tests/project/Makefile.inc
 include tests/exec/Makefile.inc
 include tests/eager/Makefile.inc

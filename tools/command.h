@@ -56,6 +56,9 @@ struct command {
   unsigned options;
   const char *summary;
   bool (*run)(const struct arguments *arguments, TF_Status *status);
+  /* Instead, for one that reads its own options: gets its name and the words after it, and returns
+   * the exit code. */
+  int (*main)(int count, char **words);
 };
 
 extern const struct command run_command;
@@ -64,6 +67,8 @@ extern const struct command bench_command;
 extern const struct command explain_command;
 extern const struct command profile_command;
 extern const struct command devices_command;
+extern const struct command conform_command;
+extern const struct command new_command;
 extern const struct command plugins_list_command;
 extern const struct command plugins_info_command;
 extern const struct command plugins_enable_command;

@@ -24,6 +24,8 @@ static const struct command *const commands[] = {
     &plugins_verify_command,
     &config_check_command,
     &config_show_command,
+    &new_command,
+    &conform_command,
 };
 
 static int print_name(FILE *out, const struct command *command) {
@@ -110,6 +112,9 @@ static int dispatch(int argc, char **argv) {
             argc > 2 ? argv[2] : "");
     print_overview(stderr);
     return EXIT_USAGE;
+  }
+  if (command->main != NULL) {
+    return command->main(argc - 1, argv + 1);
   }
   TF_Status *status = TF_NewStatus();
   if (status == NULL) {

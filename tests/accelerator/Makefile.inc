@@ -1,3 +1,5 @@
+EXTRA_DIST += %D%/conforms.sh
+
 if HAVE_CMOCKA
 check_LTLIBRARIES += %D%/sim.la
 %C%_sim_la_SOURCES = \
@@ -12,7 +14,7 @@ check_LTLIBRARIES += %D%/sim.la
 SIM_CPPFLAGS = -DSIM_PLUGIN='"$(abs_builddir)/%D%/.libs/sim.so"'
 
 check_PROGRAMS += %D%/placement_test
-TESTS += %D%/placement_test
+TESTS += %D%/placement_test %D%/conforms.sh
 THREAD_TESTS += %D%/placement_test
 %C%_placement_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(SIM_CPPFLAGS)
 %C%_placement_test_LDADD = tests/exec/libbuilders.la $(FIXTURE_LIBS)

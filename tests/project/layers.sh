@@ -27,4 +27,5 @@ for folder in core/*/; do
     exit 1
   fi
 done
-includes_none "$above" include plugins tools examples
+# tools/conform has the core linked in.
+includes_none "$above" --exclude-dir=conform include plugins tools examples

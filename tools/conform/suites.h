@@ -1,0 +1,30 @@
+/* The parts of the suite, and the plugin that they check. */
+#ifndef TOOLS_CONFORM_SUITES_H
+#define TOOLS_CONFORM_SUITES_H
+
+#include "check.h"
+#include "loader/tables.h"
+
+/* Each field is set by a required check. */
+struct candidate {
+  const tfp_plugin *theirs;
+  tfp_plugin descriptor; /* the checked copy */
+  struct arena arena;
+};
+extern struct candidate candidate;
+
+/* Loads the file and checks what needs no `init`. */
+void check_descriptor(void);
+void print_manifest(void);
+/* Starts the host with the plugin in it. */
+void check_startup(void);
+
+/* After check_startup: the host's own copy of the plugin's table, or NULL past the last. */
+const void *registered_table(enum table_kind kind, uint32_t index);
+
+void check_devices(void);
+void check_filesystems(void);
+void check_kernels(void);
+void check_wrappers(void);
+
+#endif
