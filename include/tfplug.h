@@ -192,7 +192,8 @@ typedef struct tfp_device_summary {
 /* The plugins that the manifests and the config name, sorted by name. It opens the enabled ones, to
  * tell whether they work. For tfp_list_free. */
 TF_CAPI_EXPORT const tfp_plugin_summary *const *tfp_list_plugins(TF_Status *status);
-/* The devices that a session gets by default. For tfp_list_free. */
+/* The devices that a session gets by default, then the wrappers that the config defines. For
+ * tfp_list_free. */
 TF_CAPI_EXPORT const tfp_device_summary *const *tfp_list_devices(TF_Status *status);
 /* Accepts NULL. */
 TF_CAPI_EXPORT void tfp_list_free(const void *list);

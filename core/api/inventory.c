@@ -4,7 +4,9 @@
 #include "api/internal.h"
 #include "api/list.h"
 #include "base/log.h"
+#include "eager/wrapper_setup.h"
 #include "host/host.h"
+#include "loader/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,15 +96,35 @@ const tfp_plugin_summary *const *tfp_list_plugins(TF_Status *status) {
   return api_list_finish(list, count, own);
 }
 
+static const tfp_device_summary *summarize_wrapper(const struct wrapper_definition *definition,
+                                                   struct arena *arena) {
+  struct text text = {0};
+  for (size_t i = 0; i < definition->children.count; i++) {
+    text_format(&text, "%s%s", i == 0 ? "wraps " : ", ", definition->children.names[i]);
+  }
+  const tfp_device_summary summary = {wrapper_full_name(definition, arena),
+                                      definition->wrapper->type, text_keep(&text, arena)};
+  return summary.name == NULL || summary.description == NULL
+             ? NULL
+             : arena_copy(arena, &summary, sizeof summary);
+}
+
 const tfp_device_summary *const *tfp_list_devices(TF_Status *status) {
   tfp_status *own = api_status(status);
   struct device_set set = {0};
-  if (host_start(own) != TFP_OK || device_set_open(&set, NULL, 0, own) != TFP_OK) {
+  const struct wrapper_definition *const *wrappers = NULL;
+  size_t wrapper_count = 0;
+  if (host_start(own) != TFP_OK ||
+      registry_wrapper_definitions(&wrappers, &wrapper_count, own) != TFP_OK ||
+      device_set_open(&set, NULL, 0, own) != TFP_OK) {
     return NULL;
   }
-  size_t count = set.count;
+  size_t count = set.count + wrapper_count;
   struct api_list *list = api_list_new(count);
-  for (size_t i = 0; list != NULL && i < count; i++) {
+  for (size_t i = 0; list != NULL && i < wrapper_count; i++) {
+    list->items[set.count + i] = summarize_wrapper(wrappers[i], &list->arena);
+  }
+  for (size_t i = 0; list != NULL && i < set.count; i++) {
     const tfp_device *device = set.devices[i];
     const char *description = device->info.description;
     const tfp_device_summary summary = {device->name, device->driver->type,

@@ -42,7 +42,6 @@ struct tfp_wrapper_device {
   const char *type;
   int32_t ordinal;
   bool is_local; /* only a custom device can claim another job or task */
-  const char *description;
 
   tfp_child **children;
   int32_t child_count;

@@ -11,12 +11,8 @@
 static tfp_wrapper_device *new_wrapper(struct context *context, const tfp_wrapper *table) {
   tfp_wrapper_device *wrapper = malloc(sizeof *wrapper);
   if (wrapper != NULL) {
-    *wrapper = (tfp_wrapper_device){.references = 1,
-                                    .context = context,
-                                    .table = table,
-                                    .is_local = true,
-                                    .description = "",
-                                    .depth = 1};
+    *wrapper = (tfp_wrapper_device){
+        .references = 1, .context = context, .table = table, .is_local = true, .depth = 1};
   }
   return wrapper;
 }
@@ -55,12 +51,6 @@ void wrappers_close(struct context *context) {
   }
 }
 
-static const char *keep_text(struct arena *arena, struct text *text) {
-  const char *kept = text->failed ? NULL : arena_string(arena, text->data, text->size);
-  text_free(text);
-  return kept;
-}
-
 static tfp_code add_child(tfp_wrapper_device *wrapper, const char *name, tfp_status *status) {
   struct context *context = wrapper->context;
   tfp_child *child = arena_zeroed(&wrapper->arena, 1, sizeof *child);
@@ -83,22 +73,20 @@ static tfp_code add_child(tfp_wrapper_device *wrapper, const char *name, tfp_sta
   return TFP_OK;
 }
 
+const char *wrapper_full_name(const struct wrapper_definition *definition, struct arena *arena) {
+  struct text text = {0};
+  text_format(&text, LOCAL_DEVICE_PREFIX "%s:%d", definition->wrapper->type, definition->ordinal);
+  return text_keep(&text, arena);
+}
+
 static tfp_code describe(tfp_wrapper_device *wrapper, const struct wrapper_definition *definition,
                          tfp_status *status) {
-  struct text text = {0};
   wrapper->type = definition->wrapper->type;
   wrapper->ordinal = definition->ordinal;
-  text_format(&text, LOCAL_DEVICE_PREFIX "%s:%d", wrapper->type, wrapper->ordinal);
-  wrapper->name = keep_text(&wrapper->arena, &text);
-  for (size_t i = 0; i < definition->children.count; i++) {
-    text_format(&text, "%s%s", i == 0 ? "wraps " : ", ", definition->children.names[i]);
-  }
-  wrapper->description = keep_text(&wrapper->arena, &text);
+  wrapper->name = wrapper_full_name(definition, &wrapper->arena);
   wrapper->children =
       arena_zeroed(&wrapper->arena, definition->children.count, sizeof(tfp_child *));
-  return wrapper->name == NULL || wrapper->description == NULL || wrapper->children == NULL
-             ? status_no_memory(status)
-             : TFP_OK;
+  return wrapper->name == NULL || wrapper->children == NULL ? status_no_memory(status) : TFP_OK;
 }
 
 static tfp_code start(tfp_wrapper_device *wrapper, const struct wrapper_definition *definition,

@@ -3,6 +3,10 @@
 #define CORE_EAGER_WRAPPER_SETUP_H
 
 #include "eager/wrapper.h"
+#include "loader/wrapper_definition.h"
+
+/* NULL if memory ran out. */
+const char *wrapper_full_name(const struct wrapper_definition *definition, struct arena *arena);
 
 /* Those that the config defines, children first. A cycle is INVALID_ARGUMENT. */
 tfp_code wrappers_open_configured(struct context *context, tfp_status *status);

@@ -1,7 +1,8 @@
 /* A client's own device, which keeps a CPU's handle in each of its own and logs what it is asked.
  */
-#include "eager/ops.h"
+#include "parallel/ops.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@ struct logger {
   int deletions;
 };
 
-static int live_handles;
+static atomic_int live_handles;
 
 static void note(struct logger *logger, const char *event) {
   size_t used = strlen(logger->log);
@@ -182,6 +183,15 @@ static void the_first_custom_device_among_the_handles_packs_them(void **state) {
   assert_error(status, TF_UNIMPLEMENTED, "no pack function");
 }
 
+static void it_can_be_a_component_of_a_parallel_device(void **state) {
+  (void)state;
+  const struct logger *logger = add_logger(0, plain_slots);
+  const char *device = add_parallel("CPU:0, CUSTOM:0");
+  handle y = EAGER("Square", USE(PACK(device, F32(SCALAR, 2), F32(SCALAR, 3))));
+  assert_components(y, F32(SCALAR, 4), F32(SCALAR, 9));
+  assert_string_equal(logger->log, "on;Square;off;");
+}
+
 static void a_name_must_be_full_and_free(void **state) {
   (void)state;
   add_logger(0, plain_slots);
@@ -205,12 +215,14 @@ static void a_name_must_be_full_and_free(void **state) {
 }
 
 int main(void) {
+  use_config("devices.conf");
   const struct CMUnitTest tests[] = {
       SYNC_AND_ASYNC(ops_follow_their_inputs_on_to_the_device),
       SYNC_AND_ASYNC(an_op_that_names_a_device_runs_there),
       SYNC_AND_ASYNC(it_gets_whole_functions_and_its_own_variables),
       TEST(it_may_decide_which_ops_follow),
       TEST(the_first_custom_device_among_the_handles_packs_them),
+      IN_EVERY_MODE(it_can_be_a_component_of_a_parallel_device),
       TEST(a_name_must_be_full_and_free),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

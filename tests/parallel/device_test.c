@@ -17,6 +17,7 @@ static handle index_on(const char *device) {
 static void the_config_defines_several_devices(void **state) {
   (void)state;
   assert_true(TFE_IsCustomDevice(test_context(), PARALLEL(0)));
+  assert_int_equal(tfp_component_count(test_context(), cpu(3), test_status()), 0);
   handle index = index_on("PARALLEL:0");
   assert_string_equal(device_of(index), PARALLEL(0));
   assert_components(index, I32(SCALAR, 0), I32(SCALAR, 1));

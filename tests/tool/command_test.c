@@ -179,11 +179,26 @@ static void a_plugin_that_cannot_load_is_explained(void **state) {
               "gone.so");
 }
 
+static void splits_a_batch_over_a_parallel_device(void **state) {
+  (void)state;
+  const char *input = fixture("bilstm/cases/1.in.series.npy");
+  const char *output = path_in(temp_folder(), "states.npy");
+  expect_exit(TFPLUG("run", fixture("bilstm"), "-i", input, "-d", "PARALLEL:0", "-b"), 1, "enable");
+  use_config("[plugin.parallel]\nenabled = yes\ndevices = CPU:0, CPU:1, CPU:2\n");
+  output_of(TFPLUG("run", fixture("bilstm"), "-i", input, "-o", output, "--device", "PARALLEL:0",
+                   "--split-batch"));
+  assert_close(load(output), load(fixture("bilstm/cases/1.out.states.npy")), 2e-5);
+  expect_exit(TFPLUG("run", fixture("bilstm"), "-i", input, "--device", "PARALLEL:0"), 1,
+              "--split-batch");
+  assert_contains(output_of(TFPLUG("devices")), "PARALLEL:0  wraps CPU:0, CPU:1, CPU:2");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(help_and_version),
       TEST(wrong_usage_exits_with_2),
       TEST(runs_with_several_inputs_and_outputs),
+      TEST(splits_a_batch_over_a_parallel_device),
       TEST(a_lone_input_or_output_needs_no_name),
       TEST(without_outputs_it_prints_a_summary),
       TEST(mistakes_name_the_remedy),
