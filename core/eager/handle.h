@@ -9,6 +9,14 @@
 
 #include <tf_plugin/wrapper.h>
 
+/* Atomic counting is a fifth of a small op's time, and a process with one thread needs none. */
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define HAS_ONE_THREAD __libc_single_threaded
+#else
+#define HAS_ONE_THREAD false
+#endif
+
 /* Where a handle or an op is. At most one is set. */
 struct target {
   tfp_device *device;
@@ -49,8 +57,18 @@ tfp_code handle_wrap(tfp_wrapper_device *wrapper, tfp_dtype dtype, void *payload
 /* Ends HANDLE_PENDING with that outcome. The caller holds a reference. */
 void handle_settle(tfp_handle *handle, const tfp_status *outcome);
 
+/* Gives the number of references before. */
+static inline int handle_count(tfp_handle *handle, int change, memory_order order) {
+  if (!HAS_ONE_THREAD) {
+    return atomic_fetch_add_explicit(&handle->references, change, order);
+  }
+  int before = atomic_load_explicit(&handle->references, memory_order_relaxed);
+  atomic_store_explicit(&handle->references, before + change, memory_order_relaxed);
+  return before;
+}
+
 static inline tfp_handle *handle_ref(tfp_handle *handle) {
-  atomic_fetch_add_explicit(&handle->references, 1, memory_order_relaxed);
+  handle_count(handle, 1, memory_order_relaxed);
   return handle;
 }
 
@@ -66,8 +84,7 @@ void handle_free(tfp_handle *handle);
 /* Accepts NULL. */
 static inline void handle_unref(tfp_handle *handle) {
   if (handle != NULL &&
-      (handle_is_alone(handle) ||
-       atomic_fetch_sub_explicit(&handle->references, 1, memory_order_acq_rel) == 1)) {
+      (handle_is_alone(handle) || handle_count(handle, -1, memory_order_acq_rel) == 1)) {
     handle_discard(handle);
   }
 }

@@ -32,7 +32,9 @@ static inline bool recipe_try_add_input(struct text *recipe, tfp_dtype dtype) {
   if (size + 2 >= recipe->capacity) {
     return false;
   }
-  memcpy(recipe->data + size, (char[]){RECIPE_INPUT << 3 | WIRE_VARINT, (char)dtype}, 2);
+  char *end = recipe->data + size;
+  end[0] = RECIPE_INPUT << 3 | WIRE_VARINT;
+  end[1] = (char)dtype;
   recipe->size = size + 2;
   return true;
 }

@@ -62,7 +62,7 @@ static tfp_code explain_failure(struct call *call, tfp_code code) {
   return code;
 }
 
-static tfp_code end_phase(struct call *call, tfp_code code) {
+static __attribute__((noinline)) tfp_code clean_up(struct call *call, tfp_code code) {
   if (call->temporary.blocks != NULL) {
     arena_reset(&call->temporary);
   }
@@ -76,8 +76,14 @@ static tfp_code end_phase(struct call *call, tfp_code code) {
   return TFP_OK;
 }
 
-static tfp_code enter_phase(struct call *call, tfp_phase phase, const void *data,
-                            struct arena *memory) {
+static inline tfp_code end_phase(struct call *call, tfp_code code) {
+  bool is_clean = code == TFP_OK && call->temporary.blocks == NULL &&
+                  call->value_failure.code == TFP_OK && call->view.status->code == TFP_OK;
+  return is_clean ? TFP_OK : clean_up(call, code);
+}
+
+static inline tfp_code enter_phase(struct call *call, tfp_phase phase, const void *data,
+                                   struct arena *memory) {
   call->view.data = data;
   call->memory = memory == NULL ? &call->temporary : memory;
   if (call->device == NULL) {

@@ -134,7 +134,7 @@ tfp_code invocation_plan_ahead(struct invocation *invocation, const struct envir
   return code;
 }
 
-static tfp_code run(struct invocation *invocation, void *scratch) {
+static inline tfp_code run(struct invocation *invocation, void *scratch) {
   const tfp_kernel *table = invocation->kernel->table;
   struct call *call = &invocation->call;
   call->view.scratch = scratch;
@@ -182,21 +182,20 @@ static bool next_is(const char **record, int64_t expected) {
   return recorded == expected;
 }
 
-bool invocation_plan_holds(const struct invocation *invocation,
-                           const struct environment *environment) {
-  if (!invocation->has_plan || invocation->call.view.threads != environment->threads) {
-    return false;
+static inline bool next_shape_is(const char **record, const tfp_tensor *input) {
+  bool same = next_is(record, input->rank);
+  for (int32_t axis = 0; same && axis < input->rank; axis++) {
+    same = next_is(record, input->dims[axis]);
   }
+  return same;
+}
+
+static __attribute__((noinline)) bool shapes_and_values_hold(const struct invocation *invocation) {
   const char *record = invocation->planned_for.data;
   for (int32_t i = 0; i < invocation->call.view.input_count; i++) {
     const tfp_tensor *input = invocation->inputs[i];
-    if (!next_is(&record, input->rank)) {
+    if (!next_shape_is(&record, input)) {
       return false;
-    }
-    for (int32_t axis = 0; axis < input->rank; axis++) {
-      if (!next_is(&record, input->dims[axis])) {
-        return false;
-      }
     }
     if (was_consulted(&invocation->call, i) && input->count > 0) {
       size_t size = tensor_bytes(tensor_of(input));
@@ -204,6 +203,23 @@ bool invocation_plan_holds(const struct invocation *invocation,
         return false;
       }
       record += size;
+    }
+  }
+  return true;
+}
+
+bool invocation_plan_holds(const struct invocation *invocation,
+                           const struct environment *environment) {
+  if (!invocation->has_plan || invocation->call.view.threads != environment->threads) {
+    return false;
+  }
+  if (invocation->call.consulted_inputs != 0) {
+    return shapes_and_values_hold(invocation);
+  }
+  const char *record = invocation->planned_for.data;
+  for (int32_t i = 0; i < invocation->call.view.input_count; i++) {
+    if (!next_shape_is(&record, invocation->inputs[i])) {
+      return false;
     }
   }
   return true;

@@ -168,12 +168,6 @@ void tensor_move(struct tensor *to, struct tensor *from) {
   from->long_dims = NULL;
 }
 
-bool tensor_is_exclusive(const struct tensor *tensor) {
-  const struct buffer *buffer = tensor->buffer;
-  return buffer != NULL && !buffer->foreign && buffer->origin == NULL && buffer->source == NULL &&
-         atomic_load_explicit(&buffer->references, memory_order_acquire) == 1;
-}
-
 tfp_code tensor_unshare(struct tensor *tensor, tfp_status *status) {
   if (tensor_is_exclusive(tensor)) {
     return TFP_OK;

@@ -66,7 +66,11 @@ tfp_code tensor_snapshot(struct tensor *to, const struct tensor *from, tfp_statu
 void tensor_move(struct tensor *to, struct tensor *from);
 
 /* Whether only this header refers to the elements, which the core itself allocated. */
-bool tensor_is_exclusive(const struct tensor *tensor);
+static inline bool tensor_is_exclusive(const struct tensor *tensor) {
+  const struct buffer *buffer = tensor->buffer;
+  return buffer != NULL && !buffer->foreign && buffer->origin == NULL && buffer->source == NULL &&
+         atomic_load_explicit(&buffer->references, memory_order_acquire) == 1;
+}
 /* Makes it so, by copying them if need be. */
 tfp_code tensor_unshare(struct tensor *tensor, tfp_status *status);
 
