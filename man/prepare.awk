@@ -14,7 +14,7 @@ function reference(target) {
   return target == "" ? "" : "`" target "` in the sources"
 }
 
-function without_links(text,    done, link, middle, place) {
+function without_links(text,    done, link, middle, label, place) {
   done = ""
   while (match(text, /\[[^][]+\]\([^()]+\)/)) {
     link = substr(text, RSTART + 1, RLENGTH - 2)
@@ -22,7 +22,9 @@ function without_links(text,    done, link, middle, place) {
     text = substr(text, RSTART + RLENGTH)
     middle = index(link, "](")
     place = reference(substr(link, middle + 2))
-    done = done substr(link, 1, middle - 1) (place == "" ? "" : " (" place ")")
+    label = substr(link, 1, middle - 1)
+    if (index(place, "`" label "`") == 1) done = done place
+    else done = done label (place == "" ? "" : " (" place ")")
   }
   return done text
 }
