@@ -38,5 +38,7 @@ offers 'my model,my.npy' run -i my
 offers 'my model,my.npy' profile --trace my
 offers my.npy run --input picture = my.
 offers '' run --threads ''
+offers 'my model' conform --make-fixture my
+offers device,filesystem,kernel new ''
 offers '' walk ''
 exit $failed
