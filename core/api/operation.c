@@ -19,10 +19,16 @@ int TF_OperationNumOutputs(TF_Operation *oper) {
   return api_node(oper)->output_count;
 }
 
+static TF_DataType client_type(tfp_dtype dtype, bool is_ref) {
+  enum { REF_OFFSET = 100 };
+  return (TF_DataType)(is_ref ? dtype + REF_OFFSET : dtype);
+}
+
 TF_DataType TF_OperationOutputType(TF_Output output) {
   struct port port = api_port(output);
   bool exists = port.node != NULL && port.index >= 0 && port.index < port.node->output_count;
-  return (TF_DataType)(exists ? port_dtype(port) : TFP_NO_TYPE);
+  return client_type(exists ? port_dtype(port) : TFP_NO_TYPE,
+                     exists && node_output_is_ref(port.node, port.index));
 }
 
 int TF_OperationNumInputs(TF_Operation *oper) {
@@ -36,7 +42,11 @@ TF_Output TF_OperationInput(TF_Input input) {
 }
 
 TF_DataType TF_OperationInputType(TF_Input input) {
-  return TF_OperationOutputType(TF_OperationInput(input));
+  struct port from = api_port(TF_OperationInput(input));
+  if (from.node == NULL) {
+    return client_type(TFP_NO_TYPE, false);
+  }
+  return client_type(port_dtype(from), node_input_is_ref(api_node(input.oper), input.index));
 }
 
 void TF_OperationAllInputs(TF_Operation *oper, TF_Output *inputs, int max_inputs) {

@@ -1,11 +1,16 @@
 libcore_la_SOURCES += \
   %D%/analysis.c %D%/analysis.h \
   %D%/builtin.c %D%/builtin.h \
+  %D%/builtin_dataflow.c \
   %D%/builtin_flow.c \
   %D%/builtin_values.c \
   %D%/builtin_variables.c \
+  %D%/conditions.c %D%/conditions.h \
   %D%/constants.c %D%/constants.h \
   %D%/control.c %D%/control.h \
+  %D%/cycle_loops.c %D%/cycle_loops.h \
+  %D%/cycles.c %D%/cycles.h \
+  %D%/enclose.c %D%/enclose.h \
   %D%/frame.c %D%/frame.h \
   %D%/frame_cache.c %D%/frame_cache.h \
   %D%/frame_run.c \
@@ -24,6 +29,9 @@ libcore_la_SOURCES += \
   %D%/plan_cache.c %D%/plan_cache.h \
   %D%/precedence.c %D%/precedence.h \
   %D%/program.c %D%/program.h \
+  %D%/references.c %D%/references.h \
+  %D%/scope.c %D%/scope.h \
   %D%/session.c %D%/session.h \
+  %D%/switches.c %D%/switches.h \
   %D%/timing.c %D%/timing.h \
   %D%/transfers.c %D%/transfers.h

@@ -136,8 +136,11 @@ static tfp_code analyse_branch(tfp_node *node, int32_t loop_depth, tfp_status *s
     for (int32_t i = 0; i < region->result_count; i++) {
       bool changed = false;
       const tfp_value *result = region->results[i]->value;
-      TRY(r == 0 ? take_shapes(node->outputs[i], result, status)
-                 : relax(node->outputs[i], result, &changed, status));
+      if (r == 0) {
+        TRY(take_shapes(node->outputs[i], result, status));
+      } else if (!node->outputs_may_be_dead) {
+        TRY(relax(node->outputs[i], result, &changed, status));
+      }
     }
   }
   return TFP_OK;

@@ -10,28 +10,30 @@ enum role role_of(const struct op_def *def) {
   return role < ROLE_COUNT ? (enum role)role : ROLE_KERNEL;
 }
 
-/* Those without kernels come last, so that one index serves ops and kernels. */
 static const struct builtin_table *const tables[] = {&builtin_values, &builtin_variables,
-                                                     &builtin_flow};
+                                                     &builtin_flow, &builtin_dataflow};
 
-static const struct builtin *row_at(size_t index) {
+static const struct builtin *row_at(size_t index, bool needs_kernel) {
   for (size_t i = 0; i < COUNT_OF(tables); i++) {
-    if (index < tables[i]->count) {
-      return &tables[i]->rows[index];
+    for (size_t j = 0; j < tables[i]->count; j++) {
+      const struct builtin *row = &tables[i]->rows[j];
+      bool counts = !needs_kernel || row->kernel.run != NULL || row->kernel.plan != NULL;
+      if (counts && index-- == 0) {
+        return row;
+      }
     }
-    index -= tables[i]->count;
   }
   return NULL;
 }
 
 static const tfp_op *op_at(uint32_t index) {
-  const struct builtin *row = row_at(index);
+  const struct builtin *row = row_at(index, false);
   return row == NULL ? NULL : &row->op;
 }
 
 static const tfp_kernel *kernel_at(uint32_t index) {
-  const struct builtin *row = row_at(index);
-  return row == NULL || (row->kernel.run == NULL && row->kernel.plan == NULL) ? NULL : &row->kernel;
+  const struct builtin *row = row_at(index, true);
+  return row == NULL ? NULL : &row->kernel;
 }
 
 const tfp_plugin builtin_plugin = {

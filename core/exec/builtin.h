@@ -14,11 +14,22 @@ enum role {
   ROLE_CONSTANT,
   ROLE_PLACEHOLDER,
   ROLE_IDENTITY, /* its outputs, if any, are its inputs */
+  ROLE_SNAPSHOT, /* the same, but it reads a reference variable there and then */
   ROLE_CALL,
   ROLE_IF,
   ROLE_CASE,
   ROLE_WHILE,
+  ROLE_SWITCH,
+  ROLE_MERGE,
+  ROLE_ENTER,
+  ROLE_EXIT,
+  ROLE_NEXT_ITERATION,
+  ROLE_LOOP_TEST,
+  ROLE_TRIGGER,
+  ROLE_LIVENESS,
   ROLE_VARIABLE,
+  ROLE_REFERENCE, /* it declares a reference variable */
+  ROLE_TEMPORARY, /* one that is new in each run */
   ROLE_READ,
   ROLE_ASSIGN,
   ROLE_RESOURCE, /* any other use of a variable */
@@ -31,6 +42,9 @@ bool variable_is_anonymous(const tfp_attrs *attrs);
 tfp_code variable_handle(const struct op_use *use, const tfp_device *device,
                          struct resources *resources, struct tensor *handle, tfp_status *status);
 
+/* On an assignment to a reference variable: the shape that its first value must fit. */
+#define DECLARED_SHAPE_ATTR "_declared_shape"
+
 /* For the files that hold the tables. An op that only the compiler can run has no kernel. */
 struct builtin {
   tfp_op op;
@@ -40,8 +54,10 @@ struct builtin_table {
   const struct builtin *rows;
   size_t count;
 };
-extern const struct builtin_table builtin_flow, builtin_values, builtin_variables;
+extern const struct builtin_table builtin_dataflow, builtin_flow, builtin_values, builtin_variables;
 extern const char role_tags[ROLE_COUNT];
+
+#define READS (TFP_OP_STATEFUL | TFP_OP_READS_ONLY)
 
 #define BUILTIN_OP(op_name, role, op_inputs, op_outputs, op_attrs)                                 \
   .op.struct_size = TFP_OP_SIZE, .op.name = (op_name), .op.data = &role_tags[role],                \

@@ -3,6 +3,8 @@
 #include "exec/builtin.h"
 #include "tensor/stream.h"
 
+#include <string.h>
+
 static const struct tensor *value_of(const tfp_call *call) {
   return tensor_of(attrs_find(call->attrs, "value")->tensors[0]);
 }
@@ -33,6 +35,24 @@ static tfp_code run_unfed_placeholder(tfp_call *call) {
   return FAIL(call->status, TFP_INVALID_ARGUMENT,
               "you must feed a value for this placeholder, of type %s and shape %s",
               dtype_name(call->outputs[0]->dtype), shape_text(shape_of(call->outputs[0])).text);
+}
+
+/* A result of the branch that was not taken, which nothing reads. Unknown sizes become 0. */
+static tfp_code infer_stand_in(tfp_call *call) {
+  tfp_shape shape = attrs_find(call->attrs, "shape")->shapes[0];
+  int64_t dims[TFP_MAX_RANK] = {0};
+  for (int32_t i = 0; i < shape.rank; i++) {
+    dims[i] = shape.dims[i] < 0 ? 0 : shape.dims[i];
+  }
+  return call_services.set_shape(call, 0, shape.rank < 0 ? 0 : shape.rank, dims);
+}
+
+static tfp_code run_stand_in(tfp_call *call) {
+  const struct tensor *output = call_output(call, 0);
+  if (dtype_is_plain(output->view.dtype) && output->view.count > 0) {
+    memset(output->view.data, 0, tensor_bytes(output));
+  }
+  return TFP_OK;
 }
 
 static tfp_code infer_identity(tfp_call *call) {
@@ -90,6 +110,15 @@ static const struct builtin rows[] = {
     {BUILTIN_OP("Const", ROLE_CONSTANT, NULL, "output: dtype", "value: tensor; dtype: type"),
      .op.infer = infer_constant, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS,
      .kernel.run = run_constant},
+    {BUILTIN_OP("HostConst", ROLE_CONSTANT, NULL, "output: dtype", "value: tensor; dtype: type"),
+     .op.infer = infer_constant, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS,
+     .kernel.run = run_constant},
+    {BUILTIN_OP("FakeParam", ROLE_KERNEL, NULL, "output: dtype", "dtype: type; shape: shape"),
+     .op.infer = infer_stand_in, .kernel.run = run_stand_in},
+    {BUILTIN_OP("PlaceholderV2", ROLE_PLACEHOLDER, NULL, "output: dtype",
+                "dtype: type; shape: shape"),
+     .op.infer = infer_declared_shape, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS,
+     .kernel.run = run_unfed_placeholder},
     {BUILTIN_OP("Placeholder", ROLE_PLACEHOLDER, NULL, "output: dtype",
                 "dtype: type; shape: shape = { unknown_rank: true }"),
      .op.infer = infer_declared_shape, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS,
@@ -103,7 +132,18 @@ static const struct builtin rows[] = {
      PASSES_ON},
     {BUILTIN_OP("_EagerConst", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON,
      .op.flags = TFP_OP_PUBLIC},
-    {BUILTIN_OP("Snapshot", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON},
+    {BUILTIN_OP("RefIdentity", ROLE_IDENTITY, "input: Ref(T)", "output: Ref(T)", "T: type"),
+     PASSES_ON},
+    {BUILTIN_OP("Snapshot", ROLE_SNAPSHOT, "input: T", "output: T", "T: type"), PASSES_ON},
+    {BUILTIN_OP("DeepCopy", ROLE_SNAPSHOT, "x: T", "y: T", "T: type"), .op.flags = READS,
+     PASSES_ON},
+    {BUILTIN_OP("DestroyTemporaryVariable", ROLE_SNAPSHOT, "ref: Ref(T)", "value: T",
+                "T: type; var_name: string"),
+     PASSES_ON},
+    {BUILTIN_OP("GuaranteeConst", ROLE_IDENTITY, "input: T", "output: T", "T: type"),
+     .op.flags = READS, PASSES_ON},
+    {BUILTIN_OP("DebugGradientIdentity", ROLE_IDENTITY, "input: T", "output: T", "T: type"),
+     PASSES_ON},
     {BUILTIN_OP("StopGradient", ROLE_IDENTITY, "input: T", "output: T", "T: type"), PASSES_ON},
     {BUILTIN_OP("PreventGradient", ROLE_IDENTITY, "input: T", "output: T",
                 "T: type; message: string = ''"),

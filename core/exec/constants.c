@@ -3,6 +3,7 @@
 #include "op/evaluate.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static tfp_code resolve_fact(struct fact *fact, tfp_status *status) {
   return constant_resolve((tfp_value *)fact, status);
@@ -27,6 +28,25 @@ tfp_code constant_create(struct compilation *compilation, const struct tensor *t
   }
   TRY(tensor_keep(value->stored, tensor, status));
   return tensor_describe_like(&value->fact.tensor, tensor, status);
+}
+
+tfp_code constant_integer(struct compilation *compilation, tfp_dtype dtype, int32_t integer,
+                          tfp_value **value, tfp_status *status) {
+  struct tensor scalar = {0};
+  tfp_code code = tensor_create(&scalar, dtype, (tfp_shape){0}, status);
+  if (code == TFP_OK) {
+    size_t size = dtype_size(dtype);
+    memset(scalar.view.data, 0, size);
+    memcpy(scalar.view.data, &integer, size < sizeof integer ? size : sizeof integer);
+    code = constant_create(compilation, &scalar, value, status);
+  }
+  tensor_clear(&scalar);
+  return code;
+}
+
+tfp_code constant_dead(struct compilation *compilation, tfp_dtype dtype, tfp_value **value,
+                       tfp_status *status) {
+  return constant_integer(compilation, dtype, 0, value, status);
 }
 
 static tfp_code load(tfp_value *value, tfp_status *status) {

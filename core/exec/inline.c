@@ -1,143 +1,29 @@
 #include "exec/inline.h"
 
+#include "exec/conditions.h"
 #include "exec/constants.h"
+#include "exec/cycle_loops.h"
 #include "exec/placement.h"
+#include "exec/references.h"
+#include "exec/switches.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-/* The nodes of one graph or of one call of a function, and the values that they have become. */
-struct scope {
-  tfp_graph *graph;
-  const char *device; /* for the nodes that name none */
-  int32_t depth;
-  int64_t *inlined_count;
-  /* While precedence is recorded: the events at which the scope and its latest node start, and by
-   * node id those at which nodes end. */
-  int32_t start;
-  int32_t node_start;
-  int32_t *ends;
-  /* By node id. A node's array exists from when it is fed or inlined. */
-  tfp_value ***outputs;
-  bool *needed;
-  ARRAY_OF(const struct node *) order;
-};
-
-static tfp_code scope_open(struct scope *scope, size_t id_limit, tfp_status *status) {
-  scope->outputs = calloc(id_limit + 1, sizeof *scope->outputs);
-  scope->needed = calloc(id_limit + 1, sizeof *scope->needed);
-  if (scope->graph->compilation->records_precedence) {
-    scope->ends = calloc(id_limit + 1, sizeof *scope->ends);
-    if (scope->ends == NULL) {
-      return status_no_memory(status);
-    }
-  }
-  return scope->outputs == NULL || scope->needed == NULL ? status_no_memory(status) : TFP_OK;
-}
-
-static void scope_close(struct scope *scope) {
-  free(scope->outputs);
-  free(scope->needed);
-  free(scope->ends);
-  free(scope->order.items);
-}
-
-static tfp_value *value_at(const struct scope *scope, struct port port) {
-  tfp_value **outputs = scope->outputs[port.node->id];
-  return outputs == NULL ? NULL : outputs[port.index];
-}
-
-/* A port keeps the first value that it gets, so a feed outranks what its node computes. */
-static tfp_code bind(struct scope *scope, const struct node *node, int32_t index, tfp_value *value,
-                     tfp_status *status) {
-  tfp_value ***outputs = &scope->outputs[node->id];
-  if (*outputs == NULL) {
-    *outputs = ir_allocate(scope->graph->compilation, node->output_count, sizeof **outputs);
-  }
-  if (*outputs == NULL) {
-    return status_no_memory(status);
-  }
-  if ((*outputs)[index] == NULL) {
-    (*outputs)[index] = value;
-  }
-  return TFP_OK;
-}
-
-static tfp_code need_node(struct scope *scope, const struct node *node, tfp_status *status) {
-  if (node->def == NULL || scope->needed[node->id]) {
-    return TFP_OK;
-  }
-  scope->needed[node->id] = true;
-  return ARRAY_PUSH(&scope->order, node) ? TFP_OK : status_no_memory(status);
-}
-
-static tfp_code need_ports(struct scope *scope, const struct port *ports, int32_t count,
-                           tfp_status *status) {
-  for (int32_t i = 0; i < count; i++) {
-    if (value_at(scope, ports[i]) == NULL) {
-      TRY(need_node(scope, ports[i].node, status));
-    }
-  }
-  return TFP_OK;
-}
-
-static tfp_code need_nodes(struct scope *scope, struct node *const *nodes, int32_t count,
-                           tfp_status *status) {
-  for (int32_t i = 0; i < count; i++) {
-    TRY(need_node(scope, nodes[i], status));
-  }
-  return TFP_OK;
-}
-
-static int by_id(const void *a, const void *b) {
-  return (*(const struct node *const *)a)->id - (*(const struct node *const *)b)->id;
-}
-
-/* Fills `order` with all that the ports and nodes depend on. */
-static tfp_code prune(struct scope *scope, const struct subgraph *wanted, tfp_status *status) {
-  TRY(need_ports(scope, wanted->fetches, wanted->fetch_count, status));
-  TRY(need_nodes(scope, wanted->targets, wanted->target_count, status));
-  for (size_t i = 0; i < scope->order.count; i++) {
-    const struct node *node = scope->order.items[i];
-    TRY(need_ports(scope, node->inputs, node->input_count, status));
-    TRY(need_nodes(scope, node->controls, node->control_count, status));
-  }
-  if (scope->order.count > 1) {
-    qsort(scope->order.items, scope->order.count, sizeof *scope->order.items, by_id);
-  }
-  *scope->inlined_count += (int64_t)scope->order.count + 1;
-  if (*scope->inlined_count > MAX_INLINED_NODES) {
-    return FAIL(status, TFP_RESOURCE_EXHAUSTED,
-                "with its functions inlined, the graph has more than %d nodes", MAX_INLINED_NODES);
-  }
-  return TFP_OK;
-}
-
-static tfp_code values_at(const struct scope *scope, const struct port *ports, int32_t count,
-                          tfp_value ***values, tfp_status *status) {
-  *values = ir_allocate(scope->graph->compilation, count, sizeof **values);
-  if (*values == NULL) {
-    return status_no_memory(status);
-  }
-  for (int32_t i = 0; i < count; i++) {
-    (*values)[i] = value_at(scope, ports[i]);
-  }
-  return TFP_OK;
-}
-
-static tfp_code inline_node(struct scope *scope, const struct node *node, tfp_status *status);
+static tfp_code inline_task(struct scope *scope, struct task *task, tfp_status *status);
 
 static tfp_code inline_wanted(struct scope *scope, const struct subgraph *wanted,
                               tfp_value ***results, tfp_status *status) {
-  TRY(prune(scope, wanted, status));
+  TRY(scope_prune(scope, wanted, status));
+  TRY(find_cycles(scope, wanted, status));
   for (size_t i = 0; i < scope->order.count; i++) {
-    TRY(inline_node(scope, scope->order.items[i], status));
+    TRY(inline_task(scope, scope->order.items[i], status));
   }
-  return values_at(scope, wanted->fetches, wanted->fetch_count, results, status);
-}
-
-static const char *device_of(const struct scope *scope, const struct node *node) {
-  return node->device[0] == '\0' ? scope->device : node->device;
+  *results = ir_allocate(scope->graph->compilation, wanted->fetch_count, sizeof **results);
+  if (*results == NULL) {
+    return status_no_memory(status);
+  }
+  for (int32_t i = 0; i < wanted->fetch_count; i++) {
+    TRY(result_at(scope, wanted->fetches[i], false, &(*results)[i], status));
+  }
+  return TFP_OK;
 }
 
 static struct op_use use_of(const struct node *node) {
@@ -200,7 +86,8 @@ static tfp_code inline_body(struct scope scope, const struct callee *callee, tfp
   TRY(check_args(callee, status));
   tfp_code code = scope_open(&scope, (size_t)body->node_count, status);
   for (int32_t i = 0; code == TFP_OK && i < body->arg_count; i++) {
-    code = bind(&scope, body->nodes[i], 0, callee->args[i], status);
+    code = scope_bind(&scope, body->nodes[i], 0, (struct binding){callee->args[i], scope.base},
+                      status);
   }
   if (code == TFP_OK) {
     struct subgraph wanted = {.fetches = body->results,
@@ -215,9 +102,13 @@ static tfp_code inline_body(struct scope scope, const struct callee *callee, tfp
 
 static struct scope scope_inside(const struct scope *scope, const struct node *node,
                                  tfp_graph *graph) {
-  int32_t start = graph == scope->graph ? scope->node_start : 0;
-  return (struct scope){graph, device_of(scope, node), scope->depth + 1, scope->inlined_count,
-                        start};
+  bool is_call = graph == scope->graph;
+  return (struct scope){scope->inlining,
+                        graph,
+                        device_of(scope, node),
+                        scope->depth + 1,
+                        .base = is_call ? scope->condition : NULL,
+                        .start = is_call ? scope->node_start : 0};
 }
 
 static tfp_code body_named(const struct scope *scope, const struct node *node,
@@ -281,30 +172,13 @@ static tfp_code make_region(const struct scope *scope, const struct node *node,
 static tfp_code add_node(struct scope *scope, const struct node *node, tfp_value **inputs,
                          tfp_node **added, tfp_status *status) {
   struct op_use use = use_of(node);
-  TRY(ir_node(scope->graph, &use, inputs, node->output_types, added, status));
-  (*added)->requested_device = device_of(scope, node);
-  (*added)->event = (*added)->pure ? 0 : scope->node_start;
-  /* As in TensorFlow, the devices that an exported function names are only wishes. */
-  (*added)->soft_placement = scope->depth > 0 || scope->graph->compilation->options->soft_placement;
-  return TFP_OK;
+  return scope_add(scope, &use, device_of(scope, node), inputs, node->output_types, added, status);
 }
 
 static tfp_code add_control_node(struct scope *scope, const struct node *node, tfp_value **inputs,
                                  int32_t region_count, tfp_node **added, tfp_status *status) {
   TRY(add_node(scope, node, inputs, added, status));
-  (*added)->regions = ir_allocate(scope->graph->compilation, region_count, sizeof(tfp_graph *));
-  (*added)->region_count = region_count;
-  return (*added)->regions == NULL ? status_no_memory(status) : TFP_OK;
-}
-
-static void inherit_effects(tfp_node *node) {
-  node->has_effects = false;
-  for (int32_t i = 0; i < node->region_count; i++) {
-    const tfp_graph *region = node->regions[i];
-    for (size_t j = 0; j < region->nodes.count; j++) {
-      node->has_effects = node->has_effects || region->nodes.items[j]->has_effects;
-    }
-  }
+  return ir_add_regions(*added, region_count, status);
 }
 
 static tfp_code inline_branch(struct scope *scope, const struct node *node, tfp_value **inputs,
@@ -322,33 +196,8 @@ static tfp_code inline_branch(struct scope *scope, const struct node *node, tfp_
     TRY(check_results(callee.body, node, status));
     TRY(make_region(scope, node, &callee, &branch->regions[i], status));
   }
-  inherit_effects(branch);
+  ir_inherit_effects(branch);
   *outputs = branch->outputs;
-  return TFP_OK;
-}
-
-/* A variable that the body only passes on is no result of the loop: its users get the input. */
-static tfp_code separate_invariants(tfp_node *loop, tfp_value **inputs, tfp_value ***outputs,
-                                    tfp_status *status) {
-  tfp_graph *body = loop->regions[LOOP_BODY];
-  *outputs = ir_allocate(body->compilation, body->arg_count, sizeof **outputs);
-  if (*outputs == NULL) {
-    return status_no_memory(status);
-  }
-  int32_t carried = 0;
-  for (int32_t i = 0; i < body->arg_count; i++) {
-    if (body->results[i]->value == body->args[i]) {
-      ir_unlink(body->results[i]);
-      body->args[i]->invariant = true;
-      (*outputs)[i] = inputs[i];
-    } else {
-      (*outputs)[i] = loop->outputs[i];
-      loop->outputs[carried] = loop->outputs[i];
-      body->results[carried++] = body->results[i];
-    }
-  }
-  body->result_count = carried;
-  loop->use.output_count = carried;
   return TFP_OK;
 }
 
@@ -366,11 +215,11 @@ static tfp_code inline_loop(struct scope *scope, const struct node *node, tfp_va
   TRY(body_named(scope, node, "body", 0, &callee.body, status));
   TRY(check_results(callee.body, node, status));
   TRY(make_region(scope, node, &callee, &loop->regions[LOOP_BODY], status));
-  inherit_effects(loop);
-  return separate_invariants(loop, inputs, outputs, status);
+  ir_inherit_effects(loop);
+  return ir_separate_invariants(loop, outputs, status);
 }
 
-static tfp_code inline_identity(struct scope *scope, const struct node *node, tfp_value **inputs,
+static tfp_code inline_snapshot(struct scope *scope, const struct node *node, tfp_value **inputs,
                                 tfp_value ***outputs, tfp_status *status) {
   (void)scope;
   (void)node;
@@ -409,7 +258,7 @@ static tfp_code inline_constant(struct scope *scope, const struct node *node, tf
 /* A named variable is the same in every run, so its handle is a constant. */
 static tfp_code inline_variable(struct scope *scope, const struct node *node, tfp_value **inputs,
                                 tfp_value ***outputs, tfp_status *status) {
-  if (variable_is_anonymous(&node->attrs)) {
+  if (node_role(node) == ROLE_VARIABLE && variable_is_anonymous(&node->attrs)) {
     return inline_kernel(scope, node, inputs, outputs, status);
   }
   const struct plan_options *options = scope->graph->compilation->options;
@@ -426,77 +275,143 @@ static tfp_code inline_variable(struct scope *scope, const struct node *node, tf
   return code;
 }
 
+static tfp_code inline_temporary(struct scope *scope, const struct node *node, tfp_value **inputs,
+                                 tfp_value ***outputs, tfp_status *status) {
+  struct op_use use = use_of(node);
+  tfp_node *added = NULL;
+  TRY(op_def_find("_NewVariable", &use.def, status));
+  TRY(scope_add(scope, &use, "", inputs, &(tfp_dtype){TFP_RESOURCE}, &added, status));
+  *outputs = added->outputs;
+  return TFP_OK;
+}
+
 typedef tfp_code (*inliner)(struct scope *scope, const struct node *node, tfp_value **inputs,
                             tfp_value ***outputs, tfp_status *status);
 
+/* Any other role is a kernel's. */
 static const inliner inliners[ROLE_COUNT] = {
-    [ROLE_KERNEL] = inline_kernel,      [ROLE_CONSTANT] = inline_constant,
-    [ROLE_PLACEHOLDER] = inline_kernel, [ROLE_IDENTITY] = inline_identity,
-    [ROLE_CALL] = inline_call,          [ROLE_IF] = inline_branch,
-    [ROLE_CASE] = inline_branch,        [ROLE_WHILE] = inline_loop,
-    [ROLE_VARIABLE] = inline_variable,  [ROLE_READ] = inline_kernel,
-    [ROLE_ASSIGN] = inline_kernel,      [ROLE_RESOURCE] = inline_kernel,
+    [ROLE_CONSTANT] = inline_constant,  [ROLE_SNAPSHOT] = inline_snapshot,
+    [ROLE_LOOP_TEST] = inline_snapshot, [ROLE_CALL] = inline_call,
+    [ROLE_IF] = inline_branch,          [ROLE_CASE] = inline_branch,
+    [ROLE_WHILE] = inline_loop,         [ROLE_VARIABLE] = inline_variable,
+    [ROLE_REFERENCE] = inline_variable, [ROLE_TEMPORARY] = inline_temporary,
 };
+
+static tfp_code inline_on_values(struct scope *scope, const struct node *node, tfp_status *status) {
+  enum role role = node_role(node);
+  tfp_value **inputs = NULL;
+  tfp_value **outputs = NULL;
+  TRY(read_inputs(scope, node, &inputs, status));
+  TRY((inliners[role] != NULL ? inliners[role] : inline_kernel)(scope, node, inputs, &outputs,
+                                                                status));
+  const struct node *variable = role == ROLE_REFERENCE || role == ROLE_TEMPORARY ? node : NULL;
+  for (int32_t i = 0; i < node->output_count; i++) {
+    TRY(scope_bind(scope, node, i, (struct binding){outputs[i], scope->condition, variable},
+                   status));
+  }
+  return TFP_OK;
+}
+
+/* Each of these binds the node's outputs itself. */
+static tfp_code (*const binders[ROLE_COUNT])(struct scope *, const struct node *, tfp_status *) = {
+    [ROLE_IDENTITY] = pass_inputs_on, [ROLE_ENTER] = pass_inputs_on,
+    [ROLE_EXIT] = pass_inputs_on,     [ROLE_NEXT_ITERATION] = pass_inputs_on,
+    [ROLE_TRIGGER] = pass_inputs_on,  [ROLE_SWITCH] = inline_switch,
+};
+
+/* A node is alive when all of its inputs and control inputs are. */
+static tfp_code gather_conditions(struct scope *scope, const struct node *node,
+                                  tfp_status *status) {
+  for (int32_t i = 0; i < node->input_count; i++) {
+    TRY(condition_and(scope, &scope->condition, binding_at(scope, node->inputs[i]).condition,
+                      status));
+  }
+  for (int32_t i = 0; i < node->control_count; i++) {
+    TRY(condition_and(scope, &scope->condition, task_of(scope, node->controls[i])->condition,
+                      status));
+  }
+  return TFP_OK;
+}
+
+static tfp_code bind_dead(struct scope *scope, const struct node *node, tfp_status *status) {
+  for (int32_t i = 0; i < node->output_count; i++) {
+    struct binding dead = {NULL, condition_never};
+    TRY(constant_dead(scope->graph->compilation, node->output_types[i], &dead.value, status));
+    TRY(scope_bind(scope, node, i, dead, status));
+  }
+  return TFP_OK;
+}
+
+static tfp_code inline_node(struct scope *scope, const struct node *node, tfp_status *status) {
+  enum role role = node_role(node);
+  scope->condition = scope->base;
+  if (role == ROLE_MERGE) {
+    TRY(inline_merge(scope, node, status));
+  } else if (role != ROLE_TRIGGER) {
+    TRY(gather_conditions(scope, node, status));
+  }
+  task_of(scope, node)->condition = scope->condition;
+  if (scope->condition == condition_never) {
+    return bind_dead(scope, node, status);
+  }
+  if (role == ROLE_MERGE) {
+    return TFP_OK;
+  }
+  if ((node->def->flags & TFP_OP_TAKES_VARIABLES) != 0) {
+    return inline_variable_user(scope, node, status);
+  }
+  return (binders[role] != NULL ? binders[role] : inline_on_values)(scope, node, status);
+}
 
 static tfp_code record_start(struct scope *scope, const struct node *node, tfp_status *status) {
   struct precedence *precedence = &scope->graph->precedence;
   int32_t start = scope->node_start = ++precedence->event_count;
   TRY(precedence_add(precedence, scope->start, start, status));
   for (int32_t i = 0; i < node->input_count; i++) {
-    TRY(precedence_add(precedence, scope->ends[node->inputs[i].node->id], start, status));
+    TRY(precedence_add(precedence, task_of(scope, node->inputs[i].node)->end, start, status));
   }
   for (int32_t i = 0; i < node->control_count; i++) {
-    TRY(precedence_add(precedence, scope->ends[node->controls[i]->id], start, status));
+    TRY(precedence_add(precedence, task_of(scope, node->controls[i])->end, start, status));
   }
   return TFP_OK;
 }
 
 /* A call ends when all of its body has. Any other node is a single event. */
-static tfp_code record_end(struct scope *scope, const struct node *node, tfp_status *status) {
+static tfp_code record_end(struct scope *scope, int32_t *end, tfp_status *status) {
   struct precedence *precedence = &scope->graph->precedence;
-  int32_t *end = &scope->ends[node->id];
   *end = scope->node_start;
   return *end == precedence->event_count ? TFP_OK : precedence_join(precedence, *end, end, status);
 }
 
-static tfp_code inline_node(struct scope *scope, const struct node *node, tfp_status *status) {
-  if (scope->ends != NULL) {
-    TRY(record_start(scope, node, status));
+static tfp_code inline_task(struct scope *scope, struct task *task, tfp_status *status) {
+  if (task->cycle != NULL) {
+    return inline_cycle(scope, task->cycle, inline_task, status);
   }
-  tfp_value **inputs = NULL;
-  TRY(values_at(scope, node->inputs, node->input_count, &inputs, status));
-  tfp_value **outputs = NULL;
-  enum role role = node->callee != NULL ? ROLE_CALL : role_of(node->def);
-  TRY(inliners[role](scope, node, inputs, &outputs, status));
-  for (int32_t i = 0; i < node->output_count; i++) {
-    TRY(bind(scope, node, i, outputs[i], status));
-  }
-  return scope->ends == NULL ? TFP_OK : record_end(scope, node, status);
+  bool records = scope->graph->compilation->records_precedence;
+  TRY(records ? record_start(scope, task->node, status) : TFP_OK);
+  TRY(inline_node(scope, task->node, status));
+  return records ? record_end(scope, &task->end, status) : TFP_OK;
 }
 
+/* A back edge can lead to any node of the graph, whatever its id. */
 static size_t id_limit(const struct subgraph *subgraph) {
-  int32_t highest = 0;
-  for (int32_t i = 0; i < subgraph->feed_count; i++) {
-    highest = subgraph->feeds[i].node->id > highest ? subgraph->feeds[i].node->id : highest;
-  }
-  for (int32_t i = 0; i < subgraph->fetch_count; i++) {
-    highest = subgraph->fetches[i].node->id > highest ? subgraph->fetches[i].node->id : highest;
-  }
-  for (int32_t i = 0; i < subgraph->target_count; i++) {
-    highest = subgraph->targets[i]->id > highest ? subgraph->targets[i]->id : highest;
-  }
-  return (size_t)highest + 1;
+  const struct node *any =
+      subgraph->fetch_count > 0 ? subgraph->fetches[0].node : subgraph->targets[0];
+  pthread_mutex_lock(&any->graph->lock);
+  size_t count = any->graph->nodes.count;
+  pthread_mutex_unlock(&any->graph->lock);
+  return count;
 }
 
 static tfp_code bind_feeds(struct scope *scope, const struct subgraph *subgraph,
                            tfp_status *status) {
   for (int32_t i = 0; i < subgraph->feed_count; i++) {
     struct port feed = subgraph->feeds[i];
-    if (value_at(scope, feed) != NULL) {
+    if (binding_at(scope, feed).value != NULL) {
       return FAIL(status, TFP_INVALID_ARGUMENT, "'%s:%d' is fed more than once", feed.node->name,
                   feed.index);
     }
-    TRY(bind(scope, feed.node, feed.index, scope->graph->args[i], status));
+    TRY(scope_bind(scope, feed.node, feed.index, (struct binding){scope->graph->args[i]}, status));
   }
   return TFP_OK;
 }
@@ -506,7 +421,7 @@ static void keep_targets(const struct scope *scope, const struct subgraph *subgr
   for (int32_t i = 0; i < subgraph->target_count; i++) {
     struct node *target = subgraph->targets[i];
     const tfp_value *output =
-        target->output_count == 0 ? NULL : value_at(scope, (struct port){target, 0});
+        target->output_count == 0 ? NULL : binding_at(scope, (struct port){target, 0}).value;
     if (output != NULL && output->producer != NULL) {
       output->producer->has_effects = true;
       output->producer->pure = false;
@@ -534,16 +449,19 @@ tfp_code inline_subgraph(struct compilation *compilation, const struct subgraph 
     types[i] = subgraph->feeds[i].node->output_types[subgraph->feeds[i].index];
   }
   TRY(ir_graph(compilation, types, subgraph->feed_count, graph, status));
-  int64_t inlined_count = 0;
-  struct scope scope = {*graph, compilation->options->device, 0, &inlined_count};
+  struct inlining inlining = {0};
+  struct scope scope = {&inlining, *graph, compilation->options->device};
   tfp_code code = fill_subgraph(&scope, subgraph, status);
   scope_close(&scope);
+  map_free(&inlining.conditions);
   return code;
 }
 
 tfp_code inline_function(struct compilation *compilation, const struct function_body *body,
                          tfp_graph **graph, tfp_status *status) {
-  int64_t inlined_count = 0;
-  struct scope scope = {NULL, compilation->options->device, 1, &inlined_count};
-  return make_graph(compilation, scope, body, graph, status);
+  struct inlining inlining = {0};
+  struct scope scope = {&inlining, NULL, compilation->options->device, 1};
+  tfp_code code = make_graph(compilation, scope, body, graph, status);
+  map_free(&inlining.conditions);
+  return code;
 }

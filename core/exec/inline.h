@@ -7,6 +7,8 @@
 
 /* The most calls, branches and loops that may lie inside each other. */
 enum { MAX_CALL_DEPTH = 100 };
+/* The most predicates of Switch nodes that a node may depend on. */
+enum { MAX_CONDITION_DEPTH = 1000 };
 /* The most nodes that one plan may come to, with every call inlined. */
 enum { MAX_INLINED_NODES = 2 * 1000 * 1000 };
 

@@ -103,6 +103,56 @@ tfp_code ir_node(tfp_graph *graph, const struct op_use *use, tfp_value *const *i
   return TFP_OK;
 }
 
+tfp_code ir_builtin(tfp_graph *graph, const char *op, const char *name, tfp_value *const *inputs,
+                    int32_t input_count, const tfp_dtype *output_types, int32_t output_count,
+                    tfp_node **node, tfp_status *status) {
+  static const tfp_attrs none;
+  struct op_use use = {NULL, &none, name, input_count, output_count};
+  TRY(op_def_find(op, &use.def, status));
+  TRY(ir_node(graph, &use, inputs, output_types, node, status));
+  (*node)->requested_device = "";
+  return TFP_OK;
+}
+
+tfp_code ir_add_regions(tfp_node *node, int32_t count, tfp_status *status) {
+  node->regions = ir_allocate(node->graph->compilation, count, sizeof *node->regions);
+  node->region_count = count;
+  return node->regions == NULL ? status_no_memory(status) : TFP_OK;
+}
+
+void ir_inherit_effects(tfp_node *node) {
+  node->has_effects = false;
+  for (int32_t i = 0; i < node->region_count; i++) {
+    const tfp_graph *region = node->regions[i];
+    for (size_t j = 0; j < region->nodes.count; j++) {
+      node->has_effects = node->has_effects || region->nodes.items[j]->has_effects;
+    }
+  }
+}
+
+tfp_code ir_separate_invariants(tfp_node *loop, tfp_value ***outputs, tfp_status *status) {
+  tfp_graph *body = loop->regions[LOOP_BODY];
+  *outputs = ir_allocate(body->compilation, body->arg_count, sizeof **outputs);
+  if (*outputs == NULL) {
+    return status_no_memory(status);
+  }
+  int32_t carried = 0;
+  for (int32_t i = 0; i < body->arg_count; i++) {
+    if (body->results[i]->value == body->args[i]) {
+      ir_unlink(body->results[i]);
+      body->args[i]->invariant = true;
+      (*outputs)[i] = loop->inputs[i]->value;
+    } else {
+      (*outputs)[i] = loop->outputs[i];
+      loop->outputs[carried] = loop->outputs[i];
+      body->results[carried++] = body->results[i];
+    }
+  }
+  body->result_count = carried;
+  loop->use.output_count = carried;
+  return TFP_OK;
+}
+
 static bool is_unused(const tfp_node *node) {
   if (node == NULL || node->removed || node->has_effects) {
     return false;

@@ -14,7 +14,7 @@ struct compilation {
   const struct plan_options *options;
   struct plan *plan; /* what outlives the compilation goes here */
   struct arena arena;
-  ARRAY_OF(tfp_graph *) graphs; /* the outermost first; a region after the graph that holds it */
+  ARRAY_OF(tfp_graph *) graphs; /* the outermost first */
   ARRAY_OF(tfp_node *) nodes;   /* all that were ever made */
   ARRAY_OF(tfp_value *) values;
   /* Kernels are being created: a constant's elements are freed when its last use goes. */
@@ -42,6 +42,7 @@ struct tfp_value {
   int32_t use_count;
   /* A constant belongs to no graph, and any graph may use it. */
   bool constant;
+
   /* Of a constant that has not been read yet. */
   struct tensor *stored;
   /* Of an argument of a loop's body: no iteration changes it. */
@@ -69,6 +70,11 @@ struct tfp_node {
    * results and its own outputs are for the arguments that are not `invariant`. */
   tfp_graph **regions;
   int32_t region_count;
+
+  /* Until nodes are enclosed: it runs only if this is true. NULL for always. */
+  tfp_value *runs_if;
+  /* Of the branch that encloses them. Its outputs' shapes hold only if it is taken. */
+  bool outputs_may_be_dead;
 
   bool pure;        /* its outputs follow from its inputs */
   bool has_effects; /* it runs even if its outputs are unused */
@@ -128,6 +134,18 @@ tfp_code ir_value(struct compilation *compilation, tfp_dtype dtype, tfp_value **
 /* Appends a node. */
 tfp_code ir_node(tfp_graph *graph, const struct op_use *use, tfp_value *const *inputs,
                  const tfp_dtype *output_types, tfp_node **node, tfp_status *status);
+
+/* The same for one of the core's ops that reads no attribute. */
+tfp_code ir_builtin(tfp_graph *graph, const char *op, const char *name, tfp_value *const *inputs,
+                    int32_t input_count, const tfp_dtype *output_types, int32_t output_count,
+                    tfp_node **node, tfp_status *status);
+
+/* Makes room for a node's regions. Once they are filled, it inherits their effects. */
+tfp_code ir_add_regions(tfp_node *node, int32_t count, tfp_status *status);
+void ir_inherit_effects(tfp_node *node);
+/* A variable that the body only passes on is no result of the loop. `outputs` gets the final value
+ * of every variable, which for those is the input. */
+tfp_code ir_separate_invariants(tfp_node *loop, tfp_value ***outputs, tfp_status *status);
 
 /* Ends one use. A producer that this leaves unused is removed, and so on up the graph. */
 void ir_unlink(struct edge *edge);

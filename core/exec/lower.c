@@ -37,6 +37,9 @@ static tfp_code add_slot(struct program *program, tfp_value *value, tfp_status *
   struct slot *slot = &program->slots[value->slot];
   TRY(place_of(program, value->home, &slot->place, status));
   slot->may_stay_stored = is_only_assigned(value);
+  if (value->producer != NULL && value->producer->outputs_may_be_dead) {
+    return tensor_describe(&slot->shape, value_dtype(value), (tfp_shape){TFP_UNKNOWN_SIZE}, status);
+  }
   return tensor_describe_like(&slot->shape, &value->fact.tensor, status);
 }
 

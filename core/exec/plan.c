@@ -2,6 +2,7 @@
 
 #include "exec/analysis.h"
 #include "exec/constants.h"
+#include "exec/enclose.h"
 #include "exec/freeze.h"
 #include "exec/fusion.h"
 #include "exec/inline.h"
@@ -44,6 +45,7 @@ static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status
   if (compilation->options->optimise) {
     TRY(freeze_variables(compilation, status));
   }
+  TRY(enclose_conditional_nodes(compilation, status));
   TRY(place_nodes(compilation, status));
   if (!compilation->records_precedence && any_kernel_waits(compilation)) {
     return TFP_OK;

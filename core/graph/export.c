@@ -105,6 +105,8 @@ void op_def_encode(const struct op_def *def, struct text *out) {
     encode_attr_def(&def->attrs[i], out);
     wire_end(out, mark);
   }
-  put_unless_zero(out, OP_DEF_IS_STATEFUL, (def->flags & TFP_OP_STATEFUL) != 0);
+  /* To TensorFlow, a Ref input says that much already. */
+  uint32_t state = def->flags & (TFP_OP_STATEFUL | TFP_OP_TAKES_VARIABLES);
+  put_unless_zero(out, OP_DEF_IS_STATEFUL, state == TFP_OP_STATEFUL);
   put_unless_zero(out, OP_DEF_IS_COMMUTATIVE, (def->flags & TFP_OP_COMMUTATIVE) != 0);
 }

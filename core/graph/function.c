@@ -103,6 +103,9 @@ static bool find_range(const struct instantiation *work, const struct source_inp
 static tfp_code collect(struct instantiation *work, const struct source_input *input) {
   struct node_reader *reader = &work->reader;
   struct port_range range = {0};
+  if (input->is_back_edge && input->from->node == NULL) {
+    return node_reader_defer(reader, input->from, work->status);
+  }
   if (input->name.is_control && input->from != NULL) {
     range = (struct port_range){input->from->node, 0, 1};
   } else if (!find_range(work, input, &range)) {
@@ -244,6 +247,7 @@ static tfp_code make_body(struct instantiation *work) {
   for (size_t i = 0; i < reader->sources.count; i++) {
     TRY(blame_source(order[i], make_node(work, order[i]), work->status));
   }
+  TRY(node_reader_join(reader, work->status));
   TRY(make_results(work));
   struct function_body *body = &work->instance->body;
   body->name = function->name;

@@ -7,8 +7,8 @@
 /* A function for particular attribute values. Immutable; it lasts as long as its library. */
 struct function_body {
   const char *name;
-  /* Inputs before their users, with `id` the index here. The first `arg_count` have the op "_Arg",
-   * no definition and one output, and stand for the flattened arguments. */
+  /* Inputs before their users, back edges aside, with `id` the index here. The first `arg_count`
+   * have the op "_Arg", no definition and one output, and stand for the flattened arguments. */
   struct node *const *nodes;
   int32_t node_count;
   int32_t arg_count;

@@ -36,7 +36,7 @@ struct consumer {
 
 struct node {
   struct graph *graph; /* NULL in a function's body */
-  /* Its place in graph.nodes. It comes after its inputs and control inputs. */
+  /* Its place in graph.nodes. It comes after its inputs and control inputs, except a back edge. */
   int32_t id;
   const char *name;
   const char *op;
@@ -46,6 +46,8 @@ struct node {
   struct function *callee;
   tfp_attrs attrs; /* settled */
 
+  /* It is a Merge with a back edge: an input from a NextIteration. */
+  bool closes_loop;
   int32_t input_count;
   int32_t control_count;
   int32_t output_count;

@@ -139,6 +139,13 @@ static tfp_code collect_input(struct import *import, const struct source_input *
   if (!name->is_control && reader->controls.count > 0) {
     return FAIL(import->status, TFP_INVALID_ARGUMENT, "its control inputs must come last");
   }
+  if (input->is_back_edge && input->from->node == NULL &&
+      !use_mapping(import, name->node, index, port)) {
+    TRY(index == 0 ? TFP_OK
+                   : FAIL(import->status, TFP_INVALID_ARGUMENT, "node '%.*s' has no output %d",
+                          BYTES_ARGS(name->node), index));
+    return node_reader_defer(reader, input->from, import->status);
+  }
   TRY(find_port(import, name->node, input->from, name->is_control ? CONTROL_INDEX : index, port));
   bool added = name->is_control ? ARRAY_PUSH(&reader->controls, port->node)
                                 : ARRAY_PUSH(&reader->inputs, *port);
@@ -151,7 +158,7 @@ static tfp_code collect_edges(struct import *import, const struct source *source
   for (size_t i = 0; i < source->input_count; i++) {
     struct port port = {0};
     TRY(collect_input(import, &source->inputs[i], &port));
-    inherits |= port.node->graph == NULL;
+    inherits |= port.node != NULL && port.node->graph == NULL;
   }
   for (size_t i = 0; !inherits && i < import->options->control_dependency_count; i++) {
     if (!ARRAY_PUSH(&import->reader.controls, import->options->control_dependencies[i])) {
@@ -201,6 +208,7 @@ static tfp_code import_node(struct import *import, struct source *source) {
   }
   if (options->uniquify_names || (options->prefix != NULL && options->prefix[0] != '\0')) {
     TRY(rename_colocations(node, &reader->sources, import->names, import->status));
+    TRY(rename_frame(node, source, &reader->sources, import->status));
   }
   if (import->producer <= LAST_VERSION_WITHOUT_UNKNOWN_RANK) {
     TRY(modernize_placeholder(node, import->status));
@@ -273,6 +281,7 @@ static tfp_code run_import(struct import *import, tfp_bytes graph_def) {
   for (size_t i = 0; i < sources->count; i++) {
     TRY(blame_source(order[i], import_node(import, order[i]), status));
   }
+  TRY(node_reader_join(&import->reader, status));
   TRY(give_results(import));
   return commit(import);
 }

@@ -87,6 +87,41 @@ tfp_code node_set_edges(struct node *node, const struct port *inputs, size_t inp
   return TFP_OK;
 }
 
+static bool is_ref_at(const struct node *node, const struct arg_def *args, int32_t arg_count,
+                      int32_t index) {
+  for (int32_t i = 0; i < arg_count; i++) {
+    index -= arg_length(&args[i], &node->attrs);
+    if (index < 0) {
+      return args[i].is_ref;
+    }
+  }
+  return false;
+}
+
+bool node_input_is_ref(const struct node *node, int32_t index) {
+  return is_ref_at(node, node->def->inputs, node->def->input_count, index);
+}
+
+bool node_output_is_ref(const struct node *node, int32_t index) {
+  return node->def != NULL && is_ref_at(node, node->def->outputs, node->def->output_count, index);
+}
+
+static tfp_code check_refs(const struct node *node, tfp_status *status) {
+  for (int32_t arg = 0, first = 0; arg < node->def->input_count; arg++) {
+    int32_t end = first + arg_length(&node->def->inputs[arg], &node->attrs);
+    for (int32_t i = first; node->def->inputs[arg].is_ref && i < end; i++) {
+      struct port input = node->inputs[i];
+      if (!node_output_is_ref(input.node, input.index)) {
+        return FAIL(status, TFP_INVALID_ARGUMENT,
+                    "input %d must be a reference, but '%s:%d' is none", i, input.node->name,
+                    input.index);
+      }
+    }
+    first = end;
+  }
+  return TFP_OK;
+}
+
 tfp_code node_settle(struct node *node, tfp_status *status) {
   const struct op_def *def = node->def;
   struct port_types types;
@@ -105,6 +140,7 @@ tfp_code node_settle(struct node *node, tfp_status *status) {
                   dtype_name(port_dtype(input)));
     }
   }
+  TRY(check_refs(node, status));
   TRY(port_types_of(def->outputs, def->output_count, &node->attrs, node->attrs.arena, &types,
                     status));
   node->output_count = types.count;
@@ -135,7 +171,7 @@ tfp_code node_infer(struct node *node, tfp_status *status) {
     TRY(fact_describe(&node->facts[i], node->output_types[i], (tfp_shape){TFP_UNKNOWN_SIZE, NULL},
                       status));
   }
-  if (node->callee != NULL) {
+  if (node->callee != NULL || node->closes_loop) {
     return TFP_OK;
   }
   struct fact *few[16];

@@ -43,6 +43,10 @@ tfp_code node_infer(struct node *node, tfp_status *status);
 /* Adds to the static shape of an output. INVALID_ARGUMENT if the two disagree. */
 tfp_code node_refine_shape(struct node *node, int32_t output, tfp_shape shape, tfp_status *status);
 
+/* Whether a settled node's port is a Ref. Its type is that of what it refers to all the same. */
+bool node_input_is_ref(const struct node *node, int32_t index);
+bool node_output_is_ref(const struct node *node, int32_t index);
+
 /* Which of a settled node's inputs or outputs the named one of `args` stands for. */
 bool node_find_arg(const struct node *node, const struct arg_def *args, int32_t arg_count,
                    tfp_bytes name, int32_t *first, int32_t *length);

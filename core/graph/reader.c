@@ -51,6 +51,46 @@ static tfp_code read_attrs(struct node_reader *reader, const struct source *sour
   return TFP_OK;
 }
 
+tfp_code node_reader_defer(struct node_reader *reader, struct source *from, tfp_status *status) {
+  bool added =
+      ARRAY_PUSH(&reader->back_edges, (struct back_edge){from, NULL, reader->inputs.count}) &&
+      ARRAY_PUSH(&reader->inputs, (struct port){0});
+  return added ? TFP_OK : status_no_memory(status);
+}
+
+/* Another input stands in for each back edge, since all inputs of a Merge have one type. */
+static tfp_code fill_back_edges(struct node_reader *reader, struct node *node, tfp_status *status) {
+  struct port *inputs = reader->inputs.items;
+  size_t known = 0;
+  while (known < reader->inputs.count && inputs[known].node == NULL) {
+    known++;
+  }
+  for (size_t i = reader->back_edges.count; i-- > 0 && reader->back_edges.items[i].merge == NULL;) {
+    if (known == reader->inputs.count) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "it is part of a cycle that nothing enters");
+    }
+    reader->back_edges.items[i].merge = node;
+    inputs[reader->back_edges.items[i].input] = inputs[known];
+    node->closes_loop = true;
+  }
+  return TFP_OK;
+}
+
+tfp_code node_reader_join(struct node_reader *reader, tfp_status *status) {
+  for (size_t i = 0; i < reader->back_edges.count; i++) {
+    const struct back_edge *edge = &reader->back_edges.items[i];
+    struct port *input = &edge->merge->inputs[edge->input];
+    struct port next = {edge->from->node, 0};
+    if (next.node->output_count != 1 || port_dtype(next) != port_dtype(*input) ||
+        (node_input_is_ref(edge->merge, 0) && !node_output_is_ref(next.node, 0))) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "node '%s' and its input '%s' differ in type",
+                  edge->merge->name, next.node->name);
+    }
+    *input = next;
+  }
+  return TFP_OK;
+}
+
 tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp_bytes name,
                           const struct attr **output_shapes, tfp_status *status) {
   struct node *node = node_create(reader->store, name);
@@ -63,6 +103,7 @@ tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp
   source->node = node;
   const struct node_type *type = map_find(&reader->types, source->op.data, source->op.size);
   node_set_type(node, *type);
+  TRY(fill_back_edges(reader, node, status));
   TRY(node_set_edges(node, reader->inputs.items, reader->inputs.count, reader->controls.items,
                      reader->controls.count, status));
   reader->inputs.count = 0;
@@ -74,6 +115,7 @@ tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp
 void node_reader_close(struct node_reader *reader) {
   free(reader->inputs.items);
   free(reader->controls.items);
+  free(reader->back_edges.items);
   map_free(&reader->types);
   attr_decoder_free(&reader->decoder);
   node_store_destroy(reader->store);

@@ -19,6 +19,12 @@ struct node_reader {
   /* The edges of the next node, for the caller to collect. */
   ARRAY_OF(struct port) inputs;
   ARRAY_OF(struct node *) controls;
+  ARRAY_OF(struct back_edge {
+    struct source *from;
+    struct node *merge; /* NULL until it is made */
+    size_t input;
+  })
+  back_edges;
 };
 
 tfp_code node_reader_open(struct node_reader *reader, tfp_bytes message, enum source_kind kind,
@@ -29,6 +35,9 @@ tfp_code node_reader_find_types(struct node_reader *reader, tfp_status *status);
  * "_output_shapes" is left out; it goes to `*output_shapes` unless that pointer is NULL. */
 tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp_bytes name,
                           const struct attr **output_shapes, tfp_status *status);
+/* Collects an input whose node is not made yet. Once all are, node_reader_join connects them. */
+tfp_code node_reader_defer(struct node_reader *reader, struct source *from, tfp_status *status);
+tfp_code node_reader_join(struct node_reader *reader, tfp_status *status);
 void node_reader_close(struct node_reader *reader);
 
 /* Puts the node's name and op before the message of a failure, and returns `code`. */

@@ -160,3 +160,19 @@ tfp_code rename_colocations(struct node *node, struct source_list *sources, cons
   renamed.strings = groups;
   return attrs_set(&node->attrs, &renamed, status);
 }
+
+tfp_code rename_frame(struct node *node, const struct source *source, struct source_list *sources,
+                      tfp_status *status) {
+  const tfp_attr *old = attrs_find(&node->attrs, "frame_name");
+  tfp_bytes name = bytes_of(node->name);
+  tfp_bytes prefix = {name.data, name.size - source->name.size};
+  if (old == NULL || old->kind != TFP_ATTR_STRING || old->count != 1 ||
+      !bytes_equal((tfp_bytes){name.data + prefix.size, source->name.size}, source->name)) {
+    return TFP_OK;
+  }
+  tfp_bytes frame;
+  TRY(join(&sources->arena, prefix, "", old->strings[0], &frame, status));
+  tfp_attr renamed = *old;
+  renamed.strings = &frame;
+  return attrs_set(&node->attrs, &renamed, status);
+}

@@ -15,4 +15,8 @@ tfp_code choose_names(const struct graph *graph, struct source_list *sources,
 tfp_code rename_colocations(struct node *node, struct source_list *sources, const tfp_bytes *names,
                             tfp_status *status);
 
+/* Gives an Enter's frame the prefix that its node got, so that two imports share no loop. */
+tfp_code rename_frame(struct node *node, const struct source *source, struct source_list *sources,
+                      tfp_status *status);
+
 #endif

@@ -82,12 +82,21 @@ static tfp_code add_source(struct source_list *list, tfp_bytes node_def, input_a
   return TFP_OK;
 }
 
+static bool is_op(const struct source *source, const char *op, const char *ref_op) {
+  return source != NULL &&
+         (bytes_equal(source->op, bytes_of(op)) || bytes_equal(source->op, bytes_of(ref_op)));
+}
+
 static void link_inputs(struct source_list *list, enum source_kind kind) {
   for (struct source *source = list->items; source < list->items + list->count; source++) {
+    bool is_merge = is_op(source, "Merge", "RefMerge");
     for (size_t i = 0; i < source->input_count; i++) {
       const struct input_name *name = &source->inputs[i].name;
       bool is_argument = kind == SOURCES_OF_FUNCTION && !name->is_control && name->suffix.size == 0;
       source->inputs[i].from = is_argument ? NULL : source_find(list, name->node);
+      source->inputs[i].is_back_edge =
+          is_merge && !name->is_control &&
+          is_op(source->inputs[i].from, "NextIteration", "RefNextIteration");
     }
   }
 }
@@ -138,7 +147,8 @@ tfp_code source_list_sort(struct source_list *list, struct source ***order, tfp_
         *sorted++ = stack[--depth];
         continue;
       }
-      struct source *from = top->inputs[top->next_input++].from;
+      const struct source_input *input = &top->inputs[top->next_input++];
+      struct source *from = input->is_back_edge ? NULL : input->from;
       if (from != NULL && from->state == SOURCE_OPEN) {
         return FAIL(status, TFP_INVALID_ARGUMENT, "node '%.*s' is part of a cycle",
                     BYTES_ARGS(from->name));

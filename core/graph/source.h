@@ -17,6 +17,8 @@ struct source_input {
   struct input_name name;
   /* The node of the list that it names, or NULL. */
   struct source *from;
+  /* It leads from a NextIteration to a Merge, and so is no reason for `from` to come first. */
+  bool is_back_edge;
 };
 
 struct source {
@@ -46,7 +48,7 @@ enum source_kind { SOURCES_OF_GRAPH, SOURCES_OF_FUNCTION };
 tfp_code source_list_read(struct source_list *list, tfp_bytes message, enum source_kind kind,
                           tfp_status *status);
 /* All `count` nodes, each after those that it uses and otherwise as they were written. The array
- * lives as long as the list. INVALID_ARGUMENT for a cycle. */
+ * lives as long as the list. INVALID_ARGUMENT for a cycle without a back edge. */
 tfp_code source_list_sort(struct source_list *list, struct source ***order, tfp_status *status);
 void source_list_free(struct source_list *list);
 

@@ -77,7 +77,12 @@ enum {
   TFP_OP_READS_ONLY = 1 << 1,
   TFP_OP_COMMUTATIVE = 1 << 2,
   /* A graph may use it although its name starts with an underscore. */
-  TFP_OP_PUBLIC = 1 << 3
+  TFP_OP_PUBLIC = 1 << 3,
+  /* With STATEFUL: its Ref inputs are TensorFlow 1 variables. A kernel gets each as a handle for
+   * variable.h. If the only output is a Ref, that is the first input, and the kernel has no output.
+   * `infer` sees the node both in that form and, for a graph's static shapes, as it is defined. To
+   * any other op a Ref is an ordinary tensor. */
+  TFP_OP_TAKES_VARIABLES = 1 << 4
 };
 
 /* An op's definition. Static, like all that it points to. The host parses the text at first use.

@@ -1,0 +1,112 @@
+#include "exec/scope.h"
+
+#include "exec/conditions.h"
+#include "exec/cycles.h"
+#include "exec/inline.h"
+
+#include <stdlib.h>
+
+tfp_code scope_open(struct scope *scope, size_t id_limit, tfp_status *status) {
+  scope->tasks = calloc(id_limit + 1, sizeof *scope->tasks);
+  return scope->tasks == NULL ? status_no_memory(status) : TFP_OK;
+}
+
+void scope_close(struct scope *scope) {
+  for (size_t i = 0; i < scope->cycles.count; i++) {
+    cycle_free(scope->cycles.items[i]);
+  }
+  free(scope->cycles.items);
+  free(scope->order.items);
+  free(scope->tasks);
+}
+
+struct binding binding_at(const struct scope *scope, struct port port) {
+  const struct binding *outputs = task_of(scope, port.node)->outputs;
+  return outputs == NULL ? (struct binding){0} : outputs[port.index];
+}
+
+tfp_code scope_bind(struct scope *scope, const struct node *node, int32_t index,
+                    struct binding binding, tfp_status *status) {
+  struct task *task = task_of(scope, node);
+  if (task->outputs == NULL) {
+    task->outputs = ir_allocate(scope->graph->compilation, node->output_count, sizeof binding);
+  }
+  if (task->outputs == NULL) {
+    return status_no_memory(status);
+  }
+  if (task->outputs[index].value == NULL) {
+    task->outputs[index] = binding;
+  }
+  return TFP_OK;
+}
+
+static tfp_code need_node(struct scope *scope, const struct node *node, tfp_status *status) {
+  struct task *task = task_of(scope, node);
+  if (node->def == NULL || task->node != NULL) {
+    return TFP_OK;
+  }
+  task->node = node;
+  return ARRAY_PUSH(&scope->order, task) ? TFP_OK : status_no_memory(status);
+}
+
+static tfp_code need_ports(struct scope *scope, const struct port *ports, int32_t count,
+                           tfp_status *status) {
+  for (int32_t i = 0; i < count; i++) {
+    if (binding_at(scope, ports[i]).value == NULL) {
+      TRY(need_node(scope, ports[i].node, status));
+    }
+  }
+  return TFP_OK;
+}
+
+static tfp_code need_nodes(struct scope *scope, struct node *const *nodes, int32_t count,
+                           tfp_status *status) {
+  for (int32_t i = 0; i < count; i++) {
+    TRY(need_node(scope, nodes[i], status));
+  }
+  return TFP_OK;
+}
+
+static int by_id(const void *a, const void *b) {
+  return (*(struct task *const *)a)->node->id - (*(struct task *const *)b)->node->id;
+}
+
+tfp_code scope_count_nodes(const struct scope *scope, size_t count, tfp_status *status) {
+  scope->inlining->node_count += (int64_t)count + 1;
+  if (scope->inlining->node_count > MAX_INLINED_NODES) {
+    return FAIL(status, TFP_RESOURCE_EXHAUSTED,
+                "with its functions inlined, the graph has more than %d nodes", MAX_INLINED_NODES);
+  }
+  return TFP_OK;
+}
+
+tfp_code scope_prune(struct scope *scope, const struct subgraph *wanted, tfp_status *status) {
+  TRY(need_ports(scope, wanted->fetches, wanted->fetch_count, status));
+  TRY(need_nodes(scope, wanted->targets, wanted->target_count, status));
+  for (size_t i = 0; i < scope->order.count; i++) {
+    const struct node *node = scope->order.items[i]->node;
+    TRY(need_ports(scope, node->inputs, node->input_count, status));
+    TRY(need_nodes(scope, node->controls, node->control_count, status));
+  }
+  if (scope->order.count > 1) {
+    qsort(scope->order.items, scope->order.count, sizeof *scope->order.items, by_id);
+  }
+  return scope_count_nodes(scope, scope->order.count, status);
+}
+
+tfp_code scope_add(struct scope *scope, const struct op_use *use, const char *device,
+                   tfp_value *const *inputs, const tfp_dtype *output_types, tfp_node **added,
+                   tfp_status *status) {
+  tfp_value *runs_if = NULL;
+  if (scope->condition != NULL) {
+    TRY(condition_value(scope, scope->condition, &runs_if, status));
+  }
+  TRY(ir_node(scope->graph, use, inputs, output_types, added, status));
+  tfp_node *node = *added;
+  node->runs_if = runs_if;
+  node->requested_device = device;
+  node->event = node->pure ? 0 : scope->node_start;
+  /* As in TensorFlow, the devices that an exported function names are only wishes. */
+  node->soft_placement = scope->depth > 0 || scope->graph->compilation->options->soft_placement;
+  return TFP_OK;
+}
