@@ -1,6 +1,7 @@
 if HAVE_CMOCKA
 exec_tests = \
   %D%/control_test \
+  %D%/dataflow_test \
   %D%/memory_test \
   %D%/phases_test \
   %D%/session_test \
@@ -27,6 +28,8 @@ exec_test_libs = %D%/libbuilders.la $(SUPPORT_LIBS)
 
 %C%_control_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_control_test_LDADD = $(exec_test_libs)
+%C%_dataflow_test_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_dataflow_test_LDADD = $(exec_test_libs)
 %C%_memory_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_memory_test_LDADD = $(exec_test_libs)
 %C%_phases_test_CPPFLAGS = $(TEST_CPPFLAGS)
