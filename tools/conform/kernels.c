@@ -1,4 +1,5 @@
 /* Checks each kernel on generated samples, against another plugin's kernel for the CPU. */
+#include "base/log.h"
 #include "loader/registry.h"
 #include "settings.h"
 #include "suites.h"
@@ -177,6 +178,7 @@ static bool use_sample(struct exam *exam) {
   exam->wanted = new_results(exam);
   bool is_useful = compute_wanted(exam);
   if (is_useful) {
+    log_message(TFP_LOG_DEBUG, "case %s", text_string(&exam->description));
     for (size_t i = 0; i < COUNT_OF(manners); i++) {
       examine(exam, &manners[i]);
     }
@@ -200,6 +202,7 @@ static void seek_case(struct exam *exam) {
   for (int64_t effort = 0; !is_found && effort < EFFORT_FOR_A_CASE;) {
     check_doing("the shape function of %s, or `fits`, on attributes and inputs that may be wrong",
                 exam->kernel->op);
+    exam->request.takes_any_size = effort > EFFORT_FOR_A_CASE / 2;
     if (sample_draw(&exam->sample, &exam->request, &exam->random, &exam->refusal)) {
       is_found = use_sample(exam);
       effort += EFFORT_OF_A_RUN;

@@ -29,6 +29,7 @@ struct sample_request {
   const char *type_attr;    /* the attribute that gets `dtype`, or NULL */
   tfp_dtype dtype;
   enum sample_size size;
+  bool takes_any_size; /* for an op that has refused that size, as one for scalars does */
 };
 
 /* It does not move. */

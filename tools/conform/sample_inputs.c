@@ -109,6 +109,7 @@ enum index_style {
   INDICES_ROWS,
   INDICES_ASCENDING,
   INDICES_ROTATED,
+  INDICES_SWAPPED,
   INDICES_THEME,
   INDICES_THEME_BACKWARDS,
   INDICES_FIRST_UNKNOWN,
@@ -119,6 +120,7 @@ static void fill_indices(const struct sample *sample, const tfp_tensor *tensor) 
   struct random *random = sample->random;
   int64_t style = random_int(random, 0, INDEX_STYLE_COUNT - 1);
   int64_t shift = random_int(random, 0, tensor->count - 1);
+  int64_t other = random_int(random, 0, tensor->count - 1);
   int64_t rank = sample->theme.rank;
   for (int64_t i = 0; i < tensor->count; i++) {
     const int64_t choices[INDEX_STYLE_COUNT] = {
@@ -128,6 +130,9 @@ static void fill_indices(const struct sample *sample, const tfp_tensor *tensor) 
         [INDICES_ROWS] = random_int(random, 0, theme_dim(sample, 0) - 1),
         [INDICES_ASCENDING] = i * 2 / 3,
         [INDICES_ROTATED] = (i + shift) % tensor->count,
+        [INDICES_SWAPPED] = i == shift   ? other
+                            : i == other ? shift
+                                         : i,
         [INDICES_THEME] = theme_dim(sample, i),
         [INDICES_THEME_BACKWARDS] = theme_dim(sample, tensor->count - 1 - i),
         [INDICES_FIRST_UNKNOWN] = i == 0 ? -1 : theme_dim(sample, i),
@@ -153,14 +158,11 @@ static bool accepts_values(struct sample *sample, struct fact *input, bool are_i
 static bool settle_data(struct sample *sample, struct fact *input, bool is_first,
                         tfp_status *refusal) {
   bool has_shape = is_first && accepts_shape(sample, input, &sample->theme, refusal);
-  for (int i = 0; !has_shape && i < PROPOSALS; i++) {
+  int proposals = is_first ? sample->request.takes_any_size : PROPOSALS;
+  for (int i = 0; !has_shape && i < proposals; i++) {
     struct sample_shape shape = propose_like_theme(sample);
-    has_shape = i % 2 == 1 ? solve_shape(sample, input, refusal)
-                           : accepts_shape(sample, input, &shape, refusal);
-    /* The attributes were drawn for the theme's rank. */
-    if (is_first && i == 1) {
-      break;
-    }
+    has_shape = random_one_in(sample->random, 2) ? solve_shape(sample, input, refusal)
+                                                 : accepts_shape(sample, input, &shape, refusal);
   }
   return has_shape && accepts_values(sample, input, false, refusal);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct settings settings = {.timeout = 60, .cases = 18, .seed = 1, .tolerance = 1};
+struct settings settings = {.timeout = 60, .cases = 100, .seed = 1, .tolerance = 1};
 
 /* An option sets one of `text`, `number` and `flag`, or else adds to a list. */
 static const struct entry {
@@ -27,7 +27,7 @@ static const struct entry {
     {"print-manifest", NULL, "print the plugin's manifest, and check nothing else",
      .flag = &settings.print_manifest},
     {"junit", "FILE", "write the results as JUnit XML too", &settings.junit},
-    {"cases", "N", "for each kernel, beyond two for each type; default: 18",
+    {"cases", "N", "for each kernel, beyond two for each type; default: 100",
      .number = &settings.cases},
     {"seed", "N", "of the generated inputs; default: 1", .number = &settings.seed},
     {"tolerance", "N", "allow N times the usual rounding error", .number = &settings.tolerance},

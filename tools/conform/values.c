@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { STEPS = 16, LARGEST_INTEGER = 11, SHOWN_ELEMENTS = 10 };
+enum { STEPS = 16, LARGEST_INTEGER = 11, LONGEST_WITH_ZEROS = 64, SHOWN_ELEMENTS = 10 };
 
 /* How far a result may be off, relative to its size. 0 for an exact type. */
 static double rounding_of(tfp_dtype dtype) {
@@ -140,8 +140,11 @@ void values_fill(const tfp_tensor *tensor, enum spread spread, struct random *ra
   }
   bool is_float = is_float_type(tensor->dtype);
   for (int64_t i = 0; i < tensor->count * parts_of(tensor->dtype); i++) {
-    values_set(tensor, i,
-               is_float ? draw_float(spread, random) : draw_integer(tensor->dtype, spread, random));
+    double value =
+        is_float ? draw_float(spread, random) : draw_integer(tensor->dtype, spread, random);
+    /* A long product overflows, and whether it meets a zero first depends on its order. */
+    bool avoids_zero = is_float && spread == SPREAD_SIGNED && tensor->count > LONGEST_WITH_ZEROS;
+    values_set(tensor, i, avoids_zero && value == 0 ? 1 : value);
   }
   if (is_float && spread == SPREAD_DIAGONAL) {
     strengthen_diagonals(tensor);
