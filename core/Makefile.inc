@@ -17,5 +17,6 @@ include core/graph/Makefile.inc
 include core/exec/Makefile.inc
 include core/eager/Makefile.inc
 include core/model/Makefile.inc
+include core/foreign/Makefile.inc
 include core/host/Makefile.inc
 include core/api/Makefile.inc

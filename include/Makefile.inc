@@ -18,9 +18,13 @@ clientinclude_HEADERS = \
   %D%/tensorflow/c/c_api.h \
   %D%/tensorflow/c/c_api_experimental.h \
   %D%/tensorflow/c/c_api_macros.h \
+  %D%/tensorflow/c/kernels.h \
+  %D%/tensorflow/c/kernels_experimental.h \
+  %D%/tensorflow/c/ops.h \
   %D%/tensorflow/c/tf_attrtype.h \
   %D%/tensorflow/c/tf_buffer.h \
   %D%/tensorflow/c/tf_datatype.h \
+  %D%/tensorflow/c/tf_file_statistics.h \
   %D%/tensorflow/c/tf_status.h \
   %D%/tensorflow/c/tf_tensor.h \
   %D%/tensorflow/c/tf_tstring.h
@@ -29,6 +33,15 @@ eagerinclude_HEADERS = \
   %D%/tensorflow/c/eager/c_api.h \
   %D%/tensorflow/c/eager/c_api_experimental.h \
   %D%/tensorflow/c/eager/dlpack.h
+filesystemincludedir = $(clientincludedir)/experimental/filesystem
+filesysteminclude_HEADERS = %D%/tensorflow/c/experimental/filesystem/filesystem_interface.h
+grapplerincludedir = $(clientincludedir)/experimental/grappler
+grapplerinclude_HEADERS = %D%/tensorflow/c/experimental/grappler/grappler.h
+streamincludedir = $(clientincludedir)/experimental/stream_executor
+streaminclude_HEADERS = %D%/tensorflow/c/experimental/stream_executor/stream_executor.h
+rendezvous_folder = tensorflow/core/common_runtime/next_pluggable_device/c
+rendezvousincludedir = $(includedir)/tfplug/$(rendezvous_folder)
+rendezvousinclude_HEADERS = %D%/$(rendezvous_folder)/tf_rendezvous_c_api.h
 platformincludedir = $(includedir)/tfplug/tensorflow/core/platform
 platforminclude_HEADERS = %D%/tensorflow/core/platform/ctstring.h
 

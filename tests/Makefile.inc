@@ -67,4 +67,5 @@ include tests/exec/Makefile.inc
 include tests/eager/Makefile.inc
 include tests/parallel/Makefile.inc
 include tests/accelerator/Makefile.inc
+include tests/foreign/Makefile.inc
 include tests/cpu/array.inc

@@ -21,15 +21,21 @@ libcore_la_SOURCES += \
   %D%/eager_wrappers.c \
   %D%/function.c \
   %D%/graph.c \
+  %D%/grappler.c \
   %D%/import.c \
   %D%/internal.h \
   %D%/inventory.c \
+  %D%/kernel.h %D%/kernel_builder.c %D%/kernel_construction.c %D%/kernel_context.c \
+  %D%/kernel_surroundings.c %D%/kernel_variables.c %D%/kernel_variants.c \
+  %D%/library.c \
   %D%/model.c %D%/model.h %D%/model_ops.c %D%/model_run.c \
   %D%/model_explain.c %D%/model_profile.c %D%/steps.c %D%/steps.h \
+  %D%/op_definition.c \
   %D%/operation.c \
   %D%/options.c \
   %D%/saved_model.c \
   %D%/session.c \
+  %D%/shape_inference.c \
   %D%/status.c \
   %D%/tensor.c \
   %D%/tstring.c \

@@ -15,9 +15,8 @@ static const tfp_attr *find(TF_Operation *oper, const char *name, tfp_code if_ab
   return attr;
 }
 
-/* An empty list is a list of every kind. */
-static const tfp_attr *of_kind(const tfp_attr *attr, tfp_attr_kind kind, bool is_list,
-                               TF_Status *status) {
+const tfp_attr *api_attr_of_kind(const tfp_attr *attr, tfp_attr_kind kind, bool is_list,
+                                 TF_Status *status) {
   if (attr == NULL ||
       ((attr->is_list != 0) == is_list && (attr->kind == kind || (is_list && attr->count == 0)))) {
     return attr;
@@ -30,13 +29,13 @@ static const tfp_attr *of_kind(const tfp_attr *attr, tfp_attr_kind kind, bool is
 
 static const tfp_attr *find_single(TF_Operation *oper, const char *name, tfp_attr_kind kind,
                                    tfp_code if_absent, TF_Status *status) {
-  return of_kind(find(oper, name, if_absent, status), kind, false, status);
+  return api_attr_of_kind(find(oper, name, if_absent, status), kind, false, status);
 }
 
 /* Lowers `*count` to the list's length, or to 0 on failure. */
 static const tfp_attr *find_list(TF_Operation *oper, const char *name, tfp_attr_kind kind,
                                  tfp_code if_absent, int *count, TF_Status *status) {
-  const tfp_attr *attr = of_kind(find(oper, name, if_absent, status), kind, true, status);
+  const tfp_attr *attr = api_attr_of_kind(find(oper, name, if_absent, status), kind, true, status);
   int length = attr == NULL ? 0 : attr->count;
   *count = length < *count ? length : *count;
   return attr;

@@ -32,13 +32,26 @@ TF_Buffer *TF_NewBuffer(void) {
   return calloc(1, sizeof(TF_Buffer));
 }
 
-TF_Buffer *TF_NewBufferFromString(const void *data, size_t length) {
-  TF_Buffer *buffer = TF_NewBuffer();
-  tfp_status status = {0};
-  if (buffer != NULL && api_buffer_copy(buffer, (tfp_bytes){data, length}, &status) != TFP_OK) {
-    free(buffer);
-    buffer = NULL;
+TF_Buffer *api_new_buffer(struct text *text, tfp_status *status) {
+  TF_Buffer filled = {0};
+  if (api_buffer_take(&filled, text, status) != TFP_OK) {
+    return NULL;
   }
+  TF_Buffer *buffer = TF_NewBuffer();
+  if (buffer == NULL) {
+    free((void *)filled.data);
+    status_no_memory(status);
+    return NULL;
+  }
+  *buffer = filled;
+  return buffer;
+}
+
+TF_Buffer *TF_NewBufferFromString(const void *data, size_t length) {
+  struct text text = {0};
+  text_append(&text, data, length);
+  tfp_status status = {0};
+  TF_Buffer *buffer = api_new_buffer(&text, &status);
   status_clear(&status);
   return buffer;
 }

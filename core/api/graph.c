@@ -1,5 +1,6 @@
 /* Graphs as a whole, and their static shapes. */
 #include "api/internal.h"
+#include "foreign/op.h"
 #include "graph/export.h"
 #include "graph/function.h"
 #include "graph/node.h"
@@ -101,7 +102,7 @@ void TF_GraphGetOpDef(TF_Graph *graph, const char *op, TF_Buffer *op_def, TF_Sta
   if (host_start(own) == TFP_OK &&
       node_type_find(op, library_find(api_graph(graph)->library, op), &type, own) == TFP_OK) {
     struct text text = {0};
-    op_def_encode(type.def, &text);
+    foreign_op_encode(type.def, &text);
     api_buffer_take(op_def, &text, own);
   }
 }

@@ -78,6 +78,9 @@ static inline tfp_shape client_shape(const int64_t *dims, int num_dims) {
 }
 
 TF_AttrType client_attr_type(tfp_attr_kind kind);
+/* `attr`, which may be NULL; or NULL with INVALID_ARGUMENT. An empty list is of every kind. */
+const tfp_attr *api_attr_of_kind(const tfp_attr *attr, tfp_attr_kind kind, bool is_list,
+                                 TF_Status *status);
 /* INVALID_ARGUMENT unless the tensor can be an attribute's value. */
 tfp_code api_check_attr_tensor(const char *name, const TF_Tensor *value, tfp_status *status);
 
@@ -97,6 +100,8 @@ static inline tfp_bytes api_bytes(const TF_Buffer *buffer) {
  * or frees it, and fails if the text has. */
 tfp_code api_buffer_copy(TF_Buffer *buffer, tfp_bytes bytes, tfp_status *status);
 tfp_code api_buffer_take(TF_Buffer *buffer, struct text *text, tfp_status *status);
+/* The same into a new buffer. NULL on failure. */
+TF_Buffer *api_new_buffer(struct text *text, tfp_status *status);
 
 /* Starts the host and gives the options, borrowed, that a session is to be created with. NULL
  * gives the defaults. */

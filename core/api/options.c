@@ -14,6 +14,7 @@ struct TF_SessionOptions {
   bool split_batch;
   struct arena arena;
   const Pb__ConfigProto *config; /* or NULL */
+  tfp_bytes config_bytes;
   const struct device_request *device_requests;
 };
 
@@ -54,7 +55,9 @@ static tfp_code read_config(TF_SessionOptions *options, tfp_bytes proto, tfp_sta
   }
   struct device_request *requests =
       arena_zeroed(&options->arena, config->n_device_count, sizeof *requests);
-  if (requests == NULL) {
+  options->config_bytes =
+      (tfp_bytes){arena_copy(&options->arena, proto.data, proto.size), proto.size};
+  if (requests == NULL || options->config_bytes.data == NULL) {
     return status_no_memory(status);
   }
   for (size_t i = 0; i < config->n_device_count; i++) {
@@ -99,6 +102,7 @@ static tfp_code apply_config(const TF_SessionOptions *options, struct session_op
   if (config->intra_op_parallelism_threads > 0) {
     result->threads = config->intra_op_parallelism_threads;
   }
+  result->config = options->config_bytes;
   result->soft_placement = config->allow_soft_placement;
   result->device_requests = options->device_requests;
   result->device_request_count = config->n_device_count;

@@ -120,7 +120,9 @@ size_t TF_TensorByteSize(const TF_Tensor *tensor) {
 }
 
 void *TF_TensorData(const TF_Tensor *tensor) {
-  return api_tensor(tensor)->view.data;
+  const tfp_tensor *view = &api_tensor(tensor)->view;
+  /* Only a kernel sees a tensor in a device's memory. */
+  return view->memory != NULL ? (char *)view->memory + view->offset : view->data;
 }
 
 size_t TF_TensorDefaultAlignment(void) {
@@ -142,8 +144,7 @@ static tfp_code bitcast(const struct tensor *from, struct tensor *cast, tfp_stat
                 tensor_bytes(from), dtype_name(cast->view.dtype),
                 shape_text(shape_of(&cast->view)).text);
   }
-  cast->buffer = from->buffer == NULL ? NULL : buffer_ref(from->buffer);
-  cast->view.data = from->view.data;
+  tensor_point_at(cast, from, 0);
   return TFP_OK;
 }
 

@@ -28,9 +28,11 @@ static tfp_code open_devices(struct context *context, const struct device_reques
 static tfp_code open_parts(struct context *context, const struct context_options *options,
                            tfp_status *status) {
   context->executor = executor_create(options->is_async, 0);
-  if (context->executor == NULL) {
+  text_append(&context->config, options->session.config.data, options->session.config.size);
+  if (context->executor == NULL || context->config.failed) {
     return status_no_memory(status);
   }
+  context->environment.config = (tfp_bytes){context->config.data, context->config.size};
   TRY(device_host(&context->host, status));
   TRY(open_devices(context, options->session.device_requests, options->session.device_request_count,
                    status));
@@ -104,6 +106,7 @@ void context_destroy(struct context *context) {
   functions_free(&context->functions);
   resources_free(&context->resources);
   pool_destroy(context->environment.pool);
+  text_free(&context->config);
   for (struct context_devices *devices = context->devices, *previous = NULL; devices != NULL;
        devices = previous) {
     previous = devices->previous;

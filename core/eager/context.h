@@ -30,6 +30,7 @@ struct context {
   _Atomic(tfp_wrapper_device *) wrappers;
   struct resources resources;
   struct environment environment;
+  struct text config; /* the environment's */
   struct functions functions;
   struct form_cache forms;
   struct executor *executor; /* of the threads that set none */

@@ -20,6 +20,7 @@ libcore_la_SOURCES += \
   %D%/fusion_services.c \
   %D%/inline.c %D%/inline.h \
   %D%/ir.c %D%/ir.h \
+  %D%/ir_export.c %D%/ir_export.h \
   %D%/layout.c %D%/layout.h \
   %D%/lineage.c %D%/lineage.h \
   %D%/lower.c %D%/lower.h \
@@ -30,6 +31,7 @@ libcore_la_SOURCES += \
   %D%/precedence.c %D%/precedence.h \
   %D%/program.c %D%/program.h \
   %D%/references.c %D%/references.h \
+  %D%/rewrite.c %D%/rewrite.h \
   %D%/scope.c %D%/scope.h \
   %D%/session.c %D%/session.h \
   %D%/switches.c %D%/switches.h \

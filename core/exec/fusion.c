@@ -7,7 +7,9 @@
 
 bool fusion_can_see(const tfp_graph *graph, const tfp_node *node) {
   return node != NULL && node->graph == graph && node->pure && !node->constant && !node->removed &&
-         node->failure.code == TFP_OK && strcmp(node->device->driver->type, graph->fusing_for) == 0;
+         node->failure.code == TFP_OK &&
+         strcmp(node->device->driver->type, graph->fusing_for) == 0 &&
+         (node->kernel == NULL || (node->kernel->flags & TFP_KERNEL_UNFUSED) == 0);
 }
 
 static bool starts_from(const tfp_fusion *fusion, const tfp_node *node) {

@@ -27,8 +27,8 @@ static tfp_code inline_wanted(struct scope *scope, const struct subgraph *wanted
 }
 
 static struct op_use use_of(const struct node *node) {
-  return (struct op_use){node->def, &node->attrs, node->name, node->input_count,
-                         node->output_count};
+  return (struct op_use){node->def,         &node->attrs,       node->name,
+                         node->input_count, node->output_count, node};
 }
 
 /* A function that a node uses, and the values that the node gives it. */
@@ -236,13 +236,16 @@ static tfp_code inline_kernel(struct scope *scope, const struct node *node, tfp_
   return TFP_OK;
 }
 
-static tfp_code output_constant(struct scope *scope, const struct tensor *tensor,
-                                tfp_value ***outputs, tfp_status *status) {
+static tfp_code output_constant(struct scope *scope, const struct node *node,
+                                const struct tensor *tensor, tfp_value ***outputs,
+                                tfp_status *status) {
   *outputs = ir_allocate(scope->graph->compilation, 1, sizeof **outputs);
   if (*outputs == NULL) {
     return status_no_memory(status);
   }
-  return constant_create(scope->graph->compilation, tensor, *outputs, status);
+  TRY(constant_create(scope->graph->compilation, tensor, *outputs, status));
+  (**outputs)->source = node;
+  return TFP_OK;
 }
 
 static tfp_code inline_constant(struct scope *scope, const struct node *node, tfp_value **inputs,
@@ -252,7 +255,7 @@ static tfp_code inline_constant(struct scope *scope, const struct node *node, tf
     /* Its shape function reports that. */
     return inline_kernel(scope, node, inputs, outputs, status);
   }
-  return output_constant(scope, tensor_of(value), outputs, status);
+  return output_constant(scope, node, tensor_of(value), outputs, status);
 }
 
 /* A named variable is the same in every run, so its handle is a constant. */
@@ -269,7 +272,7 @@ static tfp_code inline_variable(struct scope *scope, const struct node *node, tf
   struct tensor handle = {0};
   tfp_code code = variable_handle(&use, device, options->environment->resources, &handle, status);
   if (code == TFP_OK) {
-    code = output_constant(scope, &handle, outputs, status);
+    code = output_constant(scope, node, &handle, outputs, status);
   }
   tensor_clear(&handle);
   return code;

@@ -1,5 +1,7 @@
 #include "exec/ir.h"
 
+#include "op/kernel.h"
+
 #include <stdlib.h>
 
 tfp_code ir_value(struct compilation *compilation, tfp_dtype dtype, tfp_value **value,
@@ -292,6 +294,15 @@ struct fact **ir_facts(const tfp_node *node) {
 
 bool failure_is_permanent(tfp_code code) {
   return code == TFP_INVALID_ARGUMENT || code == TFP_OUT_OF_RANGE || code == TFP_UNIMPLEMENTED;
+}
+
+bool ir_any_kernel_waits(const struct compilation *compilation) {
+  for (size_t i = 0; i < compilation->nodes.count; i++) {
+    if (kernel_waits(compilation->nodes.items[i]->kernel)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 void compilation_free(struct compilation *compilation) {

@@ -23,6 +23,7 @@ struct compilation {
   bool records_precedence;
   uint32_t walk; /* the mark of the latest walk over the nodes */
   tfp_node *last_removed;
+  bool without_fusion; /* a plugin's pass asked for that */
 };
 
 /* One use of a value: an input of `user`, or a graph's result if that is NULL. */
@@ -42,7 +43,8 @@ struct tfp_value {
   int32_t use_count;
   /* A constant belongs to no graph, and any graph may use it. */
   bool constant;
-
+  /* Of a constant: the node that stated it, or NULL. */
+  const struct node *source;
   /* Of a constant that has not been read yet. */
   struct tensor *stored;
   /* Of an argument of a loop's body: no iteration changes it. */
@@ -168,6 +170,9 @@ struct fact **ir_facts(const tfp_node *node);
 /* Whether the same work would fail in the same way again. Such a failure belongs to the run that
  * reaches the node, which an untaken branch never does; any other ends the compilation. */
 bool failure_is_permanent(tfp_code code);
+
+/* After placement. */
+bool ir_any_kernel_waits(const struct compilation *compilation);
 
 void compilation_free(struct compilation *compilation);
 

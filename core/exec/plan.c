@@ -8,6 +8,7 @@
 #include "exec/inline.h"
 #include "exec/lower.h"
 #include "exec/placement.h"
+#include "exec/rewrite.h"
 #include "exec/transfers.h"
 #include "tensor/object.h"
 #include "tensor/variable.h"
@@ -26,15 +27,6 @@ static tfp_code describe_args(tfp_graph *graph, const struct fact *args, tfp_sta
   return TFP_OK;
 }
 
-static bool any_kernel_waits(const struct compilation *compilation) {
-  for (size_t i = 0; i < compilation->nodes.count; i++) {
-    if (kernel_waits(compilation->nodes.items[i]->kernel)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 /* Leaves the plan without a program if it turns out to need precedence that was not recorded. */
 static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status *status) {
   struct compilation *compilation = graph->compilation;
@@ -47,11 +39,11 @@ static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status
   }
   TRY(enclose_conditional_nodes(compilation, status));
   TRY(place_nodes(compilation, status));
-  if (!compilation->records_precedence && any_kernel_waits(compilation)) {
+  if (!compilation->records_precedence && ir_any_kernel_waits(compilation)) {
     return TFP_OK;
   }
   TRY(analyse_graph(graph, status));
-  if (compilation->options->optimise) {
+  if (compilation->options->optimise && !compilation->without_fusion) {
     TRY(fuse_graph(graph, status));
   }
   TRY(add_transfers(compilation, status));
@@ -68,13 +60,20 @@ static tfp_code try_compile(const struct subgraph *subgraph, const struct functi
   }
   plan->references = 1;
   plan->checked_epoch = variables_epoch();
-  struct compilation compilation = {.options = options,
+  struct environment environment = *options->environment;
+  environment.library = options->library;
+  struct plan_options own_options = *options;
+  own_options.environment = &environment;
+  struct compilation compilation = {.options = &own_options,
                                     .plan = plan,
                                     .records_precedence =
                                         options->environment->plan_resources != NULL};
   tfp_graph *graph = NULL;
   tfp_code code = subgraph != NULL ? inline_subgraph(&compilation, subgraph, &graph, status)
                                    : inline_function(&compilation, body, &graph, status);
+  if (code == TFP_OK && options->optimise) {
+    code = rewrite_by_plugins(&graph, &(struct boundary){subgraph, body, args}, status);
+  }
   if (code == TFP_OK) {
     code = run_passes(graph, args, status);
   }
@@ -134,6 +133,7 @@ void plan_unref(struct plan *plan) {
   for (size_t i = 0; i < plan->attrs.count; i++) {
     attrs_free(plan->attrs.items[i]);
   }
+  graph_unref(plan->rewritten);
   free(plan->guards.items);
   free(plan->attrs.items);
   arena_free(&plan->arena);

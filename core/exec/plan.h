@@ -40,6 +40,8 @@ struct plan {
   /* The attributes of the nodes that fusion made. */
   struct arena arena;
   ARRAY_OF(tfp_attrs *) attrs;
+  /* What plugins' passes made of the computation, or NULL. */
+  struct graph *rewritten;
 };
 
 /* `args` has a fact for each feed or argument, which every run must agree with. One that has a

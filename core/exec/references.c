@@ -86,8 +86,12 @@ tfp_code inline_variable_user(struct scope *scope, const struct node *node, tfp_
   TRY(read_inputs(scope, node, &inputs, status));
   bool gives_it_back = node->input_count > 0 && node->output_count == 1 &&
                        node_input_is_ref(node, 0) && node_output_is_ref(node, 0);
-  struct op_use use = {node->def, &node->attrs, node->name, node->input_count,
-                       gives_it_back ? 0 : node->output_count};
+  struct op_use use = {node->def,
+                       &node->attrs,
+                       node->name,
+                       node->input_count,
+                       gives_it_back ? 0 : node->output_count,
+                       node};
   struct binding first = gives_it_back ? binding_at(scope, node->inputs[0]) : (struct binding){0};
   if (first.variable != NULL && node_role(node) == ROLE_ASSIGN) {
     TRY(declare_shape(scope->graph->compilation->plan, first.variable, &use, status));

@@ -17,6 +17,7 @@ struct session {
   struct resources resources;
   tfp_cancellation closing;
   struct environment environment;
+  struct text config;
   struct plan_options plan_options;
   struct plan_cache plans;
   struct spreader *spreader; /* or NULL */
@@ -51,10 +52,12 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
   cancellation_init(&session->closing);
   plan_cache_init(&session->plans);
   pthread_rwlock_init(&session->running, NULL);
+  text_append(&session->config, options->config.data, options->config.size);
   session->environment = (struct environment){
       .threads = options->threads > 0 ? options->threads : pool_default_threads(),
       .resources = &session->resources,
       .cancellation = &session->closing,
+      .config = {session->config.data, session->config.size},
   };
   session->plan_options = (struct plan_options){
       .library = graph->library,
@@ -63,8 +66,10 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
       .soft_placement = options->soft_placement,
       .environment = &session->environment,
   };
-  tfp_code code = device_set_open(&session->devices, options->device_requests,
-                                  options->device_request_count, status);
+  tfp_code code = session->config.failed
+                      ? status_no_memory(status)
+                      : device_set_open(&session->devices, options->device_requests,
+                                        options->device_request_count, status);
   if (code == TFP_OK) {
     code = choose_device(session, options, status);
   }
@@ -105,6 +110,7 @@ void session_destroy(struct session *session) {
   cancellation_free(&session->closing);
   pthread_rwlock_destroy(&session->running);
   graph_unref(session->graph);
+  text_free(&session->config);
   free(session);
 }
 
@@ -318,16 +324,13 @@ static tfp_code run_open(struct session *session, const struct run_request *requ
   }
   TRY(check_request(session, request, status));
   struct spreader *spreader = request->once ? NULL : session->spreader;
-  const struct environment *environment = &session->environment;
-  struct environment timed;
-  if (request->timer != NULL) {
-    timed = *environment;
-    timed.timer = request->timer;
-    environment = &timed;
-  }
+  static atomic_int_least64_t step_count;
+  struct environment environment = session->environment;
+  environment.timer = request->timer;
+  environment.step_id = atomic_fetch_add_explicit(&step_count, 1, memory_order_relaxed) + 1;
   tfp_code code = spreader != NULL
-                      ? spreader->run(spreader, session, request, environment, results, status)
-                      : session_run_part(session, request, NULL, environment, results, status);
+                      ? spreader->run(spreader, session, request, &environment, results, status)
+                      : session_run_part(session, request, NULL, &environment, results, status);
   if (code == TFP_OK) {
     code = unshare_results(results, request->fetch_count, status);
   } else if (code == TFP_INVALID_ARGUMENT) {

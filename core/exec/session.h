@@ -25,6 +25,7 @@ struct session_options {
   tfp_code (*open_spreader)(const struct session_options *options, struct spreader **spreader,
                             tfp_status *status);
   bool split_batch;
+  tfp_bytes config; /* the ConfigProto that these came from, which kernels may ask for */
 };
 
 struct run_request {

@@ -4,12 +4,14 @@
 #include "eager/services.h"
 #include "exec/builtin.h"
 #include "exec/fusion.h"
+#include "foreign/library.h"
 #include "loader/options.h"
 #include "loader/registry.h"
 #include "model/checkpoint.h"
 #include "tensor/services.h"
 #include "vfs/services.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static tfp_code code_of(const tfp_status *status) {
@@ -53,6 +55,12 @@ const tfp_host *host_table(void) {
   return &host;
 }
 
+static void use_adapter(void) {
+  library_use_adapter(&foreign_adapter);
+}
+
 tfp_code host_start(tfp_status *status) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, use_adapter);
   return registry_start(&host, &builtin_plugin, status);
 }

@@ -19,6 +19,10 @@ struct environment {
   const tfp_device *stand_in;
   const tfp_device *stood_in_for;
   struct step_timer *timer; /* only in a run that is profiled */
+  /* For kernels that ask about their surroundings. Each may be zero. */
+  struct library *library; /* only while they are created */
+  tfp_bytes config;        /* the client's ConfigProto */
+  int64_t step_id;         /* numbers the runs of sessions */
 };
 
 static inline const tfp_device *environment_identity(const struct environment *environment,

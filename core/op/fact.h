@@ -36,6 +36,7 @@ struct op_use {
   const char *name; /* the node's, or NULL */
   int32_t input_count;
   int32_t output_count;
+  const struct node *source; /* what it was compiled from, or NULL */
 };
 
 /* Runs the op's shape function. The outputs arrive described with their types and unknown rank. */

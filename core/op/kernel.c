@@ -61,25 +61,36 @@ tfp_code kernel_explain_absence(const struct op_use *use, const char *device_typ
   return TFP_NOT_FOUND;
 }
 
-static tfp_device *port_home(const struct arg_def *args, const tfp_attrs *attrs, uint64_t host_args,
-                             tfp_device *device, int32_t port) {
+bool kernel_names_host_argument(const tfp_kernel *table, const struct arg_def *arg) {
+  for (const char *const *name = table->host_arguments; name != NULL && *name != NULL; name++) {
+    if (strcmp(*name, arg->name) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static tfp_device *port_home(const struct arg_def *args, const tfp_attrs *attrs,
+                             const tfp_kernel *table, uint64_t host_args, tfp_device *device,
+                             int32_t port) {
   if (device_home(device) == NULL) {
     return NULL;
   }
   for (; port >= arg_length(args, attrs); args++, host_args >>= 1) {
     port -= arg_length(args, attrs);
   }
-  return (host_args & 1) == 0 && dtype_is_plain(arg_dtype(args, attrs, port)) ? device : NULL;
+  bool on_host = (host_args & 1) != 0 || kernel_names_host_argument(table, args);
+  return !on_host && dtype_is_plain(arg_dtype(args, attrs, port)) ? device : NULL;
 }
 
 tfp_device *kernel_input_home(const struct op_use *use, const tfp_kernel *table, tfp_device *device,
                               int32_t input) {
-  return port_home(use->def->inputs, use->attrs, table->host_inputs, device, input);
+  return port_home(use->def->inputs, use->attrs, table, table->host_inputs, device, input);
 }
 
 tfp_device *kernel_output_home(const struct op_use *use, const tfp_kernel *table,
                                tfp_device *device, int32_t output) {
-  return port_home(use->def->outputs, use->attrs, table->host_outputs, device, output);
+  return port_home(use->def->outputs, use->attrs, table, table->host_outputs, device, output);
 }
 
 tfp_code kernel_create(struct kernel *kernel, const struct op_use *use, const tfp_kernel *table,

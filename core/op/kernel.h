@@ -29,6 +29,8 @@ tfp_code kernel_find(const struct op_use *use, const char *device_type, const tf
 tfp_code kernel_explain_absence(const struct op_use *use, const char *device_type,
                                 tfp_status *status);
 
+/* Whether the argument is among the table's `host_arguments`. */
+bool kernel_names_host_argument(const tfp_kernel *table, const struct arg_def *arg);
 /* Where a kernel on `device` takes an input or gives an output: in that device's own memory, or in
  * the host's (NULL). */
 tfp_device *kernel_input_home(const struct op_use *use, const tfp_kernel *table, tfp_device *device,

@@ -11,6 +11,8 @@ enum { MOST_THAWS = 3 };
 
 struct variable {
   pthread_mutex_t lock;
+  pthread_cond_t unclaimed;
+  bool claimed;
   struct tensor value; /* empty until assigned */
   uint64_t serial;
   atomic_uint_least64_t generation;
@@ -25,6 +27,7 @@ static atomic_uint_least64_t created_count;
 static void destroy_variable(void *payload) {
   struct variable *variable = payload;
   tensor_clear(&variable->value);
+  pthread_cond_destroy(&variable->unclaimed);
   pthread_mutex_destroy(&variable->lock);
   free(variable);
 }
@@ -38,6 +41,7 @@ tfp_object *variable_create(const char *name) {
     return NULL;
   }
   pthread_mutex_init(&variable->lock, NULL);
+  pthread_cond_init(&variable->unclaimed, NULL);
   variable->serial = atomic_fetch_add(&created_count, 1) + 1;
   memcpy(variable->name, name, size);
   return object_create(&variable_type, variable);
@@ -66,8 +70,15 @@ uint64_t variable_serial(const struct variable *variable) {
   return variable->serial;
 }
 
-tfp_dtype variable_dtype(struct variable *variable) {
+static void lock_unclaimed(struct variable *variable) {
   pthread_mutex_lock(&variable->lock);
+  while (variable->claimed) {
+    pthread_cond_wait(&variable->unclaimed, &variable->lock);
+  }
+}
+
+tfp_dtype variable_dtype(struct variable *variable) {
+  lock_unclaimed(variable);
   tfp_dtype dtype = variable->value.view.dtype;
   pthread_mutex_unlock(&variable->lock);
   return dtype;
@@ -77,7 +88,7 @@ static bool has_value(const struct variable *variable) {
   return variable->value.view.dtype != TFP_NO_TYPE;
 }
 
-/* The rest of the static functions need the lock. */
+/* The rest of the static functions need the lock, or a claim. */
 
 static tfp_code load_value(struct variable *variable, tfp_status *status) {
   if (!has_value(variable)) {
@@ -112,7 +123,7 @@ static tfp_code check_assignment(const struct variable *variable, const tfp_tens
 }
 
 tfp_code variable_read(struct variable *variable, struct tensor *value, tfp_status *status) {
-  pthread_mutex_lock(&variable->lock);
+  lock_unclaimed(variable);
   tfp_code code = load_value(variable, status);
   if (code == TFP_OK) {
     code = tensor_keep(value, &variable->value, status);
@@ -127,7 +138,7 @@ tfp_code variable_assign(struct variable *variable, const struct tensor *value, 
   tfp_code code = value->view.device == NULL ? tensor_snapshot(&kept, value, status)
                                              : tensor_transfer(&kept, value, NULL, status);
   if (code == TFP_OK) {
-    pthread_mutex_lock(&variable->lock);
+    lock_unclaimed(variable);
     code = check_assignment(variable, &value->view, same_shape, status);
     if (code == TFP_OK) {
       tensor_move(&variable->value, &kept);
@@ -141,7 +152,7 @@ tfp_code variable_assign(struct variable *variable, const struct tensor *value, 
 
 tfp_code variable_edit(struct variable *variable, tfp_variable_editor editor, void *context,
                        tfp_status *status) {
-  pthread_mutex_lock(&variable->lock);
+  lock_unclaimed(variable);
   tfp_code code = load_value(variable, status);
   if (code == TFP_OK) {
     code = tensor_unshare(&variable->value, status);
@@ -156,8 +167,30 @@ tfp_code variable_edit(struct variable *variable, tfp_variable_editor editor, vo
   return code;
 }
 
-void variable_reset(struct variable *variable) {
+void variable_claim(struct variable *variable) {
+  lock_unclaimed(variable);
+  variable->claimed = true;
+  pthread_mutex_unlock(&variable->lock);
+}
+
+tfp_code variable_claimed_value(struct variable *variable, struct tensor **value,
+                                tfp_status *status) {
+  *value = &variable->value;
+  return load_value(variable, status);
+}
+
+void variable_end_claim(struct variable *variable, bool written) {
   pthread_mutex_lock(&variable->lock);
+  if (written) {
+    note_write(variable);
+  }
+  variable->claimed = false;
+  pthread_cond_broadcast(&variable->unclaimed);
+  pthread_mutex_unlock(&variable->lock);
+}
+
+void variable_reset(struct variable *variable) {
+  lock_unclaimed(variable);
   tensor_clear(&variable->value);
   note_write(variable);
   pthread_mutex_unlock(&variable->lock);
@@ -166,7 +199,7 @@ void variable_reset(struct variable *variable) {
 tfp_code variable_freeze(struct variable *variable, struct tensor *value, uint64_t *generation,
                          tfp_status *status) {
   tfp_code code = TFP_OK;
-  pthread_mutex_lock(&variable->lock);
+  lock_unclaimed(variable);
   if (has_value(variable) && variable->thaws < MOST_THAWS) {
     code = tensor_keep(value, &variable->value, status);
     *generation = atomic_load(&variable->generation);

@@ -29,6 +29,13 @@ tfp_code variable_assign(struct variable *variable, const struct tensor *value, 
                          tfp_status *status);
 tfp_code variable_edit(struct variable *variable, tfp_variable_editor editor, void *context,
                        tfp_status *status);
+/* An edit in several steps, which any thread may end. Every other use waits meanwhile, so claim
+ * several variables in the order of their serials. The value is the variable's own header, and its
+ * elements may still be shared. */
+void variable_claim(struct variable *variable);
+tfp_code variable_claimed_value(struct variable *variable, struct tensor **value,
+                                tfp_status *status);
+void variable_end_claim(struct variable *variable, bool written);
 /* Takes its value away. */
 void variable_reset(struct variable *variable);
 

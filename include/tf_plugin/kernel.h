@@ -122,7 +122,9 @@ enum {
    * returns. It must complete soon after `cancellation` fires. The host meanwhile goes on with
    * the nodes that do not depend on it. On a TFP_THREADING_CONCURRENT device, `run` may do the
    * waiting itself. */
-  TFP_KERNEL_WAITS = 1 << 2
+  TFP_KERNEL_WAITS = 1 << 2,
+  /* No fusion pattern sees a node that this kernel was chosen for. */
+  TFP_KERNEL_UNFUSED = 1 << 3
 };
 
 /* One implementation of an op on one type of device, which another plugin may provide. Static.

@@ -3,7 +3,8 @@
  *
  * A pass runs each time that a plan is compiled: after calls are inlined and nodes placed, and
  * before constants are folded and patterns fused. Branches and loops are single nodes, whose
- * functions are in the GraphDef's library. The user's graph never changes. */
+ * functions are in the GraphDef's library. A computation with TensorFlow 1's control flow or
+ * reference variables comes as it was written instead. The user's graph never changes. */
 #ifndef TF_PLUGIN_PASS_H
 #define TF_PLUGIN_PASS_H
 
@@ -20,7 +21,8 @@ typedef struct tfp_pass_call {
   /* The host adds the pass's name to a failure's message. */
   tfp_status *status;
 
-  /* Each input of the computation is a Placeholder. Each node that runs a kernel has a device. */
+  /* If calls are inlined, each input is a Placeholder or a variable, and each kernel has a device.
+   */
   tfp_bytes graph_def;
   /* The nodes that have to keep their names and their meaning: inputs, results and effects. */
   const char *const *preserved;

@@ -384,6 +384,25 @@ TF_CAPI_EXPORT void TF_SessionRun(TF_Session *session, const TF_Buffer *run_opti
 TF_CAPI_EXPORT unsigned char TF_TryEvaluateConstant(TF_Graph *graph, TF_Output output,
                                                     TF_Tensor **result, TF_Status *status);
 
+/* ---- Plugins ----
+ *
+ * Each call loads a plugin of any kind, whether it was written for TensorFlow or for tfplug, under
+ * the config's rules for its file. A name without a slash is looked up in the library path. A file
+ * that is absent is TF_NOT_FOUND. Nothing is ever unloaded, and loading twice does no harm. */
+
+typedef struct TF_Library TF_Library;
+
+/* NULL on failure. */
+TF_CAPI_EXPORT TF_Library *TF_LoadLibrary(const char *name, TF_Status *status);
+/* A serialized OpList of the library's ops, which the handle owns. */
+TF_CAPI_EXPORT TF_Buffer TF_GetOpList(TF_Library *library);
+/* Accepts NULL. */
+TF_CAPI_EXPORT void TF_DeleteLibraryHandle(TF_Library *library);
+/* The same for the ops of all enabled plugins, for the caller to delete. */
+TF_CAPI_EXPORT TF_Buffer *TF_GetAllOpList(void);
+/* TF_NOT_FOUND if it provides no scheme; TF_ALREADY_EXISTS if another plugin has one of them. */
+TF_CAPI_EXPORT void TF_RegisterFilesystemPlugin(const char *name, TF_Status *status);
+
 /* ---- Devices ---- */
 
 typedef struct TF_DeviceList TF_DeviceList;

@@ -15,6 +15,10 @@ extern "C" {
 TF_CAPI_EXPORT TFE_TensorHandle *TFE_NewTensorHandleFromScalar(TF_DataType type, void *data,
                                                                size_t length, TF_Status *status);
 
+/* TF_LoadLibrary and TF_DeleteLibraryHandle. Only later sessions and contexts get the devices. */
+TF_CAPI_EXPORT TF_Library *TF_LoadPluggableDeviceLibrary(const char *name, TF_Status *status);
+TF_CAPI_EXPORT void TF_DeletePluggableDeviceLibraryHandle(TF_Library *library);
+
 /* UNIMPLEMENTED. Collectives among this process's devices need no setting up, and a cancellation
  * manager ends them. */
 TF_CAPI_EXPORT TF_Buffer *TFE_GetServerDef(const char *text_proto, TF_Status *status);

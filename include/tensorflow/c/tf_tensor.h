@@ -15,6 +15,13 @@ extern "C" {
 
 typedef struct TF_Tensor TF_Tensor;
 
+/* For TF_AllocateTemp, in kernels.h. */
+typedef struct TF_AllocatorAttributes {
+  size_t struct_size;
+  TF_Bool on_host;
+} TF_AllocatorAttributes;
+#define TF_ALLOCATOR_ATTRIBUTES_STRUCT_SIZE TF_OFFSET_OF_END(TF_AllocatorAttributes, on_host)
+
 /* A tensor over the caller's `length` bytes. It shares them if they are strings or aligned to
  * TF_TensorDefaultAlignment, and calls `deallocator` when nothing needs them; it frees no string.
  * Otherwise it copies them and calls `deallocator` at once. NULL, after calling it, for a bad type

@@ -17,6 +17,7 @@ cpu_la_SOURCES += \
   %D%/list.c \
   %D%/list.h \
   %D%/list_items.c \
+  %D%/list_sum.c \
   %D%/list_tensors.c \
   %D%/mask.c \
   %D%/mover.c \

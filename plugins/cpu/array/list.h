@@ -68,6 +68,8 @@ tfp_code list_copy_into(tfp_call *call, const struct list *original, const tfp_t
                         int64_t index, struct list **list);
 /* ZerosLike, for variants. */
 tfp_code lists_zeros_like(tfp_call *call);
+/* AddN, for variants. An unset item counts as zeros. */
+tfp_code lists_add(tfp_call *call);
 
 tfp_code list_resize(tfp_call *call, struct list *list, int64_t count);
 tfp_code list_check_index(tfp_call *call, const struct list *list, int64_t index);

@@ -1,4 +1,5 @@
 /* Additions with their own rules for shapes: of a bias, of a list, and to a variable. */
+#include "cpu/array/list.h"
 #include "elementwise.h"
 #include "families.h"
 
@@ -55,11 +56,17 @@ static tfp_code plan_add_n(tfp_call *call) {
   if (call->input_count == 1) {
     return host->call->alias_output(call, 0, 0, 0);
   }
+  if (call->inputs[0]->dtype == TFP_VARIANT) {
+    return TFP_OK;
+  }
   /* With more inputs, the first may be a later one too. */
   return call->input_count == 2 ? plan_elementwise(call) : plan_pair(call);
 }
 
 static tfp_code run_add_n(tfp_call *call) {
+  if (call->inputs[0]->dtype == TFP_VARIANT) {
+    return lists_add(call);
+  }
   void *sum = call->outputs[0]->data;
   for (int32_t i = 1; i < call->input_count; i++) {
     const void *terms[] = {i == 1 ? call->inputs[0]->data : sum, call->inputs[i]->data};
@@ -96,7 +103,8 @@ static tfp_code run_update(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {CPU_OP("AddN", "inputs: N * T", "sum: T", "N: int >= 1; T: {numbertype, variant}"),
      .op.flags = TFP_OP_COMMUTATIVE,
-     ELEMENTWISE_WITH(infer_add_n, plan_add_n, run_add_n, NUMBER_TYPES, &add_function)},
+     ELEMENTWISE_WITH(infer_add_n, plan_add_n, run_add_n, NUMBER_TYPES | TFP_TYPE_BIT(TFP_VARIANT),
+                      &add_function)},
     {UPDATE("AssignAddVariableOp", &add_function)},
     {UPDATE("AssignSubVariableOp", &subtract_function)},
     {CPU_OP("BiasAdd", "value: T; bias: T", "output: T",

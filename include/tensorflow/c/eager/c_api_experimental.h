@@ -121,7 +121,10 @@ TF_CAPI_EXPORT void TFE_ContextAsyncWait(TFE_Context *context, TF_Status *status
 
 /* Cancellation managers, which are safe from any thread. */
 
+#ifndef TFPLUG_CANCELLATION_MANAGER_DECLARED
+#define TFPLUG_CANCELLATION_MANAGER_DECLARED
 typedef struct TFE_CancellationManager TFE_CancellationManager;
+#endif
 typedef int64_t TFE_CancellationToken;
 typedef struct TFE_CancelCallback {
   void (*callback)(void *context);

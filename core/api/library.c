@@ -1,0 +1,160 @@
+/* Loading plugins by call, and the lists of ops. */
+#include "api/internal.h"
+#include "base/log.h"
+#include "foreign/op.h"
+#include "graph/wire.h"
+#include "host/host.h"
+#include "loader/by_call.h"
+#include "loader/layout.h"
+#include "loader/registry.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <tensorflow/c/c_api_experimental.h>
+#include <unistd.h>
+
+enum { OP_LIST_OP = 1 };
+
+struct TF_Library {
+  struct text op_list;
+};
+
+/* In the directories where the dynamic linker would look for the program, but none that depends
+ * on the working directory. */
+static tfp_code search(const char *name, struct arena *arena, const char **path,
+                       tfp_status *status) {
+  void *program = dlopen(NULL, RTLD_LAZY);
+  Dl_serinfo sizes = {0};
+  dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes);
+  Dl_serinfo *folders = arena_zeroed(arena, 1, sizes.dls_size + sizeof sizes);
+  if (folders == NULL) {
+    return status_no_memory(status);
+  }
+  *folders = sizes;
+  dlinfo(program, RTLD_DI_SERINFO, folders);
+  const Dl_serpath *entries = folders->dls_serpath;
+  for (unsigned i = 0; i < folders->dls_cnt; i++) {
+    *path = layout_resolve(arena, entries[i].dls_name, name);
+    if (*path != NULL && entries[i].dls_name[0] == '/' && access(*path, F_OK) == 0) {
+      return TFP_OK;
+    }
+  }
+  return FAIL(status, TFP_NOT_FOUND,
+              "there is no library \"%s\" in the library path; give its path, such as ./%s", name,
+              name);
+}
+
+static tfp_code locate(const char *name, struct arena *arena, const char **path,
+                       tfp_status *status) {
+  if (name == NULL || name[0] == '\0') {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the library's name is empty");
+  }
+  if (strchr(name, '/') == NULL) {
+    return search(name, arena, path, status);
+  }
+  char directory[PATH_MAX] = "";
+  if ((name[0] != '/' && getcwd(directory, sizeof directory) == NULL) || access(name, F_OK) != 0) {
+    return FAIL(status, TFP_NOT_FOUND, "cannot load %s: %s", name, strerror(errno));
+  }
+  *path = layout_resolve(arena, directory, name);
+  return *path == NULL ? status_no_memory(status) : TFP_OK;
+}
+
+static tfp_code load(const char *name, struct called_plugin *plugin, tfp_status *status) {
+  TRY(host_start(status));
+  struct arena arena = {0};
+  const char *path = NULL;
+  tfp_code code = locate(name, &arena, &path, status);
+  if (code == TFP_OK) {
+    code = loader_open_file(path, plugin, status);
+  }
+  arena_free(&arena);
+  return code;
+}
+
+/* Adds to an OpList, unless only fusion patterns may use the op. */
+static tfp_code list_op(const char *name, struct text *list, tfp_status *status) {
+  const struct op_def *def = NULL;
+  TRY(op_def_find(name, &def, status));
+  if (name[0] != '_' || (def->flags & TFP_OP_PUBLIC) != 0) {
+    size_t mark = wire_begin(list, OP_LIST_OP);
+    foreign_op_encode(def, list);
+    wire_end(list, mark);
+  }
+  return list->failed ? status_no_memory(status) : TFP_OK;
+}
+
+static tfp_code fill_library(TF_Library *library, const char *name, tfp_status *status) {
+  struct called_plugin plugin;
+  TRY(load(name, &plugin, status));
+  for (size_t i = 0; i < plugin.ops.count; i++) {
+    TRY(list_op(plugin.ops.names[i], &library->op_list, status));
+  }
+  return TFP_OK;
+}
+
+TF_Library *TF_LoadLibrary(const char *name, TF_Status *status) {
+  tfp_status *own = api_status(status);
+  TF_Library *library = calloc(1, sizeof *library);
+  if ((library == NULL ? status_no_memory(own) : fill_library(library, name, own)) != TFP_OK) {
+    TF_DeleteLibraryHandle(library);
+    return NULL;
+  }
+  return library;
+}
+
+TF_Buffer TF_GetOpList(TF_Library *library) {
+  return (TF_Buffer){library->op_list.data, library->op_list.size};
+}
+
+void TF_DeleteLibraryHandle(TF_Library *library) {
+  if (library != NULL) {
+    text_free(&library->op_list);
+    free(library);
+  }
+}
+
+TF_Library *TF_LoadPluggableDeviceLibrary(const char *name, TF_Status *status) {
+  return TF_LoadLibrary(name, status);
+}
+
+void TF_DeletePluggableDeviceLibraryHandle(TF_Library *library) {
+  TF_DeleteLibraryHandle(library);
+}
+
+void TF_RegisterFilesystemPlugin(const char *name, TF_Status *status) {
+  tfp_status *own = api_status(status);
+  struct called_plugin plugin;
+  if (load(name, &plugin, own) == TFP_OK && plugin.schemes.count == 0) {
+    status_format(own, TFP_NOT_FOUND,
+                  "%s provides no filesystem: it lacks TF_InitPlugin, or that names no scheme",
+                  name);
+  }
+}
+
+static tfp_code list_all_ops(struct text *list, tfp_status *status) {
+  const tfp_op *const *ops = NULL;
+  size_t count = 0;
+  TRY(host_start(status));
+  TRY(registry_ops(&ops, &count, status));
+  for (size_t i = 0; i < count; i++) {
+    if (i == 0 || strcmp(ops[i]->name, ops[i - 1]->name) != 0) {
+      TRY(list_op(ops[i]->name, list, status));
+    }
+  }
+  return TFP_OK;
+}
+
+TF_Buffer *TF_GetAllOpList(void) {
+  struct text list = {0};
+  tfp_status status = {0};
+  /* Callers do not expect NULL, and the next call with a status says what is wrong. */
+  if (list_all_ops(&list, &status) != TFP_OK) {
+    log_message(TFP_LOG_ERROR, "cannot list all ops: %s", status_message(&status));
+  }
+  TF_Buffer *buffer = api_new_buffer(&list, &status);
+  status_clear(&status);
+  return buffer;
+}
