@@ -1,265 +1,175 @@
+/* Reads a tensor, or a slice of it, from the pieces that it was saved in. */
 #include "model/checkpoint.h"
 
-#include "base/map.h"
-#include "graph/fields.h"
-#include "graph/shape_proto.h"
-#include "model/shard.h"
-#include "model/table.h"
+#include "model/bundle.h"
+#include "model/checkpoint_save.h"
+#include "model/slice.h"
 
-#include <inttypes.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-enum { HEADER_SHARD_COUNT = 1, HEADER_ENDIANNESS = 2, HEADER_VERSIONS = 3 };
-enum {
-  ENTRY_DTYPE = 1,
-  ENTRY_SHAPE = 2,
-  ENTRY_SHARD = 3,
-  ENTRY_OFFSET = 4,
-  ENTRY_SIZE = 5,
-  ENTRY_CRC = 6,
-  ENTRY_SLICES = 7
+struct request {
+  tfp_checkpoint *checkpoint;
+  const struct entry *entry;
+  bool may_stay_stored;
+  struct tensor whole; /* only described */
+  const tfp_slice *wanted;
+  struct tensor *result;
+  int64_t found; /* how many of the wanted elements the pieces so far have */
+  tfp_status *status;
 };
 
-enum { BUNDLE_VERSION = 1, MAX_SHARDS = 99999, MAX_INDEX_BYTES = INT32_MAX };
-
-struct entry {
-  const char *key;
-  tfp_bytes proto; /* decoded on demand */
-};
-
-struct tfp_checkpoint {
-  struct arena arena;
-  const char *prefix;
-  char *index;
-  struct map entries;
-  uint32_t shard_count;
-  /* Each is opened at first use, under the lock. */
-  tfp_reader **shards;
-  pthread_mutex_t lock;
-};
-
-static tfp_code add_entry(void *context, tfp_bytes key, tfp_bytes value, tfp_status *status) {
-  tfp_checkpoint *checkpoint = context;
-  const char *copy = arena_string(&checkpoint->arena, key.data, key.size);
-  struct entry *entry = arena_copy(&checkpoint->arena, &(struct entry){copy, value}, sizeof *entry);
-  if (copy == NULL || entry == NULL || !map_put(&checkpoint->entries, copy, key.size, entry)) {
-    return status_no_memory(status);
-  }
-  return TFP_OK;
-}
-
-static uint64_t oldest_reader(tfp_bytes versions) {
-  uint64_t version = 0;
-  struct wire wire = wire_open(versions);
-  for (struct wire_field field; wire_next(&wire, &field);) {
-    version = field.number == VERSIONS_MIN_CONSUMER ? field.value : version;
-  }
-  return version;
-}
-
-/* The header is the entry with the empty key. */
-static tfp_code read_header(tfp_checkpoint *checkpoint, tfp_status *status) {
-  const struct entry *header = map_find(&checkpoint->entries, "", 0);
-  if (header == NULL) {
-    return FAIL(status, TFP_DATA_LOSS, "it has no header");
-  }
-  uint64_t shard_count = 0;
-  struct wire wire = wire_open(header->proto);
-  for (struct wire_field field; wire_next(&wire, &field);) {
-    if (field.number == HEADER_SHARD_COUNT) {
-      shard_count = field.value;
-    } else if (field.number == HEADER_ENDIANNESS && field.value != 0) {
-      return FAIL(status, TFP_UNIMPLEMENTED,
-                  "it is big-endian; save the model again on a little-endian machine");
-    } else if (field.number == HEADER_VERSIONS && oldest_reader(field.bytes) > BUNDLE_VERSION) {
-      return FAIL(status, TFP_INVALID_ARGUMENT,
-                  "its format is newer than version %d; upgrade tfplug", BUNDLE_VERSION);
-    }
-  }
-  if (wire.failed || shard_count > MAX_SHARDS) {
-    return FAIL(status, TFP_DATA_LOSS, "its header is malformed");
-  }
-  map_remove(&checkpoint->entries, "", 0);
-  checkpoint->shards = arena_zeroed(&checkpoint->arena, shard_count, sizeof *checkpoint->shards);
-  if (checkpoint->shards == NULL) {
-    return status_no_memory(status);
-  }
-  checkpoint->shard_count = (uint32_t)shard_count;
-  return TFP_OK;
-}
-
-/* Says which index is at fault, and what to do if it is damaged. */
-static tfp_code index_failure(const tfp_checkpoint *checkpoint, tfp_status *status) {
-  return status_format(status, status->code, "cannot use %s.index: %s%s", checkpoint->prefix,
-                       status_message(status),
-                       status->code == TFP_DATA_LOSS ? "; copy or export the model again" : "");
-}
-
-static tfp_code read_index(tfp_checkpoint *checkpoint, const char *prefix, tfp_status *status) {
-  checkpoint->prefix = arena_string(&checkpoint->arena, prefix, strlen(prefix));
-  char *uri;
-  if (checkpoint->prefix == NULL || asprintf(&uri, "%s.index", prefix) < 0) {
-    return status_no_memory(status);
-  }
-  size_t size;
-  tfp_code code = vfs_read_file(uri, MAX_INDEX_BYTES, &checkpoint->index, &size, status);
-  free(uri);
-  TRY(code);
-  if (table_walk((tfp_bytes){checkpoint->index, size}, add_entry, checkpoint, status) != TFP_OK ||
-      read_header(checkpoint, status) != TFP_OK) {
-    return index_failure(checkpoint, status);
-  }
-  return TFP_OK;
-}
-
-static void checkpoint_close(tfp_checkpoint *checkpoint) {
-  if (checkpoint == NULL) {
-    return;
-  }
-  for (uint32_t i = 0; i < checkpoint->shard_count; i++) {
-    vfs_close(checkpoint->shards[i]);
-  }
-  pthread_mutex_destroy(&checkpoint->lock);
-  map_free(&checkpoint->entries);
-  arena_free(&checkpoint->arena);
-  free(checkpoint->index);
-  free(checkpoint);
-}
-
-static tfp_code checkpoint_open(const char *prefix, tfp_checkpoint **result, tfp_status *status) {
-  tfp_checkpoint *checkpoint = calloc(1, sizeof *checkpoint);
-  if (checkpoint == NULL) {
-    return status_no_memory(status);
-  }
-  pthread_mutex_init(&checkpoint->lock, NULL);
-  tfp_code code = read_index(checkpoint, prefix, status);
-  if (code != TFP_OK) {
-    checkpoint_close(checkpoint);
-    return code;
-  }
-  *result = checkpoint;
-  return TFP_OK;
-}
-
-static tfp_code open_shard(tfp_checkpoint *checkpoint, uint32_t shard, tfp_status *status) {
-  char *uri;
-  if (asprintf(&uri, "%s.data-%05" PRIu32 "-of-%05" PRIu32, checkpoint->prefix, shard,
-               checkpoint->shard_count) < 0) {
-    return status_no_memory(status);
-  }
-  tfp_code code = vfs_open(uri, &checkpoint->shards[shard], status);
-  free(uri);
-  if (code == TFP_NOT_FOUND) {
-    status_format(status, code, "%s; copy all of the checkpoint's data files beside its index",
-                  status_message(status));
-  }
-  return code;
-}
-
-/* Borrowed. */
-static tfp_code shard_file(tfp_checkpoint *checkpoint, uint32_t shard, tfp_reader **file,
-                           tfp_status *status) {
-  pthread_mutex_lock(&checkpoint->lock);
-  tfp_code code =
-      checkpoint->shards[shard] != NULL ? TFP_OK : open_shard(checkpoint, shard, status);
-  *file = checkpoint->shards[shard];
-  pthread_mutex_unlock(&checkpoint->lock);
-  return code;
-}
-
-static tfp_code describe(const struct entry *entry, uint64_t dtype, tfp_bytes shape_proto,
-                         struct tensor *tensor, tfp_status *status) {
-  if (dtype > INT32_MAX || dtype_size((tfp_dtype)dtype) == 0 ||
-      dtype_holds_objects((tfp_dtype)dtype)) {
-    return FAIL(status, TFP_UNIMPLEMENTED,
-                "tensor '%s' has type number %" PRIu64 "; only numbers and strings can be restored",
-                entry->key, dtype);
-  }
-  struct arena arena = {0};
-  tfp_shape shape;
-  tfp_code code = shape_decode(shape_proto, &arena, &shape, status);
-  if (code == TFP_OK) {
-    code = tensor_describe(tensor, (tfp_dtype)dtype, shape, status);
-  }
-  arena_free(&arena);
-  if (code == TFP_INVALID_ARGUMENT || (code == TFP_OK && tensor->view.count < 0)) {
-    return FAIL(status, TFP_DATA_LOSS, "tensor '%s' has an impossible shape", entry->key);
-  }
-  return code;
-}
-
-/* Describes the tensor, and fills all of `extent` but its file. */
-static tfp_code decode_entry(const tfp_checkpoint *checkpoint, const struct entry *entry,
-                             struct tensor *tensor, struct extent *extent, uint32_t *shard,
-                             tfp_status *status) {
-  struct wire_field fields[ENTRY_SLICES + 1] = {{0}};
-  struct wire wire = wire_open(entry->proto);
-  for (struct wire_field field; wire_next(&wire, &field);) {
-    if (field.number <= ENTRY_SLICES) {
-      fields[field.number] = field;
-    }
-  }
-  if (wire.failed || fields[ENTRY_SHARD].value >= checkpoint->shard_count) {
-    return FAIL(status, TFP_DATA_LOSS, "the entry of tensor '%s' is malformed", entry->key);
-  }
-  if (fields[ENTRY_SLICES].number != 0) {
-    return FAIL(status, TFP_UNIMPLEMENTED,
-                "tensor '%s' is saved in slices, which is not supported; save the model again "
-                "without a partitioner",
-                entry->key);
-  }
-  *shard = (uint32_t)fields[ENTRY_SHARD].value;
-  *extent = (struct extent){NULL, entry->key, fields[ENTRY_OFFSET].value, fields[ENTRY_SIZE].value,
-                            (uint32_t)fields[ENTRY_CRC].value};
-  return describe(entry, fields[ENTRY_DTYPE].value, fields[ENTRY_SHAPE].bytes, tensor, status);
-}
-
-static tfp_code locate(tfp_checkpoint *checkpoint, tfp_bytes key, struct tensor *tensor,
-                       struct extent *extent, tfp_status *status) {
-  const struct entry *entry = map_find(&checkpoint->entries, key.data, key.size);
-  if (entry == NULL) {
-    return FAIL(status, TFP_NOT_FOUND,
-                "checkpoint %s has no tensor '%.*s'; use the one that was saved with this graph",
-                checkpoint->prefix, BYTES_ARGS(key));
-  }
-  uint32_t shard = 0;
-  if (decode_entry(checkpoint, entry, tensor, extent, &shard, status) != TFP_OK) {
-    return index_failure(checkpoint, status);
-  }
-  return shard_file(checkpoint, shard, &extent->file, status);
-}
-
-typedef tfp_code (*element_source)(const struct extent *, struct tensor *, tfp_status *);
-
-static tfp_code get_tensor(tfp_checkpoint *checkpoint, tfp_bytes key, element_source give_elements,
-                           tfp_tensor **result, tfp_status *status) {
-  struct tensor *tensor = tensor_new();
-  if (tensor == NULL) {
-    return status_no_memory(status);
-  }
+/* A saved slice, or the whole tensor if it was saved in one piece. */
+struct piece {
+  struct slice slice;
+  struct tensor tensor; /* described */
   struct extent extent;
-  tfp_code code = locate(checkpoint, key, tensor, &extent, status);
-  if (code == TFP_OK) {
-    code = give_elements(&extent, tensor, status);
+};
+
+typedef tfp_code (*piece_visitor)(struct request *request, struct piece *piece);
+
+static tfp_code inconsistent(const struct request *request) {
+  return FAIL(request->status, TFP_DATA_LOSS,
+              "%s.index contradicts itself on the slices of tensor '%s'; copy or export the model "
+              "again",
+              request->checkpoint->prefix, request->entry->key.data);
+}
+
+static tfp_code visit_piece(struct request *request, const struct entry *entry, struct piece *piece,
+                            piece_visitor visit) {
+  const char *name = request->entry->key.data;
+  int64_t dims[TFP_MAX_RANK];
+  TRY(bundle_describe(request->checkpoint, entry, name, &piece->tensor, request->status));
+  if (piece->tensor.view.dtype != request->whole.view.dtype ||
+      !shape_equal(shape_of(&piece->tensor.view), slice_shape(&piece->slice.view, dims))) {
+    return inconsistent(request);
   }
+  TRY(bundle_locate(request->checkpoint, entry, name, &piece->extent, request->status));
+  return visit(request, piece);
+}
+
+static tfp_code visit_slice(struct request *request, tfp_bytes proto, struct piece *piece,
+                            piece_visitor visit) {
+  if (!slice_decode(proto, shape_of(&request->whole.view), &piece->slice)) {
+    return inconsistent(request);
+  }
+  if (slice_overlap(&piece->slice.view, request->wanted) == 0) {
+    return TFP_OK;
+  }
+  struct text key = {0};
+  slice_key(request->entry->key, &piece->slice.view, &key);
+  const struct entry *entry = map_find(&request->checkpoint->entries, text_string(&key), key.size);
+  bool failed = key.failed;
+  text_free(&key);
+  if (failed || entry == NULL) {
+    return failed ? status_no_memory(request->status) : inconsistent(request);
+  }
+  return visit_piece(request, entry, piece, visit);
+}
+
+/* Those that have some of the wanted elements. */
+static tfp_code visit_pieces(struct request *request, piece_visitor visit) {
+  struct piece piece = {0};
+  tfp_code code = TFP_OK;
+  if (entry_field(request->entry->proto, ENTRY_SLICES).number == 0) {
+    slice_of_all(&piece.slice, shape_of(&request->whole.view));
+    code = visit_piece(request, request->entry, &piece, visit);
+  }
+  struct wire wire = wire_open(request->entry->proto);
+  for (tfp_bytes proto; code == TFP_OK && wire_next_bytes(&wire, ENTRY_SLICES, &proto);) {
+    code = visit_slice(request, proto, &piece, visit);
+  }
+  tensor_clear(&piece.tensor);
+  return code;
+}
+
+static tfp_code count_piece(struct request *request, struct piece *piece) {
+  int64_t count = slice_overlap(&piece->slice.view, request->wanted);
+  if (count > request->result->view.count - request->found) {
+    return inconsistent(request);
+  }
+  request->found += count;
+  return shard_check(&piece->extent, &piece->tensor, request->status);
+}
+
+static tfp_code take_piece(struct request *request, struct piece *piece) {
+  struct tensor *result = request->result;
+  int64_t count = result->view.count;
+  if (piece->tensor.view.count == count && count > 0 &&
+      slice_overlap(&piece->slice.view, request->wanted) == count) {
+    return (request->may_stay_stored ? shard_refer : shard_read)(&piece->extent, result,
+                                                                 request->status);
+  }
+  TRY(shard_read(&piece->extent, &piece->tensor, request->status));
+  if (result->buffer == NULL) {
+    TRY(tensor_allocate(result, request->status));
+    /* A damaged index could name one slice twice and leave another out. */
+    if (count > 0 && dtype_is_plain(result->view.dtype)) {
+      memset(result->view.data, 0, tensor_bytes(result));
+    }
+  }
+  return slice_copy(result, request->wanted, &piece->tensor, &piece->slice.view, request->status);
+}
+
+static tfp_code fulfil(struct request *request, const tfp_slice *wanted) {
+  const char *name = request->entry->key.data;
+  tfp_shape whole = shape_of(&request->whole.view);
+  if (!slice_is_valid(wanted)) {
+    return FAIL(request->status, TFP_INVALID_ARGUMENT, "the slice of '%s' is out of bounds", name);
+  }
+  if (!shape_equal(whole, (tfp_shape){wanted->rank, wanted->whole})) {
+    return FAIL(request->status, TFP_INVALID_ARGUMENT, "%s was saved with shape %s, not %s", name,
+                shape_text(whole).text, shape_text((tfp_shape){wanted->rank, wanted->whole}).text);
+  }
+  int64_t dims[TFP_MAX_RANK];
+  request->wanted = wanted;
+  TRY(tensor_describe(request->result, request->whole.view.dtype, slice_shape(wanted, dims),
+                      request->status));
+  TRY(visit_pieces(request, count_piece));
+  if (request->found < request->result->view.count) {
+    return FAIL(request->status, TFP_INVALID_ARGUMENT,
+                "checkpoint %s has only some slices of tensor '%s'; merge all of its parts",
+                request->checkpoint->prefix, name);
+  }
+  TRY(visit_pieces(request, take_piece));
+  return request->result->buffer != NULL ? TFP_OK
+                                         : tensor_allocate(request->result, request->status);
+}
+
+static tfp_code get_tensor(struct request request, tfp_bytes key, const tfp_slice *wanted,
+                           tfp_tensor **tensor) {
+  TRY(bundle_find(request.checkpoint, key, &request.entry, request.status));
+  request.result = tensor_new();
+  tfp_code code = request.result == NULL
+                      ? status_no_memory(request.status)
+                      : bundle_describe(request.checkpoint, request.entry, request.entry->key.data,
+                                        &request.whole, request.status);
+  if (code == TFP_OK) {
+    struct slice all;
+    slice_of_all(&all, shape_of(&request.whole.view));
+    code = fulfil(&request, wanted != NULL ? wanted : &all.view);
+  }
+  tensor_clear(&request.whole);
   if (code != TFP_OK) {
-    tensor_delete(tensor);
+    tensor_delete(request.result);
     return code;
   }
-  *result = &tensor->view;
+  *tensor = &request.result->view;
   return TFP_OK;
 }
 
 static tfp_code checkpoint_read(tfp_checkpoint *checkpoint, tfp_bytes key, tfp_tensor **tensor,
                                 tfp_status *status) {
-  return get_tensor(checkpoint, key, shard_read, tensor, status);
+  return get_tensor((struct request){checkpoint, .status = status}, key, NULL, tensor);
+}
+
+static tfp_code checkpoint_refer_slice(tfp_checkpoint *checkpoint, tfp_bytes key,
+                                       const tfp_slice *slice, tfp_tensor **tensor,
+                                       tfp_status *status) {
+  return get_tensor((struct request){checkpoint, .may_stay_stored = true, .status = status}, key,
+                    slice, tensor);
 }
 
 static tfp_code checkpoint_refer(tfp_checkpoint *checkpoint, tfp_bytes key, tfp_tensor **tensor,
                                  tfp_status *status) {
-  return get_tensor(checkpoint, key, shard_refer, tensor, status);
+  return checkpoint_refer_slice(checkpoint, key, NULL, tensor, status);
 }
 
 const tfp_checkpoint_services checkpoint_services = {
@@ -268,4 +178,7 @@ const tfp_checkpoint_services checkpoint_services = {
     .close = checkpoint_close,
     .read = checkpoint_read,
     .refer = checkpoint_refer,
+    .refer_slice = checkpoint_refer_slice,
+    .save = checkpoint_save,
+    .merge = checkpoint_merge,
 };

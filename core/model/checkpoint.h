@@ -1,4 +1,4 @@
-/* Reading checkpoints in TensorFlow's bundle format. */
+/* Checkpoints in TensorFlow's bundle format. */
 #ifndef CORE_MODEL_CHECKPOINT_H
 #define CORE_MODEL_CHECKPOINT_H
 

@@ -28,8 +28,7 @@ static tfp_code check_crc(const struct extent *extent, uint32_t crc, tfp_status 
   return TFP_OK;
 }
 
-static tfp_code check_extent(const struct extent *extent, const struct tensor *tensor,
-                             tfp_status *status) {
+tfp_code shard_check(const struct extent *extent, const struct tensor *tensor, tfp_status *status) {
   uint64_t file_size = vfs_info(extent->file)->size;
   if (extent->offset > file_size || extent->size > file_size - extent->offset) {
     return FAIL(status, TFP_OUT_OF_RANGE,
@@ -115,7 +114,7 @@ static tfp_code read_strings(const struct extent *extent, struct tensor *tensor,
 }
 
 tfp_code shard_read(const struct extent *extent, struct tensor *tensor, tfp_status *status) {
-  TRY(check_extent(extent, tensor, status));
+  TRY(shard_check(extent, tensor, status));
   TRY(tensor_allocate(tensor, status));
   return tensor->view.dtype == TFP_STRING ? read_strings(extent, tensor, status)
                                           : read_plain(extent, tensor->view.data, status);
@@ -146,7 +145,7 @@ tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_sta
       file->size <= SMALL_FILE_BYTES || (file->flags & TFP_FILE_READ_ONCE) != 0) {
     return shard_read(extent, tensor, status);
   }
-  TRY(check_extent(extent, tensor, status));
+  TRY(shard_check(extent, tensor, status));
   size_t key_size = strlen(extent->key) + 1;
   struct kept_extent *kept = malloc(sizeof *kept + key_size);
   if (kept == NULL) {
@@ -162,4 +161,39 @@ tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_sta
   }
   tensor_attach(tensor, buffer);
   return TFP_OK;
+}
+
+/* Returns the checksum. */
+static uint32_t encode_strings(const struct tensor *tensor, struct text *out) {
+  const tfp_string *strings = tensor->view.data;
+  uint32_t crc = 0;
+  for (int64_t i = 0; i < tensor->view.count; i++) {
+    uint64_t length = string_view(&strings[i]).size;
+    wire_put_varint(out, length);
+    crc = crc32c_extend(crc, &length, length > UINT32_MAX ? 8 : 4);
+  }
+  size_t lengths_end = out->size;
+  text_append(out, &(uint32_t){crc32c_mask(crc)}, sizeof crc);
+  for (int64_t i = 0; i < tensor->view.count; i++) {
+    tfp_bytes string = string_view(&strings[i]);
+    text_append(out, string.data, string.size);
+  }
+  return out->failed ? 0 : crc32c_extend(crc, out->data + lengths_end, out->size - lengths_end);
+}
+
+tfp_code shard_write(tfp_writer *file, const struct tensor *tensor, struct extent *extent,
+                     tfp_status *status) {
+  if (tensor->view.dtype != TFP_STRING) {
+    extent->size = tensor_bytes(tensor);
+    extent->masked_crc = crc32c_mask(crc32c_extend(0, tensor->view.data, extent->size));
+    return extent->size == 0 ? TFP_OK
+                             : vfs_writer_append(file, tensor->view.data, extent->size, status);
+  }
+  struct text bytes = {0};
+  extent->masked_crc = crc32c_mask(encode_strings(tensor, &bytes));
+  extent->size = bytes.size;
+  tfp_code code = bytes.failed ? status_no_memory(status)
+                               : vfs_writer_append(file, bytes.data, bytes.size, status);
+  text_free(&bytes);
+  return code;
 }

@@ -22,4 +22,11 @@ tfp_code shard_read(const struct extent *extent, struct tensor *tensor, tfp_stat
 /* Makes it a stored tensor that keeps the file open, unless reading it now is better. */
 tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_status *status);
 
+/* What the two check before they read. */
+tfp_code shard_check(const struct extent *extent, const struct tensor *tensor, tfp_status *status);
+
+/* Appends the elements of a tensor in host memory, and sets the extent's size and checksum. */
+tfp_code shard_write(tfp_writer *file, const struct tensor *tensor, struct extent *extent,
+                     tfp_status *status);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "graph/wire.h"
 #include "model/crc32c.h"
+#include "model/snappy.h"
 
 #define TABLE_MAGIC UINT64_C(0xdb4775248b80fb57)
 
@@ -12,11 +13,13 @@ enum {
   UNCOMPRESSED = 0,
   SNAPPY = 1,
   /* Writers spell out every sixteenth key, so theirs stay well below this. */
-  MAX_KEY_EXPANSION = 64
+  MAX_KEY_EXPANSION = 64,
+  WRITTEN_BLOCK_SIZE = 64 * 1024
 };
 
 struct table {
   tfp_bytes file;
+  struct arena *arena;
   /* Blocks follow one another, so that none is visited twice. */
   uint64_t next_block;
   table_visitor visit;
@@ -47,12 +50,15 @@ static tfp_code find_block(tfp_bytes file, struct wire *handle, tfp_bytes *block
   if (crc32c_mask(crc32c_extend(0, block->data, size + 1)) != load_uint32(block->data + size + 1)) {
     return FAIL(status, TFP_DATA_LOSS, "a block has the wrong checksum (CRC32C)");
   }
-  if (block->data[size] == SNAPPY) {
-    return FAIL(status, TFP_UNIMPLEMENTED,
-                "it is compressed with Snappy, which is not supported; save the model again with "
-                "TensorFlow 2");
+  return TFP_OK;
+}
+
+static tfp_code unpack_block(tfp_bytes *block, struct arena *arena, tfp_status *status) {
+  char compression = block->data[block->size];
+  if (compression == SNAPPY) {
+    return snappy_expand(block, arena, status);
   }
-  return block->data[size] == UNCOMPRESSED ? TFP_OK : malformed(status);
+  return compression == UNCOMPRESSED ? TFP_OK : malformed(status);
 }
 
 /* Turns the previous key into the next one, which may begin with a part of it. */
@@ -117,10 +123,12 @@ static tfp_code visit_data_block(void *context, tfp_bytes last_key, tfp_bytes ha
     return malformed(status);
   }
   table->next_block = offset + block.size + TRAILER_SIZE;
+  TRY(unpack_block(&block, table->arena, status));
   return walk_block(block, table->visit, table->context, status);
 }
 
-tfp_code table_walk(tfp_bytes file, table_visitor visit, void *context, tfp_status *status) {
+tfp_code table_walk(tfp_bytes file, struct arena *arena, table_visitor visit, void *context,
+                    tfp_status *status) {
   const uint64_t magic = TABLE_MAGIC;
   if (file.size < FOOTER_SIZE ||
       memcmp(file.data + file.size - sizeof magic, &magic, sizeof magic) != 0) {
@@ -134,6 +142,59 @@ tfp_code table_walk(tfp_bytes file, table_visitor visit, void *context, tfp_stat
   wire_varint(&footer, &unused);
   tfp_bytes index;
   TRY(find_block(file, &footer, &index, status));
-  struct table table = {file, 0, visit, context};
+  TRY(unpack_block(&index, arena, status));
+  struct table table = {file, arena, 0, visit, context};
   return walk_block(index, visit_data_block, &table, status);
+}
+
+/* Every key is spelled out, so a search may start at any entry. */
+static void put_entry(struct table_block *block, tfp_bytes key, tfp_bytes value) {
+  text_append(&block->starts, &(uint32_t){(uint32_t)block->entries.size}, sizeof(uint32_t));
+  wire_put_varint(&block->entries, 0);
+  wire_put_varint(&block->entries, key.size);
+  wire_put_varint(&block->entries, value.size);
+  text_append(&block->entries, key.data, key.size);
+  text_append(&block->entries, value.data, value.size);
+}
+
+/* Moves the block into the file, and appends its offset and size to `handle`. */
+static void put_block(struct text *file, struct table_block *block, struct text *handle) {
+  if (block->starts.size == 0) {
+    text_append(&block->starts, &(uint32_t){0}, sizeof(uint32_t));
+  }
+  struct text *bytes = &block->entries;
+  text_append(bytes, block->starts.data, block->starts.size);
+  text_append(bytes, &(uint32_t){(uint32_t)(block->starts.size / sizeof(uint32_t))},
+              sizeof(uint32_t));
+  wire_put_varint(handle, file->size);
+  wire_put_varint(handle, bytes->size);
+  text_append(bytes, &(char){UNCOMPRESSED}, 1);
+  text_append(bytes, &(uint32_t){crc32c_mask(crc32c_extend(0, bytes->data, bytes->size))},
+              sizeof(uint32_t));
+  text_append(file, bytes->data, bytes->size);
+  file->failed = file->failed || bytes->failed || block->starts.failed || handle->failed;
+  text_free(&block->entries);
+  text_free(&block->starts);
+}
+
+void table_add(struct table_writer *writer, tfp_bytes key, tfp_bytes value, bool is_last) {
+  put_entry(&writer->block, key, value);
+  if (is_last || writer->block.entries.size >= WRITTEN_BLOCK_SIZE) {
+    struct text handle = {0};
+    put_block(&writer->file, &writer->block, &handle);
+    put_entry(&writer->index, key, (tfp_bytes){handle.data, handle.size});
+    text_free(&handle);
+  }
+}
+
+void table_finish(struct table_writer *writer) {
+  const uint64_t magic = TABLE_MAGIC;
+  struct text handles = {0};
+  put_block(&writer->file, &writer->block, &handles);
+  put_block(&writer->file, &writer->index, &handles);
+  text_append(&writer->file, handles.data, handles.size);
+  text_append(&writer->file, (const char[FOOTER_SIZE]){0},
+              FOOTER_SIZE - sizeof magic - handles.size);
+  text_append(&writer->file, &magic, sizeof magic);
+  text_free(&handles);
 }

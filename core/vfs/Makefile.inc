@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+  %D%/replacement.c %D%/replacement.h \
   %D%/paths.c \
   %D%/reader.c \
   %D%/route.c %D%/route.h \

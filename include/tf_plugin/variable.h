@@ -30,6 +30,22 @@ typedef struct tfp_variable_services {
 /* An open checkpoint in TensorFlow's bundle format. */
 typedef struct tfp_checkpoint tfp_checkpoint;
 
+/* A box within a tensor of shape `whole`. Each array has `rank` elements. A size of
+ * TFP_UNKNOWN_SIZE, with a start of 0, takes all of that dimension. */
+typedef struct tfp_slice {
+  int32_t rank;
+  const int64_t *whole;
+  const int64_t *starts;
+  const int64_t *sizes;
+} tfp_slice;
+
+/* Something to save: all of `key`, or the slice of it that a partitioned variable holds. */
+typedef struct tfp_saved_tensor {
+  tfp_bytes key;
+  const tfp_tensor *tensor; /* numbers or strings, in host memory */
+  const tfp_slice *slice;   /* or NULL */
+} tfp_saved_tensor;
+
 typedef struct tfp_checkpoint_services {
   uint32_t struct_size;
   /* Reads and checks the index `prefix`.index. NOT_FOUND; DATA_LOSS. */
@@ -44,8 +60,20 @@ typedef struct tfp_checkpoint_services {
    * Pass it to nothing but `set_output`, a variable's `assign`, and `release`. */
   tfp_code (*refer)(tfp_checkpoint *checkpoint, tfp_bytes key, tfp_tensor **tensor,
                     tfp_status *status);
+  /* Like `refer`, for a slice, however the tensor was divided when it was saved. INVALID_ARGUMENT
+   * if it has another shape, or some of the slice was not saved. */
+  tfp_code (*refer_slice)(tfp_checkpoint *checkpoint, tfp_bytes key, const tfp_slice *slice,
+                          tfp_tensor **tensor, tfp_status *status);
+
+  /* Writes `prefix`.index and one data file, making their folder if need be. Files of those names
+   * are replaced only once both are complete. INVALID_ARGUMENT if a key is empty or comes twice. */
+  tfp_code (*save)(const char *prefix, const tfp_saved_tensor *tensors, int32_t count,
+                   tfp_status *status);
+  /* Makes one checkpoint of several. It takes over their data files and removes their indexes. */
+  tfp_code (*merge)(const char *prefix, const char *const *parts, int32_t count,
+                    tfp_status *status);
 } tfp_checkpoint_services;
-#define TFP_CHECKPOINT_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_checkpoint_services, refer)
+#define TFP_CHECKPOINT_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_checkpoint_services, merge)
 
 #ifdef __cplusplus
 }

@@ -213,6 +213,19 @@ static void a_temporary_variable_is_new_in_each_run(void **state) {
   assert_tensor(fetch(OP("IsVariableInitialized", IN(variable))), BOOLS(SCALAR, 0));
 }
 
+static void references_are_updated_in_place(void **state) {
+  (void)state;
+  TF_Output counter = OP("VariableV2", ATTR_TYPE("dtype", TF_INT32), ATTR_SHAPE("shape", SCALAR));
+  TF_Output stored = store(counter, constant(I32(SCALAR, 1)));
+  TF_Output added = OP("AssignAdd", IN(stored), CONSTANT(I32(SCALAR, 5)));
+  assert_tensor(fetch(OP("AssignSub", IN(added), CONSTANT(I32(SCALAR, 2)))), I32(SCALAR, 4));
+  TF_Output next = OP("CountUpTo", IN(counter), ATTR_INT("limit", 6));
+  assert_tensor(fetch(next), I32(SCALAR, 4));
+  assert_tensor(fetch(next), I32(SCALAR, 5));
+  assert_error(TRY_FETCH(next).status, TF_OUT_OF_RANGE, "limit of 6");
+  assert_tensor(fetch(counter), I32(SCALAR, 6));
+}
+
 static TF_Output enter(TF_Output data, const char *frame) {
   return OP("Enter", IN(data), ATTR_STRING("frame_name", frame));
 }
@@ -239,6 +252,7 @@ int main(void) {
       TEST(a_fed_variable_can_be_read_but_not_assigned),
       TEST(references_pass_through_switches_and_merges),
       TEST(a_temporary_variable_is_new_in_each_run),
+      TEST(references_are_updated_in_place),
       TEST(values_stay_in_their_frames),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -92,6 +92,11 @@ static void branches_loops_and_strings(void **state) {
   check_model((struct subject){"branches", 4});
 }
 
+static void loops_drawn_as_cycles(void **state) {
+  (void)state;
+  check_model((struct subject){"frames", 4});
+}
+
 static TF_Tensor *call(tfp_model *model, const char *signature, TF_Tensor *input) {
   TF_Status *status = test_status();
   TF_Tensor *output;
@@ -151,7 +156,7 @@ int main(void) {
       TEST(convolutional_network),        TEST(attention_block),
       TEST(bidirectional_lstm),           TEST(branches_loops_and_strings),
       TEST(runs_see_assignments),         TEST(a_variable_can_be_updated_before_it_is_read),
-      TEST(the_example_knows_its_sample),
+      TEST(the_example_knows_its_sample), TEST(loops_drawn_as_cycles),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

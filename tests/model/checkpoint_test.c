@@ -55,7 +55,9 @@ static void seal(char *block, size_t size) {
 /* Moves the entries into the file as a block, and appends its handle. */
 static void put_block(struct text *file, struct text *entries, char compression,
                       struct text *handle) {
-  text_append(entries, (const uint32_t[]){0, 1}, 8);
+  if (compression == 0) {
+    text_append(entries, (const uint32_t[]){0, 1}, 8);
+  }
   size_t offset = file->size;
   wire_put_varint(handle, offset);
   wire_put_varint(handle, entries->size);
@@ -92,7 +94,9 @@ static const char *walk(struct text *blocks, int count, char compression, int re
   text_append(&file, footer.data, footer.size);
 
   struct text listing = {0};
-  table_walk((tfp_bytes){file.data, file.size}, list_entry, &listing, api_status(status));
+  struct arena arena = {0};
+  table_walk((tfp_bytes){file.data, file.size}, &arena, list_entry, &listing, api_status(status));
+  arena_free(&arena);
   const char *result = test_format("%s", text_string(&listing));
   text_free(&listing);
   text_free(&footer);
@@ -129,8 +133,23 @@ static void hostile_tables_are_refused(void **state) {
   walk(&block, 1, 0, 1, status);
   assert_error(status, TF_DATA_LOSS, "malformed");
 
+  text_append(&block, "\xff\xff\xff\x7f", 4);
   walk(&block, 1, 1, 1, status);
-  assert_error(status, TF_UNIMPLEMENTED, "Snappy");
+  assert_error(status, TF_DATA_LOSS, "Snappy");
+}
+
+static void blocks_may_be_compressed_with_snappy(void **state) {
+  (void)state;
+  /* 20 bytes: five as they are, seven that repeat the last one, and eight more as they are. */
+  static const char packed[] = "\x14"
+                               "\x10\0\x01\x08kv"
+                               "\x0d\x01"
+                               "\x1c\0\0\0\0\x01\0\0\0";
+  struct text block = {0};
+  text_append(&block, packed, sizeof packed - 1);
+  TF_Status *status = test_status();
+  assert_string_equal(walk(&block, 1, 1, 1, status), "k=vvvvvvvv ");
+  assert_ok(status);
 }
 
 static void close_checkpoint(void *checkpoint) {
@@ -213,7 +232,7 @@ static void what_cannot_be_read_is_named(void **state) {
   assert_null(try_read(checkpoint, "", status));
   assert_error(status, TF_NOT_FOUND, "no tensor ''");
   assert_null(try_read(checkpoint, "sliced", status));
-  assert_error(status, TF_UNIMPLEMENTED, "slices");
+  assert_error(status, TF_INVALID_ARGUMENT, "only some slices");
 }
 
 static void a_reference_outlives_its_checkpoint(void **state) {
@@ -299,10 +318,11 @@ static void mutated_indexes_do_no_harm(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(checksums_follow_the_definition),    TEST(tables_have_many_blocks_and_shared_prefixes),
-      TEST(hostile_tables_are_refused),         TEST(every_type_is_read_from_both_shards),
-      TEST(what_cannot_be_read_is_named),       TEST(a_reference_outlives_its_checkpoint),
-      TEST(any_damaged_byte_of_a_tensor_shows), TEST(mutated_indexes_do_no_harm),
+      TEST(checksums_follow_the_definition),     TEST(tables_have_many_blocks_and_shared_prefixes),
+      TEST(hostile_tables_are_refused),          TEST(blocks_may_be_compressed_with_snappy),
+      TEST(every_type_is_read_from_both_shards), TEST(what_cannot_be_read_is_named),
+      TEST(a_reference_outlives_its_checkpoint), TEST(any_damaged_byte_of_a_tensor_shows),
+      TEST(mutated_indexes_do_no_harm),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

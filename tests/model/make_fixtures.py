@@ -1,12 +1,13 @@
 """Writes the models, checkpoints and .npy files under data/, with TensorFlow's answers.
 
-    python make_fixtures.py
+    python make_fixtures.py [NAME...]
 
 Needs TensorFlow 2.19. Case N of a model is cases/N.in.NAME.npy and cases/N.out.NAME.npy.
 """
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import keras
@@ -241,6 +242,54 @@ def legacy():
     save("legacy/variables/variables", {"scale": np.float32(3)})
 
 
+def frames():
+    """TensorFlow 1's loops, inside each other and inside branches, on reference variables."""
+    v1.disable_control_flow_v2()
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [None, 3], "x")
+        n = v1.placeholder(tf.int32, [], "n")
+        weights = v1.Variable(normal(3, 3), use_resource=False)
+
+        def step(t, state, states):
+            def repeat():
+                return tf.while_loop(
+                    lambda j, _: j < t,
+                    lambda j, s: (j + 1, tf.tanh(s @ weights)),
+                    (0, state),
+                )[1]
+
+            state = tf.cond(t % 2 > 0, repeat, lambda: state + x[t])
+            return t + 1, state, states.write(t, state[0])
+
+        rows = tf.shape(x)[0]
+        start = 0, tf.zeros([1, 3]), tf.TensorArray(tf.float32, rows)
+        states = tf.while_loop(lambda t, *_: t < rows, step, start)[2].stack()
+        grown = tf.while_loop(
+            lambda v: tf.size(v) < n,
+            lambda v: [tf.concat([v, v * 2], 0)],
+            [tf.ones([1])],
+            [tf.TensorShape([None])],
+        )[0]
+        cases = [(n < 1, lambda: -x), (n < 4, lambda: x @ weights)]
+        chosen = tf.case(cases, lambda: tf.map_fn(tf.reduce_max, x))
+        session.run(weights.initializer)
+        outputs = {"states": states, "grown": grown, "chosen": chosen}
+        builder = v1.saved_model.Builder("frames")
+        signature = v1.saved_model.predict_signature_def({"x": x, "n": n}, outputs)
+        builder.add_meta_graph_and_variables(
+            session, ["serve"], {"serving_default": signature}, saver=v1.train.Saver()
+        )
+        builder.save()
+        os.mkdir("frames/cases")
+        for number, (count, limit) in enumerate([(1, 0), (4, 3), (5, 9), (4, 1)]):
+            inputs = {"x": normal(count, 3), "n": np.int32(limit)}
+            answers = session.run(outputs, {x: inputs["x"], n: limit})
+            for side, values in ("in", inputs), ("out", answers):
+                for key, value in values.items():
+                    np.save(f"frames/cases/{number}.{side}.{key}.npy", value)
+    v1.enable_control_flow_v2()
+
+
 def echo():
     """For each type, a signature of that name which returns its input."""
     model = saved_model_pb2.SavedModel(saved_model_schema_version=1)
@@ -326,8 +375,9 @@ def arrays():
 
 if __name__ == "__main__":
     data = Path(__file__).with_name("data")
-    shutil.rmtree(data, ignore_errors=True)
-    data.mkdir()
+    for name in sys.argv[1:] or ["."]:
+        shutil.rmtree(data / name, ignore_errors=True)
+    data.mkdir(exist_ok=True)
     os.chdir(data)
     keras.utils.set_random_seed(0)
     for make in (
@@ -337,8 +387,10 @@ if __name__ == "__main__":
         branches,
         updating,
         legacy,
+        frames,
         echo,
         checkpoint,
         arrays,
     ):
-        make()
+        if make.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            make()

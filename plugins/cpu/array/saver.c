@@ -1,11 +1,13 @@
-/* RestoreV2, and the string ops with which a saver's graph names its files. */
+/* The ops that read and write checkpoints, and the string ops with which a saver's graph names its
+ * files. */
 #include "cpu/array/arguments.h"
-#include "cpu/array/copy.h"
+
 #include "cpu/array/families.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tf_plugin/filesystem.h>
 
 static tfp_bytes string_at(const tfp_tensor *tensor, int64_t index) {
   return host->tensor->string_view((const tfp_string *)tensor->data + index);
@@ -27,6 +29,8 @@ struct saved_slice {
   struct partial_shape whole;
   struct partial_shape part;
   int64_t starts[TFP_MAX_RANK];
+  int64_t sizes[TFP_MAX_RANK]; /* as in tfp_slice */
+  tfp_slice view;
 };
 
 /* Advances past a size and the character after it, if that is `follower`. */
@@ -46,7 +50,7 @@ static bool take_extent(const char **text, char follower, int64_t dim, int64_t *
   if ((*text)[0] == '-' && (*text)[1] == follower) {
     *text += 2;
     *start = 0;
-    *length = dim;
+    *length = TFP_UNKNOWN_SIZE;
     return true;
   }
   return take_size(text, ',', start) && take_size(text, follower, length) && *length > 0 &&
@@ -64,8 +68,10 @@ static tfp_code parse_slice(tfp_call *call, const char *text, struct saved_slice
   bool valid = rank > 0;
   for (int32_t i = 0; valid && i < rank; i++) {
     valid = take_extent(&rest, i + 1 < rank ? ':' : '\0', slice->whole.dims[i], &slice->starts[i],
-                        &slice->part.dims[i]);
+                        &slice->sizes[i]);
+    slice->part.dims[i] = valid && slice->sizes[i] >= 0 ? slice->sizes[i] : slice->whole.dims[i];
   }
+  slice->view = (tfp_slice){rank, slice->whole.dims, slice->starts, slice->sizes};
   if (!valid) {
     return INVALID(call, "'%s' is not a shape and a slice within it, such as '4 5 0,2:-'", text);
   }
@@ -79,15 +85,20 @@ static tfp_code slice_at(tfp_call *call, const tfp_tensor *slices, int32_t index
   return parse_slice(call, text, slice);
 }
 
-static tfp_code infer_restore(tfp_call *call) {
+static tfp_code check_names(tfp_call *call, int32_t count) {
   TRY(expect_rank(call, 0, "prefix", 0, 0));
-  tfp_shape one_each = {1, (int64_t[]){call->output_count}};
+  tfp_shape one_each = {1, (int64_t[]){count}};
   if (!shapes_agree(shape_of(call->inputs[1]), one_each) ||
       !shapes_agree(shape_of(call->inputs[2]), one_each)) {
     return INVALID(call, "tensor_names %s and shape_and_slices %s must be as long as dtypes, %s",
                    shape_text(call->inputs[1]).text, shape_text(call->inputs[2]).text,
                    view_text(one_each).text);
   }
+  return TFP_OK;
+}
+
+static tfp_code infer_restore(tfp_call *call) {
+  TRY(check_names(call, call->output_count));
   const tfp_tensor *slices = host->call->input_value(call, 2);
   for (int32_t i = 0; slices != NULL && i < call->output_count; i++) {
     if (string_at(slices, i).size > 0) {
@@ -99,43 +110,23 @@ static tfp_code infer_restore(tfp_call *call) {
   return TFP_OK;
 }
 
-static tfp_code output_slice(tfp_call *call, int32_t index, const tfp_tensor *saved) {
-  struct saved_slice slice;
-  TRY(slice_at(call, call->inputs[2], index, &slice));
-  if (!shapes_agree(shape_view(&slice.whole), shape_of(saved))) {
-    tfp_bytes key = string_at(call->inputs[1], index);
-    return INVALID(call, "%.*s was saved with shape %s, not %s", (int)key.size, key.data,
-                   shape_text(saved).text, view_text(shape_view(&slice.whole)).text);
-  }
-  const tfp_tensor *output;
-  TRY(new_output(call, index, shape_view(&slice.part), &output));
-  if (output->count == 0) {
-    return TFP_OK;
-  }
-  struct region region;
-  region_start(&region, 0, 0);
-  int64_t stride = 1;
-  for (int32_t i = slice.whole.rank - 1; i >= 0; i--) {
-    region.from += slice.starts[i] * stride;
-    region_axis(&region, slice.part.dims[i], region.count, stride);
-    stride *= slice.whole.dims[i];
-  }
-  return copy_region(call, &region, saved->dtype, output->data, saved->data);
-}
-
 static tfp_code restore_one(tfp_call *call, tfp_checkpoint *checkpoint, int32_t index) {
   tfp_bytes key = string_at(call->inputs[1], index);
-  bool is_whole = string_at(call->inputs[2], index).size == 0;
   tfp_tensor *saved;
-  TRY(is_whole ? host->checkpoint->refer(checkpoint, key, &saved, call->status)
-               : host->checkpoint->read(checkpoint, key, &saved, call->status));
+  if (string_at(call->inputs[2], index).size == 0) {
+    TRY(host->checkpoint->refer(checkpoint, key, &saved, call->status));
+  } else {
+    struct saved_slice slice;
+    TRY(slice_at(call, call->inputs[2], index, &slice));
+    TRY(host->checkpoint->refer_slice(checkpoint, key, &slice.view, &saved, call->status));
+  }
   tfp_dtype dtype = call->outputs[index]->dtype;
   tfp_code code;
   if (saved->dtype != dtype) {
     code = INVALID(call, "%.*s was saved as %s, not %s", (int)key.size, key.data,
                    host->tensor->dtype_name(saved->dtype), host->tensor->dtype_name(dtype));
   } else {
-    code = is_whole ? host->call->set_output(call, index, saved) : output_slice(call, index, saved);
+    code = host->call->set_output(call, index, saved);
   }
   host->tensor->release(saved);
   return code;
@@ -152,6 +143,94 @@ static tfp_code run_restore(tfp_call *call) {
   }
   host->checkpoint->close(checkpoint);
   return code;
+}
+
+enum { FIRST_SAVED_INPUT = 3 };
+
+static tfp_code infer_save(tfp_call *call) {
+  return check_names(call, call->input_count - FIRST_SAVED_INPUT);
+}
+
+static tfp_code describe_saved(tfp_call *call, int32_t index, tfp_saved_tensor *saved) {
+  *saved = (tfp_saved_tensor){string_at(call->inputs[1], index),
+                              call->inputs[FIRST_SAVED_INPUT + index]};
+  if (string_at(call->inputs[2], index).size == 0) {
+    return TFP_OK;
+  }
+  struct saved_slice *slice = call_zeroed(call, sizeof *slice);
+  if (slice == NULL) {
+    return TFP_RESOURCE_EXHAUSTED;
+  }
+  saved->slice = &slice->view;
+  return slice_at(call, call->inputs[2], index, slice);
+}
+
+static tfp_code run_save(tfp_call *call) {
+  char *prefix;
+  TRY(text_at(call, call->inputs[0], 0, &prefix));
+  int32_t count = call->input_count - FIRST_SAVED_INPUT;
+  tfp_saved_tensor *tensors = call_zeroed(call, (uint64_t)count * sizeof *tensors);
+  if (tensors == NULL) {
+    return TFP_RESOURCE_EXHAUSTED;
+  }
+  for (int32_t i = 0; i < count; i++) {
+    TRY(describe_saved(call, i, &tensors[i]));
+  }
+  return host->checkpoint->save(prefix, tensors, count, call->status);
+}
+
+static tfp_code infer_merge(tfp_call *call) {
+  TRY(expect_rank(call, 0, "checkpoint_prefixes", 1, 1));
+  return expect_rank(call, 1, "destination_prefix", 0, 0);
+}
+
+static tfp_code collect_part(tfp_call *call, int64_t index, char **parts, int32_t *count) {
+  TRY(text_at(call, call->inputs[0], index, &parts[*count]));
+  tfp_checkpoint *checkpoint = NULL;
+  tfp_code code = host->checkpoint->open(parts[*count], &checkpoint, call->status);
+  host->checkpoint->close(checkpoint);
+  if (code != TFP_NOT_FOUND) {
+    ++*count;
+    return code;
+  }
+  if (attr_int(call->attrs, "allow_missing_files") == 0) {
+    return INVALID(call, "%s, and allow_missing_files is false",
+                   host->status_message(call->status));
+  }
+  forget_failure(call->status);
+  return TFP_OK;
+}
+
+/* A folder that still holds anything stays. */
+static void remove_folder_of(tfp_call *call, char *prefix) {
+  char *slash = strrchr(prefix, '/');
+  if (slash != NULL) {
+    *slash = '\0';
+    host->file->remove_directory(prefix, call->status);
+    forget_failure(call->status);
+  }
+}
+
+static tfp_code run_merge(tfp_call *call) {
+  char *prefix;
+  TRY(text_at(call, call->inputs[1], 0, &prefix));
+  int64_t given = call->inputs[0]->count;
+  char **parts = call_zeroed(call, (uint64_t)(given + 1) * sizeof *parts);
+  if (parts == NULL) {
+    return TFP_RESOURCE_EXHAUSTED;
+  }
+  int32_t count = 0;
+  for (int64_t i = 0; i < given; i++) {
+    TRY(collect_part(call, i, parts, &count));
+  }
+  if (count == 0) {
+    return INVALID(call, "none of the %" PRId64 " checkpoints to merge exists", given);
+  }
+  TRY(host->checkpoint->merge(prefix, (const char *const *)parts, count, call->status));
+  for (int32_t i = 0; attr_int(call->attrs, "delete_old_dirs") != 0 && i < count; i++) {
+    remove_folder_of(call, parts[i]);
+  }
+  return TFP_OK;
 }
 
 static tfp_code write_joined(tfp_call *call, int64_t index, const tfp_bytes *parts, int32_t count,
@@ -224,6 +303,13 @@ static const struct cpu_op ops[] = {
             "tensors: dtypes", "dtypes: list(type) >= 1"),
      .op.flags = TFP_OP_STATEFUL, .op.infer = infer_restore,
      .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.run = run_restore},
+    {CPU_OP("SaveV2",
+            "prefix: string; tensor_names: string; shape_and_slices: string; tensors: dtypes", NULL,
+            "dtypes: list(type) >= 1"),
+     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_save, .kernel.run = run_save},
+    {CPU_OP("MergeV2Checkpoints", "checkpoint_prefixes: string; destination_prefix: string", NULL,
+            "delete_old_dirs: bool = true; allow_missing_files: bool = false"),
+     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_merge, .kernel.run = run_merge},
     {CPU_OP("StringJoin", "inputs: N * string", "output: string",
             "N: int >= 0; separator: string = ''"),
      .op.infer = infer_string_join, .kernel.run = run_string_join},

@@ -1,4 +1,5 @@
 /* Additions with their own rules for shapes: of a bias, of a list, and to a variable. */
+#include "cpu/array/arguments.h"
 #include "cpu/array/list.h"
 #include "elementwise.h"
 #include "families.h"
@@ -100,6 +101,44 @@ static tfp_code run_update(tfp_call *call) {
       .op.flags = TFP_OP_STATEFUL, .kernel.type_attr = "dtype",                                    \
       ELEMENTWISE_WITH(NULL, plan_pair, run_update, NUMBER_TYPES, function)
 
+static tfp_code infer_reference_update(tfp_call *call) {
+  return call->output_count == 0 ? TFP_OK : infer_like_input(call);
+}
+
+#define UPDATE_REFERENCE(name, function)                                                           \
+  CPU_OP(name, "ref: Ref(T); value: T", "output_ref: Ref(T)",                                      \
+         "T: numbertype; use_locking: bool = false"),                                              \
+      .op.flags = TFP_OP_STATEFUL | TFP_OP_TAKES_VARIABLES,                                        \
+      ELEMENTWISE_WITH(infer_reference_update, plan_pair, run_update, NUMBER_TYPES, function)
+
+static tfp_code count_up(void *context, const tfp_tensor *counter, tfp_status *status) {
+  const tfp_call *call = context;
+  const tfp_tensor *output = call->outputs[0];
+  if (counter->rank != 0 || counter->dtype != output->dtype) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the counter must be a scalar of %s, not %s %s",
+                host->tensor->dtype_name(output->dtype), host->tensor->dtype_name(counter->dtype),
+                shape_text(counter).text);
+  }
+  int64_t count = index_at(counter, 0);
+  int64_t limit =
+      min_i64(attr_int(call->attrs, "limit"), counter->dtype == TFP_INT32 ? INT32_MAX : INT64_MAX);
+  if (count >= limit) {
+    return FAIL(status, TFP_OUT_OF_RANGE, "the counter has reached its limit of %" PRId64, limit);
+  }
+  index_set(output, 0, count);
+  index_set(counter, 0, count + 1);
+  return TFP_OK;
+}
+
+static tfp_code run_count_up(tfp_call *call) {
+  return host->variable->edit(call->inputs[0], count_up, call, call->status);
+}
+
+#define COUNT_UP(name, input, more_flags)                                                          \
+  CPU_OP(name, input, "output: T", "limit: int; T: {int32, int64}"),                               \
+      .op.flags = TFP_OP_STATEFUL | (more_flags), .op.infer = infer_scalars,                       \
+      .kernel.run = run_count_up
+
 static const struct cpu_op ops[] = {
     {CPU_OP("AddN", "inputs: N * T", "sum: T", "N: int >= 1; T: {numbertype, variant}"),
      .op.flags = TFP_OP_COMMUTATIVE,
@@ -107,6 +146,10 @@ static const struct cpu_op ops[] = {
                       &add_function)},
     {UPDATE("AssignAddVariableOp", &add_function)},
     {UPDATE("AssignSubVariableOp", &subtract_function)},
+    {UPDATE_REFERENCE("AssignAdd", &add_function)},
+    {UPDATE_REFERENCE("AssignSub", &subtract_function)},
+    {COUNT_UP("CountUpTo", "ref: Ref(T)", TFP_OP_TAKES_VARIABLES)},
+    {COUNT_UP("ResourceCountUpTo", "resource: resource", 0)},
     {CPU_OP("BiasAdd", "value: T; bias: T", "output: T",
             "T: numbertype; data_format: {'NHWC', 'NCHW'} = 'NHWC'"),
      ELEMENTWISE_WITH(infer_bias_add, plan_bias_add, run_elementwise, NUMBER_TYPES, &add_function)},

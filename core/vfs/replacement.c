@@ -1,0 +1,64 @@
+#include "vfs/replacement.h"
+
+#include <inttypes.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+tfp_code replacement_open(struct replacement *file, const char *uri, tfp_status *status) {
+  uint32_t abilities = 0;
+  TRY(vfs_abilities(uri, &abilities, status));
+  file->uri = strdup(uri);
+  if (file->uri == NULL) {
+    return status_no_memory(status);
+  }
+  if ((abilities & TFP_FILESYSTEM_ATOMIC_WRITE) != 0) {
+    return vfs_writer_open(uri, TFP_WRITE_REPLACE, &file->writer, status);
+  }
+  uint64_t nonce = 0;
+  if (getentropy(&nonce, sizeof nonce) != 0) {
+    return FAIL(status, TFP_UNAVAILABLE, "the system has no random number to name a file with");
+  }
+  if (asprintf(&file->temporary, "%s.tmp-%016" PRIx64, uri, nonce) < 0) {
+    file->temporary = NULL;
+    return status_no_memory(status);
+  }
+  return vfs_writer_open(file->temporary, TFP_WRITE_REPLACE, &file->writer, status);
+}
+
+static tfp_code close_writer(struct replacement *file, tfp_status *status) {
+  tfp_writer *writer = file->writer;
+  file->writer = NULL;
+  return vfs_writer_close(writer, status);
+}
+
+tfp_code replacement_finish(struct replacement *file, tfp_status *status) {
+  TRY(vfs_writer_sync(file->writer, status));
+  return file->temporary == NULL ? TFP_OK : close_writer(file, status);
+}
+
+tfp_code replacement_commit(struct replacement *file, tfp_status *status) {
+  if (file->temporary == NULL) {
+    return close_writer(file, status);
+  }
+  TRY(vfs_rename(file->temporary, file->uri, status));
+  free(file->temporary);
+  file->temporary = NULL;
+  return TFP_OK;
+}
+
+void replacement_free(struct replacement *file) {
+  if (file->writer != NULL) {
+    vfs_writer_discard(file->writer);
+  }
+  if (file->temporary != NULL) {
+    tfp_status ignored = {0};
+    vfs_remove_file(file->temporary, &ignored);
+    status_clear(&ignored);
+  }
+  free(file->temporary);
+  free(file->uri);
+  *file = (struct replacement){0};
+}
