@@ -50,7 +50,8 @@ static void destroy_stack(void *payload) {
 
 static tfp_code infer_create(tfp_call *call) {
   TRY(expect_rank(call, 0, "max_size", 0, 0));
-  return infer_scalars(call);
+  /* Exported graphs record this shape. Only the first element is used. */
+  return set_shape(call, 0, (tfp_shape){1, (int64_t[]){2}});
 }
 
 static tfp_code run_create(tfp_call *call) {
