@@ -7,7 +7,7 @@
 #include <string.h>
 #include <tensorflow/c/experimental/grappler/grappler.h>
 
-enum { MOST_NAMES = 64, LONGEST_TEXT = 2048 };
+enum { LONGEST_TEXT = 2048 };
 
 struct bytes {
   char *data;
@@ -54,16 +54,21 @@ static void publish_names(const char *variable, const TF_GrapplerItem *item,
                           TF_Status *status) {
   int count = 0;
   size_t size = 0;
-  char *names[MOST_NAMES];
-  size_t lengths[MOST_NAMES];
-  char storage[LONGEST_TEXT];
-  char text[LONGEST_TEXT] = " ";
   measure(item, &count, &size, status);
+  char **names = calloc((size_t)count + 1, sizeof *names);
+  size_t *lengths = calloc((size_t)count + 1, sizeof *lengths);
+  char *storage = malloc(size + 1);
+  char *text = calloc(size + (size_t)count + 2, 1);
   list(item, names, lengths, count, storage, size, status);
+  char *end = stpcpy(text, " ");
   for (int i = 0; i < count; i++) {
-    snprintf(text + strlen(text), sizeof text - strlen(text), "%.*s ", (int)lengths[i], names[i]);
+    end = stpcpy(mempcpy(end, names[i], lengths[i]), " ");
   }
   setenv(variable, text, 1);
+  free(names);
+  free(lengths);
+  free(storage);
+  free(text);
 }
 
 static bool is_preserved(const char *name) {
