@@ -135,7 +135,7 @@ tfp_code ir_value(struct compilation *compilation, tfp_dtype dtype, tfp_value **
                   tfp_status *status);
 /* Appends a node. */
 tfp_code ir_node(tfp_graph *graph, const struct op_use *use, tfp_value *const *inputs,
-                 const tfp_dtype *output_types, tfp_node **node, tfp_status *status);
+                 const tfp_dtype *output_types, tfp_node **added, tfp_status *status);
 
 /* The same for one of the core's ops that reads no attribute. */
 tfp_code ir_builtin(tfp_graph *graph, const char *op, const char *name, tfp_value *const *inputs,

@@ -51,7 +51,7 @@ struct spreader {
 
 /* Holds a reference to the graph, which may go on growing. */
 tfp_code session_create(struct graph *graph, const struct session_options *options,
-                        struct session **session, tfp_status *status);
+                        struct session **created, tfp_status *status);
 
 /* Fills the `fetch_count` empty headers that `results` points to with tensors that nothing else
  * refers to, or leaves them empty on failure. Checks that the nodes and indices belong to the

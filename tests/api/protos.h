@@ -11,7 +11,7 @@ bool on_tfplug(void);
 /* Skips the test there. */
 void only_on_tfplug(void);
 #define assert_refused(status, code, fragment)                                                     \
-  assert_error(status, code, on_tfplug() ? fragment : "")
+  assert_error(status, code, on_tfplug() ? (fragment) : "")
 
 /* Some fields of a message. They last as long as the test. */
 struct pb {
