@@ -149,7 +149,7 @@ int main(int argc, char **argv) {
   };
   report_idle_time(contenders, 2);
 
-  int count = sizeof contenders / sizeof *contenders - (argc < 2);
+  int count = (int)(sizeof contenders / sizeof *contenders) - (argc < 2);
   struct contender *baseline = &contenders[count - 1];
   struct library other;
   if (argc >= 2) {

@@ -6,7 +6,7 @@ UNIT_LIBS = tests/support/libsupport.la libcore.la $(CMOCKA_LIBS) -lm
 THREAD_TESTS =
 
 .PHONY: check-programs check-threads
-check-programs: all-am $(check_PROGRAMS) $(check_LTLIBRARIES)
+check-programs: all-am $(check_PROGRAMS) $(check_LTLIBRARIES) $(EXTRA_PROGRAMS)
 check-threads:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(THREAD_TESTS)' \
 	  check_PROGRAMS='$(filter $(check_PROGRAMS),$(basename $(THREAD_TESTS)))'

@@ -50,7 +50,10 @@ static tfp_code check_results(const tfp_wrapper_device *wrapper, tfp_code code,
     for (int32_t i = 0; i < count; i++) {
       results[i] = NULL;
     }
-    return status->code == code ? code : status_format(status, code, "%s failed", wrapper->name);
+    if (status->code != code) {
+      status_format(status, code, "%s failed", wrapper->name);
+    }
+    return code;
   }
   for (int32_t i = 0; i < count; i++) {
     if (results[i] == NULL) {
