@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 TF_Status *TF_NewStatus(void) {
-  return calloc(1, sizeof(tfp_status));
+  tfp_status *status = calloc(1, sizeof *status);
+  return (TF_Status *)status;
 }
 
 void TF_DeleteStatus(TF_Status *status) {

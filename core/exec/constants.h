@@ -7,7 +7,7 @@
 
 /* A constant with these elements, which may be stored. */
 tfp_code constant_create(struct compilation *compilation, const struct tensor *tensor,
-                         tfp_value **value, tfp_status *status);
+                         tfp_value **created, tfp_status *status);
 /* A bool or int32 scalar. */
 tfp_code constant_integer(struct compilation *compilation, tfp_dtype dtype, int32_t integer,
                           tfp_value **value, tfp_status *status);

@@ -57,7 +57,7 @@ struct frame {
 };
 
 tfp_code frame_create(struct program *program, const struct environment *environment,
-                      struct tensor *const *args, struct frame **frame, tfp_status *status);
+                      struct tensor *const *args, struct frame **created, tfp_status *status);
 /* Accepts NULL. */
 void frame_destroy(struct frame *frame);
 

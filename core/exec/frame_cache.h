@@ -34,7 +34,7 @@ void frame_cache_free(struct program *program);
 
 /* A frame for the shapes of `args`, with a workspace, for the caller alone until frame_release. */
 tfp_code frame_acquire(struct program *program, const struct environment *environment,
-                       struct tensor *const *args, struct frame **frame, tfp_status *status);
+                       struct tensor *const *args, struct frame **acquired, tfp_status *status);
 /* Accepts NULL. */
 void frame_release(struct frame *frame);
 

@@ -6,6 +6,6 @@
 #include "exec/program.h"
 
 /* Uses the graph up. `*program` is the caller's to destroy, whatever the outcome. */
-tfp_code lower_graph(tfp_graph *graph, struct program **program, tfp_status *status);
+tfp_code lower_graph(tfp_graph *graph, struct program **lowered, tfp_status *status);
 
 #endif

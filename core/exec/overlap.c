@@ -93,6 +93,7 @@ static void end_step(struct run *run, struct task *task) {
 }
 
 static void start_step(const struct run *run, struct task *task) {
+  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each step has a task */
   const struct step *step = task->ready->step;
   for (int32_t i = 0; i < step->use.input_count; i++) {
     struct operand input = step->inputs[i];

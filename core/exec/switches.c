@@ -92,7 +92,7 @@ tfp_code inline_merge(struct scope *scope, const struct node *node, tfp_status *
     if (condition == condition_never) {
       continue;
     }
-    if (scope->condition == condition_never) {
+    if (merged[MERGED_VALUE] == NULL) {
       TRY(take_input(scope, node, i, variable != NULL, merged, status));
       scope->condition = condition;
     } else {

@@ -34,10 +34,12 @@ static tfp_code add_copy(tfp_graph *graph, tfp_value *value, tfp_device *home, t
 /* All users in one place share a copy. */
 static tfp_code copy_at(tfp_graph *graph, tfp_value *value, tfp_device *home, tfp_value **copy,
                         tfp_status *status) {
-  for (*copy = value; *copy != NULL; *copy = (*copy)->next_copy) {
-    if ((*copy)->home == home) {
-      return TFP_OK;
-    }
+  *copy = value;
+  while ((*copy)->home != home && (*copy)->next_copy != NULL) {
+    *copy = (*copy)->next_copy;
+  }
+  if ((*copy)->home == home) {
+    return TFP_OK;
   }
   if (home != NULL && value->home != NULL) {
     TRY(copy_at(graph, value, NULL, &value, status));

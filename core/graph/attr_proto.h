@@ -23,7 +23,7 @@ struct attr_decoder {
 
 /* One AttrValue, and one entry of a map from names to them. INVALID_ARGUMENT. */
 tfp_code attr_decode(struct attr_decoder *decoder, tfp_bytes name, tfp_bytes proto,
-                     const struct attr **attr, tfp_status *status);
+                     const struct attr **result, tfp_status *status);
 tfp_code attr_decode_entry(struct attr_decoder *decoder, tfp_bytes entry, const struct attr **attr,
                            tfp_status *status);
 /* The results stay. */

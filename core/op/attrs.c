@@ -199,6 +199,13 @@ static tfp_code copy_function_attrs(tfp_attrs *owner, struct attr *to, const str
   return TFP_OK;
 }
 
+static bool lacks_values(const tfp_attr *attr) {
+  bool is_text = attr->kind == TFP_ATTR_STRING || attr->kind == TFP_ATTR_FUNC;
+  return (is_text && attr->strings == NULL) ||
+         (attr->kind == TFP_ATTR_SHAPE && attr->shapes == NULL) ||
+         (attr->kind == TFP_ATTR_TENSOR && attr->tensors == NULL);
+}
+
 /* `set` is `owner` itself, or the attributes of a function that `owner` names. */
 static tfp_code copy_into(tfp_attrs *owner, tfp_attrs *set, const char *name,
                           const struct attr *from, tfp_status *status) {
@@ -206,6 +213,9 @@ static tfp_code copy_into(tfp_attrs *owner, tfp_attrs *set, const char *name,
   if (view->count < 0 || (!view->is_list && view->count != 1 && from->placeholder == NULL)) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "attribute '%s' cannot have %d values", name,
                 view->count);
+  }
+  if (view->count > 0 && lacks_values(view)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "attribute '%s' has no values of its kind", name);
   }
   struct attr *copy = arena_zeroed(owner->arena, 1, sizeof *copy);
   const char *own_name = arena_string(owner->arena, name, strlen(name));

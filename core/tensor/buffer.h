@@ -47,7 +47,7 @@ struct buffer *buffer_wrap(void *data, size_t size, buffer_deallocator deallocat
 struct buffer *buffer_stored(size_t size, const struct buffer_source *source, void *context);
 
 /* One reference to undefined bytes in a device's own memory. */
-tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **buffer,
+tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **created,
                           tfp_status *status);
 
 /* One reference to the elements of a stored buffer. All who hold them at once share one copy. */

@@ -79,5 +79,6 @@ bool string_assign(tfp_string *string, const char *data, uint64_t size) {
   if (bytes != NULL && size > 0) {
     memcpy(bytes, data, size);
   }
+  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the string owns the bytes */
   return bytes != NULL;
 }

@@ -23,15 +23,15 @@ char *sim_bytes(void *memory, uint64_t offset);
 typedef const char *(*sim_job)(void *context);
 
 extern int64_t sim_delay_us;
-tfp_code sim_stream_create(void *device, void **stream, tfp_status *status);
-void sim_stream_destroy(void *device, void *stream);
+tfp_code sim_stream_create(void *device, void **created, tfp_status *status);
+void sim_stream_destroy(void *device, void *handle);
 /* Copies `size` bytes of context. Without a stream, the job runs at once. */
-tfp_code sim_queue(void *stream, sim_job job, const void *context, size_t size, tfp_status *status);
-tfp_code sim_stream_synchronize(void *device, void *stream, tfp_status *status);
+tfp_code sim_queue(void *handle, sim_job job, const void *context, size_t size, tfp_status *status);
+tfp_code sim_stream_synchronize(void *device, void *handle, tfp_status *status);
 tfp_code sim_stream_wait(void *device, void *stream, void *event, tfp_status *status);
-tfp_code sim_event_record(void *device, void *stream, void **event, tfp_status *status);
+tfp_code sim_event_record(void *device, void *stream, void **recorded, tfp_status *status);
 tfp_code sim_event_query(void *device, void *event, int32_t *happened, tfp_status *status);
 tfp_code sim_event_synchronize(void *device, void *event, tfp_status *status);
-void sim_event_destroy(void *device, void *event);
+void sim_event_destroy(void *device, void *handle);
 
 #endif

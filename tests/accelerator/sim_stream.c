@@ -104,7 +104,8 @@ tfp_code sim_queue(void *handle, sim_job job, const void *context, size_t size,
   if (work == NULL) {
     return out_of_memory(status);
   }
-  *work = (struct work){.job = job};
+  work->next = NULL;
+  work->job = job;
   memcpy(work->context, context, size);
   if (stream == NULL) {
     const char *failure = job(work->context);

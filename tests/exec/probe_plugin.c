@@ -56,7 +56,7 @@ static tfp_code plan_scale(tfp_call *call) {
 /* It goes through the scratch, so scratch that overlaps a live value gives wrong answers. */
 static tfp_code run_scale(tfp_call *call) {
   const struct scale_state *state = call->state;
-  counts[PROBE_RELEASED] += call->inputs[1]->data == NULL;
+  counts[PROBE_RELEASED] += state->packed && call->inputs[1]->data == NULL;
   float factor = state->packed ? state->factor : *(const float *)call->inputs[1]->data;
   const float *x = call->inputs[0]->data;
   float *y = call->outputs[0]->data;

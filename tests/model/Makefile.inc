@@ -9,7 +9,7 @@ check_LTLIBRARIES += %D%/libfixtures.la
 
 check_PROGRAMS += %D%/answers_test %D%/checkpoint_test %D%/loading_test %D%/signatures_test
 ISA_TESTS += %D%/answers_test
-THREAD_TESTS += %D%/answers_test
+THREAD_TESTS += %D%/answers_test.portable
 TESTS += %D%/checkpoint_test %D%/loading_test %D%/signatures_test
 
 %C%_answers_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)

@@ -31,7 +31,7 @@ static tfp_attr *add_attr(struct fused *fused, const char *name, tfp_attr_kind k
 static tfp_code add_vector(tfp_graph *graph, const double *values, int64_t count, tfp_value **value,
                            tfp_status *status) {
   tfp_tensor *tensor = NULL;
-  TRY(host->tensor->create(TFP_FLOAT, 1, &count, &tensor, status));
+  TRY(host->tensor->create(TFP_FLOAT, 1, (const int64_t[]){count}, &tensor, status));
   for (int64_t i = 0; i < count; i++) {
     ((float *)tensor->data)[i] = (float)values[i];
   }

@@ -10,7 +10,7 @@ enum {
   TASKS_PER_THREAD = 4
 };
 
-static struct caches caches = {32 * 1024 / sizeof(float), 512 * 1024 / sizeof(float)};
+static struct caches caches = {(32 << 10) / sizeof(float), (512 << 10) / sizeof(float)};
 
 static void read_caches(void) {
 #ifdef _SC_LEVEL2_CACHE_SIZE

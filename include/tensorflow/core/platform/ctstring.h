@@ -89,6 +89,8 @@ static inline const char *TF_TString_GetDataPointer(const TF_TString *string) {
   return form == TF_TSTR_LARGE ? string->u.large.ptr : string->u.view.ptr;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot follow the form, kept in two bits of size. */
+
 /* Makes undefined bytes an empty string. */
 static inline void TF_TString_Init(TF_TString *string) {
   memset(string, 0, sizeof *string);
@@ -224,5 +226,7 @@ static inline void TF_TString_Move(TF_TString *to, TF_TString *from) {
   *to = *from;
   TF_TString_Init(from);
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 #endif
