@@ -1,5 +1,13 @@
 AC_PREREQ([2.69])
 AC_INIT([tfplug], [0.0.1])
+dnl Autoconf sweeps up core dumps with `rm -f core`, which fails on our folder of that name.
+rm() {
+  for tfp_argument; do
+    shift
+    test "$tfp_argument" = core || set -- "$[@]" "$tfp_argument"
+  done
+  command rm "$[@]"
+}
 AC_CONFIG_SRCDIR([include/tf_plugin/plugin.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
