@@ -102,7 +102,7 @@ int32_t program_apply(struct program *program, const struct function *function,
       .parameter = parameter,
       .cost = wide == TFP_FLOAT ? vector_cost : COST_SCALAR,
   };
-  for (int32_t i = 0; i < min_i64(function->arity, MOST_OPERANDS); i++) {
+  for (int32_t i = 0; i < function->arity && i < MOST_OPERANDS; i++) {
     step.operands[i] = program_convert(program, operands[i], wide);
   }
   int32_t result = program_step(program, step);
