@@ -2,6 +2,7 @@
 #include "api/model.h"
 #include "exec/builtin.h"
 #include "graph/fields.h"
+#include "graph/stand_in.h"
 #include "graph/usage.h"
 #include "graph/wire.h"
 #include "loader/registry.h"
@@ -52,9 +53,11 @@ static tfp_code mark_needed(const struct meta_graph *meta, enum root_kinds kind,
   return code;
 }
 
-/* Importing needs a definition of each op outside the functions, even if it never runs. */
+/* Importing needs a definition of each op outside the functions, even if it never runs: a
+ * plugin's, or the model's own. */
 static void mark_undefined_in_main_graph(const struct meta_graph *meta, struct op_table *table) {
   tfp_status ignored = {0};
+  struct described_ops described = {meta->described_ops};
   struct wire graph = wire_open(meta->graph_def);
   for (tfp_bytes node; wire_next_bytes(&graph, GRAPH_NODE, &node);) {
     struct wire fields = wire_open(node);
@@ -63,10 +66,12 @@ static void mark_undefined_in_main_graph(const struct meta_graph *meta, struct o
                            ? map_find(&table->by_name, name.data, name.size)
                            : NULL;
     const struct op_def *def;
-    if (op != NULL && op->needed == 0 && op_def_find(op->name, &def, &ignored) != TFP_OK) {
+    if (op != NULL && op->needed == 0 && described_op(&described, name) == NULL &&
+        op_def_find(op->name, &def, &ignored) != TFP_OK) {
       op->needed = TFP_NEEDED_TO_LOAD;
     }
   }
+  described_ops_free(&described);
   status_clear(&ignored);
 }
 

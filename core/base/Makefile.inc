@@ -1,5 +1,6 @@
 libcore_la_SOURCES += \
   %D%/arena.c %D%/arena.h \
+  %D%/blocks.c %D%/blocks.h \
   %D%/array.c %D%/array.h \
   %D%/cpus.c %D%/cpus.h \
   %D%/event_count.h \

@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/blocks.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,15 +33,17 @@ static struct arena_block *new_block(size_t size) {
 }
 
 /* A large piece goes behind the current block, whose free space stays in use. */
-static void *own_block(struct arena *arena, size_t size, size_t alignment) {
-  struct arena_block *block = new_block(size);
+static void *own_block(struct arena *arena, size_t size, size_t needed, size_t alignment) {
+  struct arena_block *block = new_block(needed);
   if (block == NULL) {
     return NULL;
   }
   struct arena_block **place = arena->next == NULL ? &arena->blocks : &arena->blocks->next;
   block->next = *place;
   *place = block;
-  return block->bytes + padding_for(block->bytes, alignment);
+  char *piece = block->bytes + padding_for(block->bytes, alignment);
+  block_forbid(piece + size, block->bytes + needed);
+  return piece;
 }
 
 static int grow(struct arena *arena, size_t needed) {
@@ -57,13 +61,13 @@ static int grow(struct arena *arena, size_t needed) {
 }
 
 void *arena_aligned(struct arena *arena, size_t size, size_t alignment) {
-  if (size > SIZE_MAX / 2) {
+  if (size > LARGEST_BLOCK) {
     return NULL;
   }
   if (arena->next == NULL || padding_for(arena->next, alignment) + size > arena->left) {
     size_t needed = size + (alignment > _Alignof(max_align_t) ? alignment : 0);
     if (needed > LARGEST_SHARED_BLOCK / 4) {
-      return own_block(arena, needed, alignment);
+      return own_block(arena, size, needed, alignment);
     }
     if (!grow(arena, needed)) {
       return NULL;

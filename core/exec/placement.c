@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "graph/missing.h"
+#include "graph/stand_in.h"
 #include "op/kernel.h"
 #include "tensor/device_name.h"
 
@@ -112,7 +114,37 @@ static void note_missing_kernel(struct text *missing, const tfp_node *node) {
   status_clear(&absence);
 }
 
+static tfp_code refuse_stand_ins(const struct compilation *compilation, tfp_status *status) {
+  struct op_usage usage = {0};
+  struct map seen = {0};
+  const char *last = NULL;
+  for (size_t i = 0; i < compilation->nodes.count; i++) {
+    const tfp_node *node = compilation->nodes.items[i];
+    const struct op_def *def = node->use.def;
+    if (node->removed || def == NULL || !is_stand_in(def) ||
+        map_find(&seen, def->name, strlen(def->name)) != NULL) {
+      continue;
+    }
+    last = def->name;
+    if (!map_put(&seen, last, strlen(last), &usage) ||
+        !ARRAY_PUSH(&usage.ops, (struct op_count){last})) {
+      break;
+    }
+  }
+  map_free(&seen);
+  if (last == NULL) {
+    return TFP_OK;
+  }
+  struct node_type type;
+  if (node_type_find(last, NULL, &type, status) == TFP_OK) {
+    status_format(status, TFP_FAILED_PRECONDITION,
+                  "op %s came after the model; load the model again", last);
+  }
+  return report_missing_ops(&usage, status);
+}
+
 tfp_code place_nodes(struct compilation *compilation, tfp_status *status) {
+  TRY(refuse_stand_ins(compilation, status));
   struct text missing = {0};
   tfp_code code = TFP_OK;
   for (size_t i = 0; code == TFP_OK && i < compilation->nodes.count; i++) {

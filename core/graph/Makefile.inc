@@ -26,7 +26,8 @@ libcore_la_SOURCES += \
   %D%/reader.c %D%/reader.h \
   %D%/rename.c %D%/rename.h \
   %D%/shape_proto.c %D%/shape_proto.h \
-  %D%/signature.c \
+  %D%/signature.c %D%/signature.h \
+  %D%/stand_in.c %D%/stand_in.h \
   %D%/source.c %D%/source.h \
   %D%/tensor_proto.c %D%/tensor_proto.h \
   %D%/usage.c %D%/usage.h \

@@ -18,6 +18,7 @@ enum {
   FUNCTION_CONTROL_RET = 6
 };
 
+enum { OP_LIST_OP = 1 };
 enum {
   OP_DEF_NAME = 1,
   OP_DEF_INPUT = 2,

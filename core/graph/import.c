@@ -292,6 +292,7 @@ tfp_code graph_import(struct graph *graph, tfp_bytes graph_def,
   struct import import = {graph, options == NULL ? &defaults : options, status};
   import.reader.library = graph->library;
   import.reader.batch = &import.functions;
+  import.reader.described.list = import.options->described_ops;
   pthread_mutex_lock(&graph->lock);
   tfp_code code = run_import(&import, graph_def);
   pthread_mutex_unlock(&graph->lock);

@@ -25,6 +25,8 @@ struct import_options {
    * ops, the status also lists those of the functions that these reach. NULL means every node. */
   const char *const *roots;
   size_t root_count;
+  /* An OpList, whose definitions stand in for ops that are unavailable. */
+  tfp_bytes described_ops;
 
   const char *prefix;
   const char *default_device;

@@ -14,6 +14,19 @@ tfp_code node_reader_open(struct node_reader *reader, tfp_bytes message, enum so
   return source_list_read(&reader->sources, message, kind, status);
 }
 
+static tfp_code find_type(struct node_reader *reader, const char *name, struct node_type *type,
+                          tfp_status *status) {
+  struct function *callee = function_lookup(reader->library, reader->batch, bytes_of(name));
+  tfp_code code = node_type_find(name, callee, type, status);
+  const tfp_bytes *proto =
+      code == TFP_OK || callee != NULL ? NULL : described_op(&reader->described, bytes_of(name));
+  if (proto == NULL) {
+    return code;
+  }
+  status_clear(status);
+  return stand_in_create(*proto, &reader->decoder, &type->def, status);
+}
+
 tfp_code node_reader_find_types(struct node_reader *reader, tfp_status *status) {
   for (size_t i = 0; i < reader->sources.count; i++) {
     tfp_bytes op = reader->sources.items[i].op;
@@ -25,7 +38,7 @@ tfp_code node_reader_find_types(struct node_reader *reader, tfp_status *status) 
     if (name == NULL || type == NULL || !map_put(&reader->types, op.data, op.size, type)) {
       return status_no_memory(status);
     }
-    TRY(node_type_find(name, function_lookup(reader->library, reader->batch, op), type, status));
+    TRY(find_type(reader, name, type, status));
   }
   return TFP_OK;
 }
@@ -117,6 +130,7 @@ void node_reader_close(struct node_reader *reader) {
   free(reader->controls.items);
   free(reader->back_edges.items);
   map_free(&reader->types);
+  described_ops_free(&reader->described);
   attr_decoder_free(&reader->decoder);
   node_store_destroy(reader->store);
   source_list_free(&reader->sources);

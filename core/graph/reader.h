@@ -3,13 +3,15 @@
 #define CORE_GRAPH_READER_H
 
 #include "graph/library.h"
-#include "graph/node.h"
+#include "graph/stand_in.h"
 
 /* Zero, plus the first two fields, is ready for node_reader_open. */
 struct node_reader {
   struct library *library;
   /* Functions that are about to join the library. Or NULL. */
   const struct function_batch *batch;
+  /* Optional. */
+  struct described_ops described;
 
   struct source_list sources;
   /* Whoever keeps the nodes takes this and leaves NULL. */
@@ -29,7 +31,7 @@ struct node_reader {
 
 tfp_code node_reader_open(struct node_reader *reader, tfp_bytes message, enum source_kind kind,
                           tfp_status *status);
-/* Looks up every op. Fails like op_def_find, for the first that is missing. */
+/* Looks up every op. Fails like op_def_find, for the first that is missing and not described. */
 tfp_code node_reader_find_types(struct node_reader *reader, tfp_status *status);
 /* After that: makes `source->node`, settled, and takes the collected edges. The attribute
  * "_output_shapes" is left out; it goes to `*output_shapes` unless that pointer is NULL. */

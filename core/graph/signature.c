@@ -1,4 +1,5 @@
-/* Decodes the OpDef at the head of a FunctionDef. */
+#include "graph/signature.h"
+
 #include "graph/attr_proto.h"
 #include "graph/fields.h"
 #include "graph/leaves.pb-c.h"
@@ -62,12 +63,8 @@ static tfp_code convert_attr(struct attr_decoder *decoder, const Pb__OpDef__Attr
   return convert_value(decoder, attr, from->allowed_values, &attr->allowed, status);
 }
 
-static tfp_code decode_signature(struct function *function, struct attr_decoder *decoder,
-                                 tfp_status *status) {
-  struct arena *arena = &function->arena;
-  tfp_bytes proto = {"", 0};
-  struct wire wire = wire_open(function->proto);
-  wire_next_bytes(&wire, FUNCTION_SIGNATURE, &proto);
+tfp_code op_def_decode(tfp_bytes proto, struct attr_decoder *decoder, struct arena *arena,
+                       struct op_def **decoded, tfp_status *status) {
   const Pb__OpDef *message = wire_unpack(&pb__op_def__descriptor, proto, arena, status);
   if (message == NULL) {
     return status->code;
@@ -79,7 +76,7 @@ static tfp_code decode_signature(struct function *function, struct attr_decoder 
   }
   struct attr_def *attrs = arena_zeroed(arena, message->n_attr, sizeof *attrs);
   struct op_def def = {
-      .name = function->name,
+      .name = message->name,
       .flags = message->is_stateful ? TFP_OP_STATEFUL : 0,
       .input_count = (int32_t)message->n_input_arg,
       .output_count = (int32_t)message->n_output_arg,
@@ -95,8 +92,23 @@ static tfp_code decode_signature(struct function *function, struct attr_decoder 
     TRY(convert_attr(decoder, message->attr[i], &attrs[i], status));
   }
   TRY(op_def_check(&def, status));
-  function->signature = arena_copy(arena, &def, sizeof def);
-  return function->signature == NULL ? status_no_memory(status) : TFP_OK;
+  *decoded = arena_copy(arena, &def, sizeof def);
+  return *decoded == NULL ? status_no_memory(status) : TFP_OK;
+}
+
+static tfp_code decode_signature(struct function *function, struct attr_decoder *decoder,
+                                 tfp_status *status) {
+  tfp_bytes proto = {"", 0};
+  struct wire wire = wire_open(function->proto);
+  wire_next_bytes(&wire, FUNCTION_SIGNATURE, &proto);
+  struct op_def *def = NULL;
+  op_def_decode(proto, decoder, &function->arena, &def, status);
+  if (def == NULL) {
+    return status->code;
+  }
+  def->name = function->name;
+  function->signature = def;
+  return TFP_OK;
 }
 
 tfp_code function_signature(struct function *function, const struct op_def **signature,

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { META_GRAPH = 2, META_SAVER = 3, META_COLLECTION = 4, META_SIGNATURE = 5, META_ASSET = 6 };
+enum { META_INFO = 1, INFO_OP_LIST = 2 };
 enum { SAVER_PATH_TENSOR = 1, SAVER_RESTORE_OP = 3 };
 enum { SIGNATURE_INPUT = 1, SIGNATURE_OUTPUT = 2, SIGNATURE_METHOD = 3 };
 enum { PORT_TENSOR = 1, PORT_DTYPE = 2, PORT_SHAPE = 3 };
@@ -170,6 +171,9 @@ static tfp_code read_collected_init_op(struct meta_graph *meta, const char *coll
 }
 
 static tfp_code read_fields(struct meta_graph *meta, tfp_status *status) {
+  tfp_bytes info;
+  TRY(get_bytes(meta->bytes, META_INFO, &info, status));
+  TRY(get_bytes(info, INFO_OP_LIST, &meta->described_ops, status));
   TRY(get_bytes(meta->bytes, META_GRAPH, &meta->graph_def, status));
   struct wire wire = wire_open(meta->bytes);
   for (struct wire_field field; wire_next(&wire, &field);) {

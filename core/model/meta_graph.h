@@ -41,6 +41,7 @@ struct meta_graph {
   struct buffer *file; /* which `bytes` and `graph_def` are slices of */
   tfp_bytes bytes;
   tfp_bytes graph_def;
+  tfp_bytes described_ops;               /* an OpList */
   const char *tags;                      /* joined by commas */
   ARRAY_OF(struct signature) signatures; /* sorted by name; the init op's is left out */
   ARRAY_OF(struct asset) assets;

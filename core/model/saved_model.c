@@ -126,8 +126,10 @@ static tfp_code import(const struct meta_graph *meta, struct graph *graph, tfp_s
   root_list roots = {0};
   tfp_code code = meta_graph_roots(meta, ROOTS_OF_SIGNATURES | ROOTS_OF_LOADING, &roots, status);
   if (code == TFP_OK) {
-    const struct import_options options = {
-        .storage = meta->file, .roots = roots.items, .root_count = roots.count};
+    const struct import_options options = {.storage = meta->file,
+                                           .roots = roots.items,
+                                           .root_count = roots.count,
+                                           .described_ops = meta->described_ops};
     code = graph_import(graph, meta->graph_def, &options, status);
   }
   free(roots.items);

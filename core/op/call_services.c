@@ -210,6 +210,11 @@ static tfp_code shared_object(tfp_call *call, tfp_scope scope, tfp_bytes name,
   return resources_object(scopes[scope], name, make, context, object, call->status);
 }
 
+static const char *node_name(const tfp_call *call) {
+  const char *name = ((const struct call *)call)->use->name;
+  return name == NULL ? "" : name;
+}
+
 const tfp_call_services call_services = {
     .struct_size = TFP_CALL_SERVICES_SIZE,
     .attr = attrs_find,
@@ -233,4 +238,5 @@ const tfp_call_services call_services = {
     .unsubscribe = cancellation_unsubscribe,
     .identify_device = identify_device,
     .shared_object = shared_object,
+    .node_name = node_name,
 };

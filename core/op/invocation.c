@@ -150,20 +150,21 @@ tfp_code invocation_run(struct invocation *invocation, const struct environment 
   return run(invocation, scratch);
 }
 
-static bool was_consulted(const struct call *call, int32_t input) {
-  return (call->consulted_inputs >> (input < 63 ? input : 63) & 1) != 0;
+static bool was_consulted(const struct invocation *invocation, int32_t input) {
+  return (invocation->planned_values >> (input < 63 ? input : 63) & 1) != 0;
 }
 
 /* Notes what the plan depends on: each input's shape, and the values that it asked for. */
 static bool remember_inputs(struct invocation *invocation) {
   struct text *record = &invocation->planned_for;
   record->size = 0;
+  invocation->planned_values = invocation->call.consulted_inputs;
   for (int32_t i = 0; i < invocation->call.view.input_count; i++) {
     const tfp_tensor *input = invocation->inputs[i];
     int64_t rank = input->rank;
     text_append(record, &rank, sizeof rank);
     text_append(record, input->dims, (size_t)rank * sizeof *input->dims);
-    if (was_consulted(&invocation->call, i)) {
+    if (was_consulted(invocation, i)) {
       size_t size = tensor_bytes(tensor_of(input));
       if (!dtype_is_plain(input->dtype) || size > LARGEST_REMEMBERED_VALUE ||
           (size > 0 && input->data == NULL)) {
@@ -197,7 +198,7 @@ static __attribute__((noinline)) bool shapes_and_values_hold(const struct invoca
     if (!next_shape_is(&record, input)) {
       return false;
     }
-    if (was_consulted(&invocation->call, i) && input->count > 0) {
+    if (was_consulted(invocation, i) && input->count > 0) {
       size_t size = tensor_bytes(tensor_of(input));
       if (memcmp(record, input->data, size) != 0) {
         return false;
@@ -213,7 +214,7 @@ bool invocation_plan_holds(const struct invocation *invocation,
   if (!invocation->has_plan || invocation->call.view.threads != environment->threads) {
     return false;
   }
-  if (invocation->call.consulted_inputs != 0) {
+  if (invocation->planned_values != 0) {
     return shapes_and_values_hold(invocation);
   }
   const char *record = invocation->planned_for.data;

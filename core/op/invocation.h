@@ -22,6 +22,7 @@ struct invocation {
   /* The plan has one new output, of numbers in host memory and of known shape, and no scratch. */
   bool needs_only_an_output;
   struct text planned_for;
+  uint64_t planned_values; /* call.consulted_inputs before any run added to it */
   struct tensor *planned_outputs;
   const tfp_tensor **planned_views;
 };

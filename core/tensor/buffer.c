@@ -1,5 +1,6 @@
 #include "tensor/buffer.h"
 
+#include "base/blocks.h"
 #include "tensor/dtype.h"
 #include "tensor/object.h"
 #include "tensor/stream.h"
@@ -12,16 +13,19 @@
 /* Guards `loaded` in every stored buffer. It is never held while reading. */
 static pthread_mutex_t loaded_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* One malloc, aligned by hand, is several times quicker than posix_memalign. */
+enum { OVERHEAD = sizeof(struct buffer) + BUFFER_ALIGNMENT };
+
 struct buffer *buffer_create(tfp_dtype dtype, size_t size) {
-  /* One malloc, aligned by hand, is several times quicker than posix_memalign. */
-  size_t overhead = sizeof(struct buffer) + BUFFER_ALIGNMENT;
-  struct buffer *buffer = size > SIZE_MAX / 2 ? NULL : malloc(overhead + size);
+  struct buffer *buffer = size > LARGEST_BLOCK ? NULL : block_take(OVERHEAD + size);
   if (buffer == NULL) {
     return NULL;
   }
   char *data = (char *)(buffer + 1);
   data += -(uintptr_t)data & (BUFFER_ALIGNMENT - 1);
-  *buffer = (struct buffer){.references = 1, .dtype = dtype, .data = data, .size = size};
+  block_forbid(data + size, (char *)buffer + OVERHEAD + size);
+  *buffer = (struct buffer){
+      .references = 1, .dtype = dtype, .data = data, .size = size, .block_size = OVERHEAD + size};
   if (!dtype_is_plain(dtype)) {
     memset(data, 0, size);
   }
@@ -111,10 +115,7 @@ tfp_code buffer_load(struct buffer *stored, struct buffer **loaded, tfp_status *
 
 static void destroy_elements(struct buffer *buffer) {
   if (buffer->dtype == TFP_STRING) {
-    tfp_string *strings = buffer->data;
-    for (size_t i = 0; i < buffer->size / sizeof *strings; i++) {
-      string_free(&strings[i]);
-    }
+    strings_destroy(buffer->data, buffer->size / sizeof(tfp_string));
   } else if (dtype_holds_objects(buffer->dtype)) {
     tfp_object **objects = buffer->data;
     for (size_t i = 0; i < buffer->size / sizeof *objects; i++) {
@@ -147,5 +148,6 @@ void buffer_unref(struct buffer *buffer) {
   if (buffer->origin != NULL) {
     forget_loaded(buffer);
   }
-  free(buffer);
+  /* Weights are read once. */
+  block_give_back(buffer, buffer->origin == NULL ? buffer->block_size : 0);
 }

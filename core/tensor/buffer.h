@@ -26,6 +26,7 @@ struct buffer {
   /* If not NULL, `data` is no address but what this device's `allocate` gave. */
   tfp_device *device;
   size_t size;
+  size_t block_size; /* of the struct with its elements, if they are one block */
   /* A client can reach the bytes and may change them, so whatever outlives a call copies them. */
   bool foreign;
   buffer_deallocator deallocate;

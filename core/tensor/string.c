@@ -28,17 +28,18 @@ union layout {
   } view;
 };
 
-static enum form form_of(const union layout *layout) {
-  return (enum form)(layout->small.size & FORM_MASK);
+static enum form form_of(const tfp_string *string) {
+  return (enum form)(*(const uint8_t *)string & FORM_MASK);
 }
 
 tfp_bytes string_view(const tfp_string *string) {
+  const char *start = (const char *)string;
+  if (form_of(string) == SMALL) {
+    return (tfp_bytes){start + 1, (uint8_t)start[0] >> FORM_BITS};
+  }
   union layout layout;
   memcpy(&layout, string, sizeof layout);
-  const char *start = (const char *)string;
-  switch (form_of(&layout)) {
-  case SMALL:
-    return (tfp_bytes){start + 1, layout.small.size >> FORM_BITS};
+  switch (form_of(string)) {
   case LARGE:
     return (tfp_bytes){layout.large.bytes, layout.large.size >> FORM_BITS};
   case OFFSET:
@@ -49,9 +50,9 @@ tfp_bytes string_view(const tfp_string *string) {
 }
 
 void string_free(tfp_string *string) {
-  union layout layout;
-  memcpy(&layout, string, sizeof layout);
-  if (form_of(&layout) == LARGE) {
+  if (form_of(string) == LARGE) {
+    union layout layout;
+    memcpy(&layout, string, sizeof layout);
     free(layout.large.bytes);
   }
   memset(string, 0, sizeof *string);
@@ -81,4 +82,26 @@ bool string_assign(tfp_string *string, const char *data, uint64_t size) {
   }
   /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the string owns the bytes */
   return bytes != NULL;
+}
+
+bool strings_copy(tfp_string *to, const tfp_string *from, int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    if (form_of(&from[i]) == SMALL && form_of(&to[i]) != LARGE) {
+      to[i] = from[i];
+      continue;
+    }
+    tfp_bytes text = string_view(&from[i]);
+    if (!string_assign(&to[i], text.data, text.size)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void strings_destroy(tfp_string *strings, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (form_of(&strings[i]) == LARGE) {
+      string_free(&strings[i]);
+    }
+  }
 }

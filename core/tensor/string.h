@@ -14,4 +14,9 @@ bool string_assign(tfp_string *string, const char *data, uint64_t size);
 /* Leaves it empty. */
 void string_free(tfp_string *string);
 
+/* False if memory ran out. */
+bool strings_copy(tfp_string *to, const tfp_string *from, int64_t count);
+/* Frees what they own. Unlike string_free, it need not leave them empty. */
+void strings_destroy(tfp_string *strings, size_t count);
+
 #endif

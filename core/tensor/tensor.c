@@ -217,17 +217,6 @@ tfp_code tensor_load(struct tensor *tensor, tfp_status *status) {
   return TFP_OK;
 }
 
-static tfp_code copy_strings(tfp_string *to, const tfp_string *from, int64_t count,
-                             tfp_status *status) {
-  for (int64_t i = 0; i < count; i++) {
-    tfp_bytes text = string_view(&from[i]);
-    if (!string_assign(&to[i], text.data, text.size)) {
-      return status_no_memory(status);
-    }
-  }
-  return TFP_OK;
-}
-
 static void copy_objects(tfp_object **to, tfp_object *const *from, int64_t count) {
   for (int64_t i = 0; i < count; i++) {
     tfp_object *old = to[i];
@@ -239,7 +228,7 @@ static void copy_objects(tfp_object **to, tfp_object *const *from, int64_t count
 tfp_code elements_copy(tfp_dtype dtype, void *to, const void *from, int64_t count,
                        tfp_status *status) {
   if (dtype == TFP_STRING) {
-    return copy_strings(to, from, count, status);
+    return strings_copy(to, from, count) ? TFP_OK : status_no_memory(status);
   }
   if (dtype_holds_objects(dtype)) {
     copy_objects(to, from, count);

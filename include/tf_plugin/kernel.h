@@ -259,8 +259,11 @@ typedef struct tfp_call_services {
    * is none yet. All plugins share the names, so start one with your plugin's. */
   tfp_code (*shared_object)(tfp_call *call, tfp_scope scope, tfp_bytes name, tfp_object_maker make,
                             void *context, tfp_object **object);
+
+  /* Any phase. The node's name, borrowed until the phase ends. Empty for an eager op. */
+  const char *(*node_name)(const tfp_call *call);
 } tfp_call_services;
-#define TFP_CALL_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_call_services, shared_object)
+#define TFP_CALL_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_call_services, node_name)
 
 #ifdef __cplusplus
 }

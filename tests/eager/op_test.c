@@ -262,6 +262,17 @@ static void what_could_not_be_made_is_refused(void **state) {
   assert_error(execute(op)->status, TF_INVALID_ARGUMENT, "squeeze_dims");
 }
 
+/* This kernel asks for its inputs' values only when it runs. */
+static void values_read_in_a_run_are_no_part_of_the_plan(void **state) {
+  (void)state;
+  for (int64_t axis = 0; axis < 8; axis++) {
+    TF_Tensor *shape = I64(SHAPE(8), 2);
+    set_value_at(shape, axis, 1);
+    assert_tensor(resolve(EAGER("BroadcastGradientArgs", IN(shape), IN(I64(SHAPE(8), 2)))),
+                  I64(SHAPE(1), axis));
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SYNC_AND_ASYNC(types_and_lengths_follow_from_the_inputs),
@@ -274,6 +285,7 @@ int main(void) {
       SYNC_AND_ASYNC(an_op_that_has_run_keeps_its_attributes),
       SYNC_AND_ASYNC(the_same_op_follows_new_shapes_and_values),
       SYNC_AND_ASYNC(repeated_ops_leave_live_results_alone),
+      TEST(values_read_in_a_run_are_no_part_of_the_plan),
       TEST(a_repeat_can_fail_and_the_next_work),
       SYNC_AND_ASYNC(mistakes_are_statuses),
       TEST(the_number_of_outputs_is_checked_and_reported),

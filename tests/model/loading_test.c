@@ -210,6 +210,21 @@ static void unknown_ops_are_listed_together(void **state) {
   check_case(open_model(fixture("convnet"), 1), "convnet", 0);
 }
 
+static void ops_that_only_save_need_no_plugin(void **state) {
+  (void)state;
+  const char *folder = temp_copy(fixture("frames"));
+  rename_in_model(folder, "SaveV2", "SaveV9");
+  check_case(open_model(folder, 1), "frames", 1);
+
+  rename_in_model(folder, "Tanh", "Tanq");
+  rename_in_model(folder, "MatMul", "MatMol");
+  tfp_model *model = open_model(folder, 1);
+  struct recorded_case recorded = read_case(model, "frames", 1);
+  TF_Status *status = try_case(model, &recorded);
+  assert_error(status, TF_NOT_FOUND, "Tanq");
+  assert_error(status, TF_NOT_FOUND, "MatMol");
+}
+
 /* Any outcome will do but a crash, a leak, or a failure without a message. */
 static void check_mutations(const char *name, const char *signature, struct dims shape) {
   int failures = 0;
@@ -258,6 +273,7 @@ int main(void) {
       TEST(a_model_that_has_run_outlives_a_change),
       TEST(a_file_may_be_replaced_or_removed_at_any_time),
       TEST(unknown_ops_are_listed_together),
+      TEST(ops_that_only_save_need_no_plugin),
       TEST(mutated_models_do_no_harm),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

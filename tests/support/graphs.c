@@ -449,3 +449,16 @@ void check_op_fails(TF_Code code, const char *fragment, const char *type,
   }
   test_step("");
 }
+
+void check_damage(TF_Output input, const TF_Tensor *intact, TF_Output result) {
+  int refusals = 0;
+  for (int trial = 0; trial < 300; trial++) {
+    feed(input, damaged_copy(intact));
+    TF_Status *status = TRY_FETCH(result).status;
+    if (TF_GetCode(status) != TF_OK) {
+      assert_error(status, TF_INVALID_ARGUMENT, "");
+      refusals++;
+    }
+  }
+  assert_true(refusals > 0);
+}

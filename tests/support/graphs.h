@@ -162,6 +162,10 @@ void check_op(TF_Tensor *const *expected, int expected_count, double tolerance, 
 void check_op_fails(TF_Code code, const char *fragment, const char *type,
                     const struct node_part *parts, int count);
 
+/* Feeds damaged copies of a scalar string to `input`. Each run of `result` must succeed or be
+ * INVALID_ARGUMENT, and some must be. */
+void check_damage(TF_Output input, const TF_Tensor *intact, TF_Output result);
+
 /* Options for a session with this many threads. */
 TF_SessionOptions *test_session_options(int threads);
 

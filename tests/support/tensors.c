@@ -331,3 +331,20 @@ void expect_close(const TF_Tensor *actual, const TF_Tensor *expected, double tol
               value_at(expected, first), value_at(actual, first));
   }
 }
+
+TF_Tensor *byte_string(const void *bytes, size_t size) {
+  TF_Tensor *tensor = zeros(TF_STRING, SCALAR);
+  TF_StringCopy(TF_TensorData(tensor), bytes, size);
+  return tensor;
+}
+
+TF_Tensor *damaged_copy(const TF_Tensor *string) {
+  int64_t size = (int64_t)TF_StringGetSize(TF_TensorData(string));
+  char *bytes = memcpy(test_memory((size_t)size, 1), TF_StringGetDataPointer(TF_TensorData(string)),
+                       (size_t)size);
+  int64_t changes = random_int(0, 3);
+  for (int64_t i = 0; i < changes; i++) {
+    bytes[random_int(0, size - 1)] = (char)random_bits();
+  }
+  return byte_string(bytes, (size_t)(changes == 0 ? random_int(0, size - 1) : size));
+}

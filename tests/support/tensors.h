@@ -38,6 +38,10 @@ TF_Tensor *from_integers(TF_DataType dtype, struct dims shape, const int64_t *va
 TF_Tensor *from_strings(struct dims shape, const char *const *values, int count);
 /* Copies elements that already have the type. */
 TF_Tensor *from_bytes(TF_DataType dtype, struct dims shape, const void *elements);
+/* A scalar string, which may hold NULs. */
+TF_Tensor *byte_string(const void *bytes, size_t size);
+/* A scalar string that is cut short, or has a few bytes overwritten. */
+TF_Tensor *damaged_copy(const TF_Tensor *string);
 TF_Tensor *int32_vector(const int64_t *values, int count);
 
 /* Zeros or empty strings. Also the way to make a tensor with no elements. */

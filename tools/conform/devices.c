@@ -411,6 +411,9 @@ static void ordered_free(const void *driver) {
   char *other = patterned(ROUNDS, BIG);
   for (uint64_t round = 0; round < ROUNDS; round++) {
     struct relay relay = relay_begin(device, stream, round);
+    /* Nothing queued may write the block again, which would hide the damage. */
+    finish(device, stream);
+    upload(device, stream, relay.blocks[0], 0, other, BIG);
     relay_fetch(&relay, stream);
     deallocate(device, stream, relay.blocks[1], BIG);
     relay.blocks[1] = allocate(device, NULL, BIG);

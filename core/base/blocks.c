@@ -1,0 +1,65 @@
+#include "base/blocks.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__SANITIZE_ADDRESS__)
+/* None, so that the sanitizer sees every use after a free. */
+enum { MOST_BYTES = 0 };
+#else
+enum { MOST_BYTES = 4 << 20 };
+#endif
+enum { GRAIN = 64 << 10, MOST_BLOCKS = 16 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* The oldest comes first. */
+static struct spare {
+  void *block;
+  size_t size;
+} spares[MOST_BLOCKS];
+static size_t spare_count;
+static size_t spare_bytes;
+
+static bool is_worth_keeping(size_t size) {
+  return size > GRAIN && size <= MOST_BYTES / 2;
+}
+
+static size_t rounded(size_t size) {
+  return (size + GRAIN - 1) / GRAIN * GRAIN;
+}
+
+static void *remove_spare(size_t index) {
+  void *block = spares[index].block;
+  spare_bytes -= spares[index].size;
+  memmove(&spares[index], &spares[index + 1], (--spare_count - index) * sizeof *spares);
+  return block;
+}
+
+void *block_take(size_t size) {
+  if (!is_worth_keeping(size)) {
+    return malloc(size);
+  }
+  void *block = NULL;
+  pthread_mutex_lock(&lock);
+  for (size_t i = spare_count; block == NULL && i > 0; i--) {
+    block = spares[i - 1].size == rounded(size) ? remove_spare(i - 1) : NULL;
+  }
+  pthread_mutex_unlock(&lock);
+  return block != NULL ? block : malloc(rounded(size));
+}
+
+void block_give_back(void *block, size_t size) {
+  if (!is_worth_keeping(size)) {
+    free(block);
+    return;
+  }
+  pthread_mutex_lock(&lock);
+  while (spare_count == MOST_BLOCKS || spare_bytes + rounded(size) > MOST_BYTES) {
+    free(remove_spare(0));
+  }
+  spares[spare_count++] = (struct spare){block, rounded(size)};
+  spare_bytes += rounded(size);
+  pthread_mutex_unlock(&lock);
+}
