@@ -28,6 +28,7 @@ PKG_PROG_PKG_CONFIG
 AC_C_BIGENDIAN([AC_MSG_ERROR([model files are little-endian, and tfplug reads them in place])])
 
 TFP_DEPENDENCIES
+TFP_PLUGINS
 TFP_WARNINGS
 TFP_SIMD_LEVELS
 
@@ -38,7 +39,7 @@ AC_MSG_NOTICE([
 
   tfplug $PACKAGE_VERSION
     prefix:            $prefix
-    plugins:           collective cpu parallel posix trace
+    plugins:           $tfp_plugins$tfp_left_out
     instruction sets:  $tfp_simd_levels
     man pages:         $tfp_man_pages
     tests (cmocka):    $tfp_have_cmocka

@@ -8,9 +8,18 @@ plugin_LTLIBRARIES =
 include plugins/sdk/Makefile.inc
 include plugins/collective/Makefile.inc
 include plugins/cpu/Makefile.inc
+include plugins/hash/Makefile.inc
+include plugins/image/Makefile.inc
+include plugins/io/Makefile.inc
+include plugins/linalg/Makefile.inc
+include plugins/lookup/Makefile.inc
 include plugins/parallel/Makefile.inc
 include plugins/posix/Makefile.inc
+include plugins/records/Makefile.inc
+include plugins/signal/Makefile.inc
+include plugins/text/Makefile.inc
 include plugins/trace/Makefile.inc
+include plugins/unicode/Makefile.inc
 
 # Each plugin's manifest is generated from its descriptor.
 manifestdir = $(datadir)/tfplug/plugins.d

@@ -69,3 +69,4 @@ include tests/parallel/Makefile.inc
 include tests/accelerator/Makefile.inc
 include tests/foreign/Makefile.inc
 include tests/cpu/array.inc
+include tests/ops/Makefile.inc

@@ -218,7 +218,7 @@ static const struct form receive_v2 = {KIND_BROADCAST, .receives = true, .keys_a
 
 #define COLLECTIVE(name, form, shape_function, inputs, attrs)                                      \
   {                                                                                                \
-    OP_ROW(name, inputs, "data: T", attrs),                                                        \
+    CPU_OP(name, inputs, "data: T", attrs),                                                        \
         .op.data = &(form), .op.infer = (shape_function), .kernel.data = &(form),                  \
         .kernel.flags = TFP_KERNEL_WAITS | TFP_KERNEL_SETS_OUTPUTS, .kernel.create = create,       \
         .kernel.run = run                                                                          \
@@ -234,7 +234,7 @@ static const struct form receive_v2 = {KIND_BROADCAST, .receives = true, .keys_a
 #define COMMON_ATTRS "communication_hint: string = 'auto'; timeout_seconds: float = 0"
 #define ORDER_ATTRS "; is_stateless: bool = false; Nordering_token: int >= 0 = 0"
 
-const struct op_row collective_ops[COLLECTIVE_OP_COUNT] = {
+const struct cpu_op collective_ops[COLLECTIVE_OP_COUNT] = {
     COLLECTIVE("CollectiveReduce", reduce, infer_like_input, "input: T",
                REDUCE_TYPES KEY_ATTRS MERGE_ATTRS
                "subdiv_offsets: list(int); wait_for: list(int) = []; " COMMON_ATTRS),

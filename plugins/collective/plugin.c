@@ -1,7 +1,7 @@
 /* The collective plugin's descriptor: collectives, Send and Recv between this process's CPUs. */
 #include "collective/ops.h"
 
-static const struct op_row *row_at(uint32_t index) {
+static const struct cpu_op *row_at(uint32_t index) {
   if (index < COLLECTIVE_OP_COUNT) {
     return &collective_ops[index];
   }
@@ -10,12 +10,12 @@ static const struct op_row *row_at(uint32_t index) {
 }
 
 static const tfp_op *op_at(uint32_t index) {
-  const struct op_row *row = row_at(index);
+  const struct cpu_op *row = row_at(index);
   return row == NULL ? NULL : &row->op;
 }
 
 static const tfp_kernel *kernel_at(uint32_t index) {
-  const struct op_row *row = row_at(index);
+  const struct cpu_op *row = row_at(index);
   return row == NULL ? NULL : &row->kernel;
 }
 

@@ -249,17 +249,17 @@ static tfp_code run_receive(tfp_call *call) {
   "client_terminated: bool = false"
 #define SEND(name)                                                                                 \
   {                                                                                                \
-    OP_ROW(name, "tensor: T", NULL, "T: type; " KEY_ATTRS), .kernel.create = create,               \
+    CPU_OP(name, "tensor: T", NULL, "T: type; " KEY_ATTRS), .kernel.create = create,               \
                                                             .kernel.run = run_send                 \
   }
 #define RECEIVE(name)                                                                              \
   {                                                                                                \
-    OP_ROW(name, NULL, "tensor: tensor_type", "tensor_type: type; " KEY_ATTRS),                    \
+    CPU_OP(name, NULL, "tensor: tensor_type", "tensor_type: type; " KEY_ATTRS),                    \
         .kernel.flags = TFP_KERNEL_WAITS | TFP_KERNEL_SETS_OUTPUTS, .kernel.create = create,       \
         .kernel.run = run_receive                                                                  \
   }
 
-const struct op_row rendezvous_ops[RENDEZVOUS_OP_COUNT] = {
+const struct cpu_op rendezvous_ops[RENDEZVOUS_OP_COUNT] = {
     SEND("Send"),    SEND("_Send"),    SEND("_HostSend"),
     RECEIVE("Recv"), RECEIVE("_Recv"), RECEIVE("_HostRecv"),
 };

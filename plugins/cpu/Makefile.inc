@@ -13,5 +13,9 @@ CPU_SIMD_FILES =
 
 include plugins/cpu/array/Makefile.inc
 include plugins/cpu/dense/Makefile.inc
+include plugins/cpu/index/Makefile.inc
 include plugins/cpu/math/Makefile.inc
+include plugins/cpu/random/Makefile.inc
+include plugins/cpu/sequence/Makefile.inc
 include plugins/cpu/simd/Makefile.inc
+include plugins/cpu/vision/Makefile.inc

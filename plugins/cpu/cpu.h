@@ -2,25 +2,9 @@
 #ifndef PLUGINS_CPU_CPU_H
 #define PLUGINS_CPU_CPU_H
 
-#include "sdk/sdk.h"
+#include "sdk/rows.h"
 
 #include <tf_plugin/device.h>
-
-#define CPU_DEVICE_TYPE "CPU"
-
-/* An op and its kernel, as one table row:
- *
- *   {CPU_OP("Relu", "features: T", "activations: T", "T: realnumbertype"),
- *    .op.infer = infer_like_input, .kernel.types = REAL_TYPES, .kernel.run = run_relu}, */
-struct cpu_op {
-  tfp_op op;
-  tfp_kernel kernel;
-};
-
-#define CPU_OP(op_name, op_inputs, op_outputs, op_attrs)                                           \
-  .op.struct_size = TFP_OP_SIZE, .op.name = (op_name), .op.inputs = (op_inputs),                   \
-  .op.outputs = (op_outputs), .op.attrs = (op_attrs), .kernel.struct_size = TFP_KERNEL_SIZE,       \
-  .kernel.op = (op_name), .kernel.device_type = CPU_DEVICE_TYPE
 
 #define CPU_FUSION(fusion_name)                                                                    \
   .struct_size = TFP_FUSION_SIZE, .name = (fusion_name), .device_type = CPU_DEVICE_TYPE
@@ -42,7 +26,11 @@ struct cpu_family {
 /* The families of each folder, ended by NULL. */
 extern const struct cpu_family *const cpu_array_families[];
 extern const struct cpu_family *const cpu_dense_families[];
+extern const struct cpu_family *const cpu_index_families[];
 extern const struct cpu_family *const cpu_math_families[];
+extern const struct cpu_family *const cpu_random_families[];
+extern const struct cpu_family *const cpu_sequence_families[];
+extern const struct cpu_family *const cpu_vision_families[];
 
 /* The instruction set in use. It is fixed by `init`, before any kernel is created. */
 enum cpu_level { CPU_PORTABLE, CPU_AVX2, CPU_AVX512, CPU_LEVEL_COUNT };

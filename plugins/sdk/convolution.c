@@ -18,7 +18,7 @@ static tfp_code read_steps(tfp_call *call, const struct window *window, const ch
                    : INVALID(call, "%s %s", name, message);
 }
 
-static tfp_code read_window(tfp_call *call, struct window *window) {
+static tfp_code read_window(tfp_call *call, const tfp_tensor *filter, struct window *window) {
   const struct convolution_form *form = call->data;
   int32_t rank = form->rank;
   if (rank == 0) {
@@ -29,8 +29,10 @@ static tfp_code read_window(tfp_call *call, struct window *window) {
   TRY(window_start(call, rank, window));
   TRY(read_steps(call, window, "strides", &strides));
   TRY(read_steps(call, window, "dilations", &dilations));
-  TRY(expect_rank(call, CONVOLUTION_FILTER, "the filter", rank, rank));
-  const tfp_tensor *filter = call->inputs[CONVOLUTION_FILTER];
+  if (filter->rank != rank && filter->rank != TFP_UNKNOWN_SIZE) {
+    return INVALID(call, "the filter must have rank %d, but has shape %s", rank,
+                   shape_text(filter).text);
+  }
   for (int32_t i = IMAGE_MAX_RANK - rank; i < WINDOW_AXES; i++) {
     struct window_axis *axis = &window->axes[i];
     axis->size = dim_of(filter, i - IMAGE_MAX_RANK);
@@ -45,8 +47,8 @@ static tfp_code read_window(tfp_call *call, struct window *window) {
 
 /* The filter's last two dimensions are `narrow`, for one group's share of `channels`, and `wide`,
  * which spans all groups. Sets the number of groups, and one group's share of `wide`. */
-static tfp_code split_groups(tfp_call *call, int64_t channels, int64_t *groups, int64_t *share) {
-  const tfp_tensor *filter = call->inputs[CONVOLUTION_FILTER];
+static tfp_code split_groups(tfp_call *call, const tfp_tensor *filter, int64_t channels,
+                             int64_t *groups, int64_t *share) {
   int64_t narrow = dim_of(filter, -2);
   int64_t wide = dim_of(filter, -1);
   *groups = TFP_UNKNOWN_SIZE;
@@ -71,20 +73,20 @@ static tfp_code split_groups(tfp_call *call, int64_t channels, int64_t *groups, 
   return TFP_OK;
 }
 
-static tfp_code resolve_forward(tfp_call *call, struct convolution *conv) {
-  const tfp_tensor *filter = call->inputs[CONVOLUTION_FILTER];
+static tfp_code resolve_forward(tfp_call *call, const tfp_tensor *filter,
+                                struct convolution *conv) {
   conv->group_sources = dim_of(filter, -2);
   if (conv->group_sources == 0) {
     return INVALID(call, "the filter %s takes no channels", shape_text(filter).text);
   }
-  TRY(split_groups(call, conv->source.channels, &conv->groups, &conv->group_results));
+  TRY(split_groups(call, filter, conv->source.channels, &conv->groups, &conv->group_results));
   TRY(window_slide(call, &conv->window, &conv->source));
   conv->result = window_output(&conv->window, conv->source.batch, dim_of(filter, -1));
   return TFP_OK;
 }
 
-static tfp_code resolve_depthwise(tfp_call *call, struct convolution *conv) {
-  const tfp_tensor *filter = call->inputs[CONVOLUTION_FILTER];
+static tfp_code resolve_depthwise(tfp_call *call, const tfp_tensor *filter,
+                                  struct convolution *conv) {
   if (!merge_dim(&conv->source.channels, dim_of(filter, -2))) {
     return INVALID(call, "the filter %s does not fit an input with %" PRId64 " channels",
                    shape_text(filter).text, conv->source.channels);
@@ -103,7 +105,8 @@ static tfp_code resolve_depthwise(tfp_call *call, struct convolution *conv) {
 }
 
 /* Reads `input_sizes`: the result's whole shape or, in two dimensions, its height and width. */
-static tfp_code read_result_shape(tfp_call *call, struct convolution *conv) {
+static tfp_code read_result_shape(tfp_call *call, const tfp_tensor *filter,
+                                  struct convolution *conv) {
   const struct window *window = &conv->window;
   conv->result = image_from_dims(window, NULL);
   TRY(expect_rank(call, 0, "input_sizes", 1, 1));
@@ -121,7 +124,7 @@ static tfp_code read_result_shape(tfp_call *call, struct convolution *conv) {
     dims[i] = sizes[i] == TFP_UNKNOWN_INT ? TFP_UNKNOWN_SIZE : sizes[i];
   }
   if (is_spatial) {
-    int64_t channels = dim_of(call->inputs[CONVOLUTION_FILTER], -2);
+    int64_t channels = dim_of(filter, -2);
     conv->result = (struct image){TFP_UNKNOWN_SIZE, {1, dims[0], dims[1]}, channels};
   } else {
     conv->result = image_from_dims(window, dims);
@@ -129,11 +132,11 @@ static tfp_code read_result_shape(tfp_call *call, struct convolution *conv) {
   return TFP_OK;
 }
 
-static tfp_code resolve_transposed(tfp_call *call, struct convolution *conv) {
-  const tfp_tensor *filter = call->inputs[CONVOLUTION_FILTER];
-  TRY(read_result_shape(call, conv));
+static tfp_code resolve_transposed(tfp_call *call, const tfp_tensor *filter,
+                                   struct convolution *conv) {
+  TRY(read_result_shape(call, filter, conv));
   conv->group_results = dim_of(filter, -2);
-  TRY(split_groups(call, conv->result.channels, &conv->groups, &conv->group_sources));
+  TRY(split_groups(call, filter, conv->result.channels, &conv->groups, &conv->group_sources));
   TRY(window_slide(call, &conv->window, &conv->result));
   struct image wanted = window_output(&conv->window, conv->result.batch, dim_of(filter, -1));
   bool fits = merge_dim(&conv->result.batch, conv->source.batch) &&
@@ -153,16 +156,25 @@ static tfp_code resolve_transposed(tfp_call *call, struct convolution *conv) {
 
 tfp_code convolution_resolve(tfp_call *call, struct convolution *convolution) {
   const struct convolution_form *form = call->data;
+  const tfp_tensor *filter = call->inputs[CONVOLUTION_FILTER];
   bool transposed = form->kind == CONVOLUTION_TRANSPOSED;
   *convolution = (struct convolution){.transposed = transposed, .source_input = transposed ? 2 : 0};
-  TRY(read_window(call, &convolution->window));
+  TRY(read_window(call, filter, &convolution->window));
   TRY(image_from_input(call, &convolution->window, convolution->source_input,
                        transposed ? "out_backprop" : "the input", &convolution->source));
-  if (transposed) {
-    return resolve_transposed(call, convolution);
-  }
-  return form->kind == CONVOLUTION_DEPTHWISE ? resolve_depthwise(call, convolution)
-                                             : resolve_forward(call, convolution);
+  return transposed ? resolve_transposed(call, filter, convolution)
+                    : convolution_resolve_forward(call, call->inputs[0], filter, convolution);
+}
+
+tfp_code convolution_resolve_forward(tfp_call *call, const tfp_tensor *source,
+                                     const tfp_tensor *filter, struct convolution *convolution) {
+  const struct convolution_form *form = call->data;
+  *convolution = (struct convolution){0};
+  TRY(read_window(call, filter, &convolution->window));
+  convolution->source =
+      image_from_dims(&convolution->window, source->rank == TFP_UNKNOWN_SIZE ? NULL : source->dims);
+  return form->kind == CONVOLUTION_DEPTHWISE ? resolve_depthwise(call, filter, convolution)
+                                             : resolve_forward(call, filter, convolution);
 }
 
 tfp_code infer_convolution(tfp_call *call) {

@@ -36,6 +36,16 @@ struct convolution {
 
 /* Any phase. */
 tfp_code convolution_resolve(tfp_call *call, struct convolution *convolution);
+/* For gradients: the forward convolution of these operands. The source has the form's rank. */
+tfp_code convolution_resolve_forward(tfp_call *call, const tfp_tensor *source,
+                                     const tfp_tensor *filter, struct convolution *convolution);
 tfp_code infer_convolution(tfp_call *call);
+
+#define CONVOLUTION_WINDOW_2D                                                                      \
+  "padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; "                    \
+  "data_format: {'NHWC', 'NCHW'} = 'NHWC'; dilations: list(int) = [1, 1, 1, 1]"
+#define CONVOLUTION_ATTRS_3D                                                                       \
+  "T: {half, bfloat16, float, double}; strides: list(int) >= 5; padding: {'SAME', 'VALID'}; "      \
+  "data_format: {'NDHWC', 'NCDHW'} = 'NDHWC'; dilations: list(int) = [1, 1, 1, 1, 1]"
 
 #endif

@@ -7,8 +7,8 @@
 /* Clears `*known` if the list is an input whose values are still to come. */
 static tfp_code read_list(tfp_call *call, const struct window *window, const char *name,
                           int32_t input, struct image *list, bool *known) {
-  if (call->input_count == 1) {
-    const tfp_attr *attr = attr_of(call->attrs, name);
+  const tfp_attr *attr = attr_of(call->attrs, name);
+  if (attr != NULL) {
     return window_list(call, window, name, attr->ints, attr->count, list);
   }
   TRY(expect_rank(call, input, name, 1, 1));
@@ -44,16 +44,16 @@ static tfp_code resolve_channel_pool(tfp_call *call, const struct image *sizes,
   return TFP_OK;
 }
 
-tfp_code pooling_resolve(tfp_call *call, struct pooling *pooling) {
+tfp_code pooling_resolve_over(tfp_call *call, const int64_t *source_dims, struct pooling *pooling) {
   const struct pooling_form *form = call->data;
   struct window *window = &pooling->window;
   struct image sizes = {0};
   struct image strides = {0};
   bool known = true;
   TRY(window_start(call, form->rank, window));
-  TRY(read_list(call, window, "ksize", 1, &sizes, &known));
-  TRY(read_list(call, window, "strides", 2, &strides, &known));
-  TRY(image_from_input(call, window, 0, "the input", &pooling->source));
+  TRY(read_list(call, window, "ksize", call->input_count - 2, &sizes, &known));
+  TRY(read_list(call, window, "strides", call->input_count - 1, &strides, &known));
+  pooling->source = image_from_dims(window, source_dims);
   pooling->channel_window = sizes.channels;
   if (!known) {
     pooling->result = image_from_dims(window, NULL);
@@ -78,6 +78,14 @@ tfp_code pooling_resolve(tfp_call *call, struct pooling *pooling) {
   TRY(window_slide(call, window, &pooling->source));
   pooling->result = window_output(window, pooling->source.batch, pooling->source.channels);
   return TFP_OK;
+}
+
+tfp_code pooling_resolve(tfp_call *call, struct pooling *pooling) {
+  const struct pooling_form *form = call->data;
+  const tfp_tensor *source = call->inputs[0];
+  TRY(expect_rank(call, 0, "the input", form->rank, form->rank));
+  return pooling_resolve_over(call, source->rank == TFP_UNKNOWN_SIZE ? NULL : source->dims,
+                              pooling);
 }
 
 tfp_code infer_pooling(tfp_call *call) {

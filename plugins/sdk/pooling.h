@@ -19,8 +19,10 @@ struct pooling {
   int64_t channel_window;
 };
 
-/* Any phase. `ksize` and `strides` are attributes, or else inputs 1 and 2. */
+/* Any phase. `ksize` and `strides` are attributes, or else the last two inputs. */
 tfp_code pooling_resolve(tfp_call *call, struct pooling *pooling);
+/* The same for a source with these dimensions, in place of input 0. */
+tfp_code pooling_resolve_over(tfp_call *call, const int64_t *source_dims, struct pooling *pooling);
 tfp_code infer_pooling(tfp_call *call);
 
 #endif

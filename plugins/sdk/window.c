@@ -41,7 +41,8 @@ static tfp_code read_paddings(tfp_call *call, const tfp_attr *paddings, struct w
 }
 
 tfp_code window_start(tfp_call *call, int32_t rank, struct window *window) {
-  const char *format = attr_string(call->attrs, "data_format");
+  const tfp_attr *declared = attr_of(call->attrs, "data_format");
+  const char *format = declared != NULL ? declared->strings[0].data : rank == 4 ? "NHWC" : "NDHWC";
   const char *padding = attr_string(call->attrs, "padding");
   *window = (struct window){
       .rank = rank,

@@ -32,7 +32,7 @@ struct image {
   int64_t channels;
 };
 
-/* Starts a window from `data_format`, `padding` and, if the op has it, `explicit_paddings`. */
+/* Starts a window from `padding` and, if the op has them, `data_format` and `explicit_paddings`. */
 tfp_code window_start(tfp_call *call, int32_t rank, struct window *window);
 /* Reads a list of positive numbers, one for each dimension of the image, such as the strides. */
 tfp_code window_list(tfp_call *call, const struct window *window, const char *name,

@@ -159,7 +159,7 @@ static void resizes_in_each_mode(void **state) {
   TF_Tensor *infinite = F32(shape, INFINITY);
   CHECK_OP(infinite, "ResizeBilinear", IN(infinite), IN(size));
   CHECK_INVALID("both", "ResizeBilinear", IN(x), IN(size), corners, centers);
-  CHECK_INVALID("positive", "ResizeNearestNeighbor", IN(x), IN(VECTOR(0, 1)));
+  CHECK_INVALID("at least 1", "ResizeNearestNeighbor", IN(x), IN(VECTOR(0, 1)));
 }
 
 /* With its corners aligned, a plane stays a plane. */

@@ -1,12 +1,11 @@
 cpu_la_SOURCES += \
-  %D%/arguments.c \
-  %D%/arguments.h \
   %D%/assert.c \
   %D%/blocks.c \
   %D%/combine.c \
   %D%/combine.h \
   %D%/copy.c \
   %D%/copy.h \
+  %D%/diagonal.c \
   %D%/families.c \
   %D%/families.h \
   %D%/fill.c \
@@ -20,6 +19,7 @@ cpu_la_SOURCES += \
   %D%/list_sum.c \
   %D%/list_tensors.c \
   %D%/mask.c \
+  %D%/optional.c \
   %D%/mover.c \
   %D%/mover.h \
   %D%/numbers.h \
@@ -28,12 +28,15 @@ cpu_la_SOURCES += \
   %D%/permute.c \
   %D%/range.c \
   %D%/reshape.c \
-  %D%/resize.c \
+  %D%/resize.c %D%/resize.h \
   %D%/saver.c \
   %D%/scatter.c \
   %D%/shape.c \
   %D%/slice.c \
+  %D%/slice.h \
+  %D%/slice_writes.c \
   %D%/stack.c \
+  %D%/tuple.c %D%/tuple.h \
   %D%/tensor_array.c \
   %D%/tensor_array.h \
   %D%/tensor_array_ops.c

@@ -1,7 +1,7 @@
 /* Assert. */
-#include "cpu/array/arguments.h"
 #include "cpu/array/families.h"
 #include "cpu/array/numbers.h"
+#include "sdk/arguments.h"
 
 #include <stdarg.h>
 #include <stdio.h>

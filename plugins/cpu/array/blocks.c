@@ -27,6 +27,7 @@ static void two_way_axis(struct region *region, bool to_space, int64_t count, in
 struct batching {
   bool to_space;
   struct ints block;
+  int64_t square[2]; /* the block of the ops that have it as an attribute */
   struct ints margins;
   int64_t places;
   struct partial_shape space;
@@ -36,10 +37,16 @@ struct batching {
 static tfp_code read_batching(struct mover *mover, struct batching *batching) {
   tfp_call *call = mover->call;
   struct ints *block = &batching->block;
-  TRY(expect_rank(call, 1, "block_shape", 1, 1));
-  TRY(mover_ints(mover, 1, block));
-  TRY(read_margins(mover, 2, batching->to_space ? "crops" : "paddings", &block->count,
-                   &batching->margins));
+  if (call->input_count == 2) {
+    batching->square[0] = batching->square[1] = attr_int(call->attrs, "block_size");
+    *block = (struct ints){2, true, batching->square};
+    TRY(expect_rank(call, 0, "input", 4, 4));
+  } else {
+    TRY(expect_rank(call, 1, "block_shape", 1, 1));
+    TRY(mover_ints(mover, 1, block));
+  }
+  TRY(read_margins(mover, call->input_count - 1, batching->to_space ? "crops" : "paddings",
+                   &block->count, &batching->margins));
   TRY(expect_rank(call, 0, "input", (int32_t)min_i64(block->count, TFP_MAX_RANK) + 1,
                   TFP_MAX_RANK));
   batching->places = 1;
@@ -216,6 +223,12 @@ static const struct cpu_op ops[] = {
      MOVER_OP(space_to_batch)},
     {CPU_OP("BatchToSpaceND", "input: T; block_shape: Tblock_shape; crops: Tcrops", "output: T",
             BATCH_ATTRS "Tcrops: {int32, int64} = DT_INT32"),
+     MOVER_OP(batch_to_space)},
+    {CPU_OP("SpaceToBatch", "input: T; paddings: Tpaddings", "output: T",
+            "T: type; Tpaddings: {int32, int64} = DT_INT32; block_size: int >= 2"),
+     MOVER_OP(space_to_batch)},
+    {CPU_OP("BatchToSpace", "input: T; crops: Tidx", "output: T",
+            "T: type; block_size: int >= 2; Tidx: {int32, int64} = DT_INT32"),
      MOVER_OP(batch_to_space)},
     {CPU_OP("SpaceToDepth", "input: T", "output: T", DEPTH_ATTRS), MOVER_OP(space_to_depth)},
     {CPU_OP("DepthToSpace", "input: T", "output: T", DEPTH_ATTRS), MOVER_OP(depth_to_space)},

@@ -284,13 +284,13 @@ static void walk(const struct strided_copy *copy, const struct copy_axis *axes, 
   }
 }
 
-static tfp_code walk_managed(tfp_dtype dtype, const struct copy_axis *axes, int32_t rank, char *to,
-                             const char *from, tfp_status *status) {
-  if (rank == 0) {
-    return host->tensor->copy_elements(dtype, to, from, 1, status);
+static tfp_code walk_managed(const struct strided_copy *copy, const struct copy_axis *axes,
+                             int32_t rank, char *to, const char *from, tfp_status *status) {
+  if (rank == 0 || (rank == 1 && axes->to == copy->unit && axes->from == copy->unit)) {
+    return host->tensor->copy_elements(copy->dtype, to, from, rank == 0 ? 1 : axes->count, status);
   }
   for (int64_t i = 0; i < axes->count; i++) {
-    TRY(walk_managed(dtype, axes + 1, rank - 1, to + i * axes->to, from + i * axes->from, status));
+    TRY(walk_managed(copy, axes + 1, rank - 1, to + i * axes->to, from + i * axes->from, status));
   }
   return TFP_OK;
 }
@@ -332,7 +332,7 @@ tfp_code copy_run(tfp_call *call, const struct strided_copy *copy, void *to, con
   char *first_to = (char *)to + copy->to;
   const char *first_from = (const char *)from + copy->from;
   if (copy->plane == NULL) {
-    return walk_managed(copy->dtype, copy->axes, copy->rank, first_to, first_from, call->status);
+    return walk_managed(copy, copy->axes, copy->rank, first_to, first_from, call->status);
   }
   int64_t tasks = copy_task_count(call, copy->bytes);
   if (tasks == 1) {

@@ -6,12 +6,14 @@
 
 extern const struct cpu_family assert_family;
 extern const struct cpu_family blocks_family;
+extern const struct cpu_family diagonal_family;
 extern const struct cpu_family fill_family;
 extern const struct cpu_family gather_family;
 extern const struct cpu_family join_family;
 extern const struct cpu_family list_items_family;
 extern const struct cpu_family list_tensors_family;
 extern const struct cpu_family mask_family;
+extern const struct cpu_family optional_family;
 extern const struct cpu_family pad_family;
 extern const struct cpu_family permute_family;
 extern const struct cpu_family range_family;
@@ -21,6 +23,7 @@ extern const struct cpu_family saver_family;
 extern const struct cpu_family scatter_family;
 extern const struct cpu_family shape_family;
 extern const struct cpu_family slice_family;
+extern const struct cpu_family slice_writes_family;
 extern const struct cpu_family stack_family;
 extern const struct cpu_family tensor_array_family;
 

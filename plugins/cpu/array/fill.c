@@ -39,6 +39,15 @@ static tfp_code zeros_like(struct mover *mover) {
   return move_from_constant(mover, &zero_element, &region);
 }
 
+static tfp_code empty(struct mover *mover) {
+  struct partial_shape shape;
+  struct region region;
+  TRY(expect_rank(mover->call, 0, "shape", 1, 1));
+  TRY(mover_shape_argument(mover, 0, &shape));
+  TRY(uniform_output(mover, shape_view(&shape), &region));
+  return move_from_constant(mover, &zero_element, &region);
+}
+
 static tfp_code infer_zeros_like(tfp_call *call) {
   if (call->inputs[0]->dtype == TFP_VARIANT) {
     TRY(list_pass_content(call));
@@ -138,6 +147,8 @@ static tfp_code tile(struct mover *mover) {
 static const struct mover_op zeros_like_op = {zeros_like};
 
 static const struct cpu_op ops[] = {
+    {CPU_OP("Empty", "shape: int32", "output: dtype", "dtype: type; init: bool = false"),
+     .op.flags = TFP_OP_STATEFUL, MOVER_OP(empty)},
     {CPU_OP("Fill", "dims: index_type; value: T", "output: T",
             "T: type; index_type: {int32, int64} = DT_INT32"),
      MOVER_OP(fill)},

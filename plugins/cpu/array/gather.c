@@ -139,10 +139,6 @@ static tfp_code infer_resource_gather(tfp_call *call) {
 }
 
 static tfp_code gather_from_value(tfp_call *call, const tfp_tensor *params) {
-  if (params->dtype != call->outputs[0]->dtype) {
-    return INVALID(call, "the variable holds %s, not %s", host->tensor->dtype_name(params->dtype),
-                   host->tensor->dtype_name(call->outputs[0]->dtype));
-  }
   struct partial_shape shape;
   struct indexed layout;
   const tfp_tensor *output;
@@ -152,12 +148,44 @@ static tfp_code gather_from_value(tfp_call *call, const tfp_tensor *params) {
   return gather_into(call, &layout, params, output);
 }
 
-static tfp_code run_resource_gather(tfp_call *call) {
+static tfp_code read_variable(tfp_call *call, tfp_code (*gather)(tfp_call *, const tfp_tensor *)) {
   tfp_tensor *params;
   TRY(host->variable->read(call->inputs[0], &params, call->status));
-  tfp_code code = gather_from_value(call, params);
+  tfp_code code = expect_variable_type(call, params, call->outputs[0]->dtype);
+  if (code == TFP_OK) {
+    code = gather(call, params);
+  }
   host->tensor->release(params);
   return code;
+}
+
+static tfp_code run_resource_gather(tfp_call *call) {
+  return read_variable(call, gather_from_value);
+}
+
+static tfp_code infer_resource_gather_nd(tfp_call *call) {
+  const tfp_tensor *content = host->call->input_content(call, 0);
+  if (content == NULL) {
+    return TFP_OK;
+  }
+  struct partial_shape shape;
+  TRY(tuples_select(call, shape_of(content), shape_of(call->inputs[1]), &shape));
+  return set_shape(call, 0, shape_view(&shape));
+}
+
+static tfp_code gather_tuples_from_value(tfp_call *call, const tfp_tensor *params) {
+  struct partial_shape shape;
+  struct indexed layout;
+  int64_t *picked;
+  const tfp_tensor *output;
+  TRY(tuples_select(call, shape_of(params), shape_of(call->inputs[1]), &shape));
+  TRY(tuples_find(call, params, call->inputs[1], &layout, &picked));
+  TRY(new_output(call, 0, shape_view(&shape), &output));
+  return gather_rows(call, &layout, picked, output->data, params->data);
+}
+
+static tfp_code run_resource_gather_nd(tfp_call *call) {
+  return read_variable(call, gather_tuples_from_value);
 }
 
 static tfp_code infer_gather_nd(tfp_call *call) {
@@ -190,6 +218,10 @@ static const struct cpu_op ops[] = {
      .op.flags = TFP_OP_STATEFUL | TFP_OP_READS_ONLY, .op.infer = infer_resource_gather,
      .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.plan = plan_picks,
      .kernel.run = run_resource_gather},
+    {CPU_OP("ResourceGatherNd", "resource: resource; indices: Tindices", "output: dtype",
+            "dtype: type; Tindices: {int32, int64}"),
+     .op.flags = TFP_OP_STATEFUL | TFP_OP_READS_ONLY, .op.infer = infer_resource_gather_nd,
+     .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.run = run_resource_gather_nd},
     {CPU_OP("GatherNd", "params: Tparams; indices: Tindices", "output: Tparams",
             "Tparams: type; Tindices: {int16, int32, int64}; bad_indices_policy: string = ''"),
      .op.infer = infer_gather_nd, .kernel.plan = plan_gather_nd, .kernel.run = run_gather_nd},

@@ -1,5 +1,7 @@
 #include "cpu/array/indexed.h"
 
+#include "cpu/array/combine.h"
+
 #include <string.h>
 
 struct gathering {
@@ -80,28 +82,77 @@ tfp_code gather_rows(tfp_call *call, const struct indexed *layout, const int64_t
   return job.code;
 }
 
-tfp_code scatter_rows(tfp_call *call, const struct indexed *layout, const int64_t *picked,
-                      void *table, const void *selection, row_combiner combine) {
-  int64_t size = (int64_t)host->tensor->dtype_size(layout->dtype);
-  for (int64_t i = 0; layout->width > 0 && i < layout->picks; i++) {
-    if (picked[i] == NO_ROW) {
+static inline int64_t source_row(const struct scattering *job, int64_t index) {
+  if (job->repeats) {
+    return 0;
+  }
+  return job->from == NULL ? index : job->from[index];
+}
+
+/* For rows so short that a call for each would cost more than its work. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
+#define ADD_SHORT_ROWS(name, T)                                                                    \
+  static void name(const struct scattering *job, T *table, const T *source) {                      \
+    for (int64_t i = 0, width = job->width; i < job->count; i++) {                                 \
+      for (int64_t j = 0, row = job->to[i]; row != NO_ROW && j < width; j++) {                     \
+        table[row * width + j] += source[source_row(job, i) * width + j];                          \
+      }                                                                                            \
+    }                                                                                              \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
+ADD_SHORT_ROWS(add_short_float, float)
+ADD_SHORT_ROWS(add_short_int32, uint32_t)
+ADD_SHORT_ROWS(add_short_int64, uint64_t)
+
+static bool added_short_rows(const struct scattering *job, void *table, const void *source) {
+  enum { SHORT_ROW = 8 };
+  if (job->function != &add_function || job->width >= SHORT_ROW) {
+    return false;
+  }
+  switch (job->dtype) {
+  case TFP_FLOAT:
+    add_short_float(job, table, source);
+    return true;
+  case TFP_INT32:
+    add_short_int32(job, table, source);
+    return true;
+  case TFP_INT64:
+    add_short_int64(job, table, source);
+    return true;
+  default:
+    return false;
+  }
+}
+
+tfp_code scatter_rows(const struct scattering *job, void *table, const void *source,
+                      tfp_status *status) {
+  if (job->width == 0 || added_short_rows(job, table, source)) {
+    return TFP_OK;
+  }
+  struct combiner combiner = combiner_for(job->function, job->dtype);
+  bool copies_bytes = job->function == NULL && !is_managed(job->dtype);
+  for (int64_t i = 0; i < job->count; i++) {
+    if (job->to[i] == NO_ROW) {
       continue;
     }
-    char *to = (char *)table + picked[i] * layout->width * size;
-    const char *from = (const char *)selection + i * layout->width * size;
-    if (combine != NULL) {
-      combine(layout->dtype, to, from, layout->width);
+    int64_t bytes = job->width * combiner.size;
+    char *to = (char *)table + job->to[i] * bytes;
+    const char *from = (const char *)source + source_row(job, i) * bytes;
+    if (!copies_bytes) {
+      TRY(combine(&combiner, to, from, job->width, status));
+    } else if (bytes == sizeof(float)) {
+      memcpy(to, from, sizeof(float));
     } else {
-      TRY(host->tensor->copy_elements(layout->dtype, to, from, layout->width, call->status));
+      memcpy(to, from, (size_t)bytes);
     }
   }
   return TFP_OK;
 }
 
 tfp_code pick_rows(tfp_call *call, const tfp_tensor *indices, int64_t rows, int64_t *picked) {
-  const int32_t *narrow = indices->dtype == TFP_INT32 ? indices->data : NULL;
-  for (int64_t i = 0; i < indices->count; i++) {
-    picked[i] = narrow != NULL ? narrow[i] : index_at(indices, i);
+  const tfp_tensor local = *indices; /* which stores to `picked` cannot change */
+  for (int64_t i = 0; i < local.count; i++) {
+    picked[i] = index_at(&local, i);
     if (picked[i] < 0 || picked[i] >= rows) {
       return INVALID(call, "indices[%" PRId64 "] = %" PRId64 " is outside [0, %" PRId64 ")", i,
                      picked[i], rows);
@@ -121,9 +172,14 @@ struct tuples {
   bool ignores_bad_indices;
 };
 
+static const char *bad_indices_policy(const tfp_call *call) {
+  const tfp_attr *policy = attr_of(call->attrs, "bad_indices_policy");
+  return policy == NULL ? "" : policy->strings[0].data;
+}
+
 tfp_code tuples_select(tfp_call *call, tfp_shape table, tfp_shape indices,
                        struct partial_shape *selection) {
-  const char *policy = attr_string(call->attrs, "bad_indices_policy");
+  const char *policy = bad_indices_policy(call);
   if (*policy != '\0' && strcmp(policy, "DEFAULT") != 0 && strcmp(policy, "ERROR") != 0 &&
       strcmp(policy, "IGNORE") != 0) {
     return INVALID(call, "bad_indices_policy is '%s', not DEFAULT, ERROR or IGNORE", policy);
@@ -144,15 +200,12 @@ tfp_code tuples_select(tfp_call *call, tfp_shape table, tfp_shape indices,
   return shape_append(call, selection, shape_tail(table, (int32_t)depth));
 }
 
-tfp_code tuples_plan(tfp_call *call, const tfp_tensor *table, const tfp_tensor *indices) {
+static tfp_code describe_tuples(tfp_call *call, const tfp_tensor *table, const tfp_tensor *indices,
+                                struct tuples *plan) {
   int32_t depth = (int32_t)dim_of(indices, -1);
   int64_t picks = dims_product(indices->dims, 0, indices->rank - 1);
   if (picks > 0 && table->count == 0) {
     return INVALID(call, "there are indices, but shape %s has no elements", shape_text(table).text);
-  }
-  struct tuples *plan = host->call->allocate(call, sizeof *plan);
-  if (plan == NULL) {
-    return TFP_RESOURCE_EXHAUSTED;
   }
   plan->layout = (struct indexed){.dtype = table->dtype,
                                   .batches = 1,
@@ -160,15 +213,22 @@ tfp_code tuples_plan(tfp_call *call, const tfp_tensor *table, const tfp_tensor *
                                   .rows = dims_product(table->dims, 0, depth),
                                   .picks = picks,
                                   .width = dims_product(table->dims, depth, table->rank)};
-  plan->ignores_bad_indices = strcmp(attr_string(call->attrs, "bad_indices_policy"), "IGNORE") == 0;
-  call->plan = plan;
-  return reserve_picks(call, picks);
+  plan->ignores_bad_indices = strcmp(bad_indices_policy(call), "IGNORE") == 0;
+  return TFP_OK;
 }
 
-tfp_code tuples_pick(tfp_call *call, const tfp_tensor *table, const tfp_tensor *indices,
-                     const struct indexed **layout) {
-  const struct tuples *plan = call->plan;
-  int64_t *picked = call->scratch;
+tfp_code tuples_plan(tfp_call *call, const tfp_tensor *table, const tfp_tensor *indices) {
+  struct tuples *plan = host->call->allocate(call, sizeof *plan);
+  if (plan == NULL) {
+    return TFP_RESOURCE_EXHAUSTED;
+  }
+  call->plan = plan;
+  TRY(describe_tuples(call, table, indices, plan));
+  return reserve_picks(call, plan->layout.picks);
+}
+
+static tfp_code number_tuples(tfp_call *call, const struct tuples *plan, const tfp_tensor *table,
+                              const tfp_tensor *indices, int64_t *picked) {
   int64_t depth = dim_of(indices, -1);
   for (int64_t i = 0; i < plan->layout.picks; i++) {
     picked[i] = 0;
@@ -185,6 +245,21 @@ tfp_code tuples_pick(tfp_call *call, const tfp_tensor *table, const tfp_tensor *
       }
     }
   }
-  *layout = &plan->layout;
   return TFP_OK;
+}
+
+tfp_code tuples_pick(tfp_call *call, const tfp_tensor *table, const tfp_tensor *indices,
+                     const struct indexed **layout) {
+  const struct tuples *plan = call->plan;
+  *layout = &plan->layout;
+  return number_tuples(call, plan, table, indices, call->scratch);
+}
+
+tfp_code tuples_find(tfp_call *call, const tfp_tensor *table, const tfp_tensor *indices,
+                     struct indexed *layout, int64_t **picked) {
+  struct tuples plan;
+  TRY(describe_tuples(call, table, indices, &plan));
+  TRY(new_ints(call, plan.layout.picks, picked));
+  *layout = plan.layout;
+  return number_tuples(call, &plan, table, indices, *picked);
 }

@@ -6,7 +6,7 @@
 #ifndef PLUGINS_CPU_ARRAY_LIST_H
 #define PLUGINS_CPU_ARRAY_LIST_H
 
-#include "cpu/array/arguments.h"
+#include "sdk/arguments.h"
 
 struct list {
   tfp_dtype dtype;

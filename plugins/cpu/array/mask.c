@@ -1,7 +1,7 @@
 /* Ops between positions and masks: OneHot, Where and MatrixBandPart. */
-#include "cpu/array/arguments.h"
 #include "cpu/array/copy.h"
 #include "cpu/array/families.h"
+#include "sdk/arguments.h"
 
 #include <string.h>
 
@@ -97,13 +97,23 @@ static inline bool has_bits(const uint8_t *element, const uint8_t *bits, int64_t
   return found != 0;
 }
 
+/* The first position from `at` on, up to `end`, that is not in a word of false bools. */
+static inline int64_t skip_false(const uint8_t *elements, int64_t size, int64_t at, int64_t end) {
+  static const uint64_t none = 0;
+  while (size == 1 && at + (int64_t)sizeof none < end &&
+         memcmp(elements + at, &none, sizeof none) == 0) {
+    at += sizeof none;
+  }
+  return at;
+}
+
 /* Inlined so that the loops are tight for bools. */
 static inline __attribute__((always_inline)) tfp_code list_nonzero(tfp_call *call, int64_t size) {
   const tfp_tensor *input = call->inputs[0];
   const uint8_t *elements = input->data;
   const uint8_t *bits = significant_bits(input->dtype);
   int64_t found = 0;
-  for (int64_t i = 0; i < input->count; i++) {
+  for (int64_t i = 0; i < input->count; i = skip_false(elements, size, i + 1, input->count)) {
     found += has_bits(elements + i * size, bits, size);
   }
   const tfp_tensor *output;
@@ -113,7 +123,7 @@ static inline __attribute__((always_inline)) tfp_code list_nonzero(tfp_call *cal
   int32_t last = input->rank - 1;
   int64_t width = input->dims[last];
   for (; found > 0; elements += width * size) {
-    for (int64_t i = 0; i < width; i++) {
+    for (int64_t i = 0; i < width; i = skip_false(elements, size, i + 1, width)) {
       if (has_bits(elements + i * size, bits, size)) {
         for (int32_t axis = 0; axis < last; axis++) {
           *next++ = position[axis];

@@ -38,7 +38,7 @@ tfp_code mover_shape(struct mover *mover, int32_t output, tfp_shape shape) {
 static tfp_code plan_move(struct mover *mover, struct move header, struct region *region) {
   tfp_call *call = mover->call;
   header.copy = copy_prepare(region, mover->dtype);
-  if (header.source >= 0 && header.copy.contiguous &&
+  if (mover->may_alias && header.source >= 0 && header.copy.contiguous &&
       region->count == call->outputs[header.output]->count) {
     return host->call->alias_output(call, header.output, header.source, region->from);
   }
@@ -107,14 +107,17 @@ tfp_code mover_view(struct mover *mover, tfp_shape shape, int64_t first, const i
   return move_from_input(mover, 0, 0, &region);
 }
 
+static tfp_dtype element_type(const tfp_call *call) {
+  return (tfp_dtype)attr_int(call->attrs, attr_of(call->attrs, "T") != NULL ? "T" : "dtype");
+}
+
 static bool is_shape_arithmetic(const tfp_call *call) {
   for (int32_t i = 0; i < call->input_count; i++) {
     if (!suits_shape_arithmetic(shape_of(call->inputs[i]))) {
       return false;
     }
   }
-  return call->output_count <= SHAPE_ARITHMETIC_LIMIT &&
-         is_index_type((tfp_dtype)attr_int(call->attrs, "T"));
+  return call->output_count <= SHAPE_ARITHMETIC_LIMIT && is_index_type(element_type(call));
 }
 
 tfp_code mover_infer(tfp_call *call) {
@@ -134,15 +137,27 @@ tfp_code mover_infer(tfp_call *call) {
   return TFP_OK;
 }
 
-tfp_code mover_plan(tfp_call *call) {
+static tfp_code plan_moves(tfp_call *call, bool may_alias) {
   const struct mover_op *op = call->data;
   struct move *moves = NULL;
-  struct mover mover = {
-      call,          call->inputs,       (tfp_dtype)attr_int(call->attrs, "T"), .planning = true,
-      .exact = true, .last_move = &moves};
+  struct mover mover = {call,
+                        call->inputs,
+                        element_type(call),
+                        .planning = true,
+                        .may_alias = may_alias,
+                        .exact = true,
+                        .last_move = &moves};
   TRY(op->describe(&mover));
   call->plan = moves;
   return mover.exact ? TFP_OK : FAIL(call->status, TFP_INTERNAL, "an argument is not known yet");
+}
+
+tfp_code mover_plan(tfp_call *call) {
+  return plan_moves(call, true);
+}
+
+tfp_code mover_plan_copy(tfp_call *call) {
+  return plan_moves(call, false);
 }
 
 tfp_code mover_run(tfp_call *call) {

@@ -7,8 +7,8 @@
 #ifndef PLUGINS_CPU_ARRAY_MOVER_H
 #define PLUGINS_CPU_ARRAY_MOVER_H
 
-#include "cpu/array/arguments.h"
 #include "cpu/array/copy.h"
+#include "sdk/arguments.h"
 
 struct mover {
   tfp_call *call;
@@ -17,13 +17,14 @@ struct mover {
 
   /* The rest is private. */
   bool planning;
+  bool may_alias;
   bool exact;
   bool has_elements;
   struct move **last_move;
   int64_t (*ints)[SHAPE_ARITHMETIC_LIMIT]; /* of each output, in a shape function */
 };
 
-/* The element type is the attribute T. */
+/* The element type is the attribute T, or else dtype. */
 struct mover_op {
   tfp_code (*describe)(struct mover *mover);
 };
@@ -36,6 +37,8 @@ struct mover_op {
 
 tfp_code mover_infer(tfp_call *call);
 tfp_code mover_plan(tfp_call *call);
+/* The same with no aliases, for a run that goes on to change its output. */
+tfp_code mover_plan_copy(tfp_call *call);
 tfp_code mover_run(tfp_call *call);
 
 /* read_ints and read_int, for the arguments that regions depend on. */

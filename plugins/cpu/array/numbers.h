@@ -4,6 +4,8 @@
 
 #include "cpu/math/convert.h"
 
+#include <float.h>
+
 /* One element of any wide type. */
 union wide_number {
   float single;
@@ -28,6 +30,30 @@ static inline union wide_number number_at(const tfp_tensor *tensor, int64_t inde
   union wide_number number = {.parts = {0, 0}};
   widen_elements(tensor->dtype, &number, (char *)tensor->data + index * element_size(tensor), 1);
   return number;
+}
+
+/* The lowest or highest finite value of a real type, in its wide type. */
+static inline union wide_number extreme_of(tfp_dtype dtype, bool highest) {
+  static const float largest[] = {
+      [TFP_FLOAT] = FLT_MAX, [TFP_HALF] = 0x1.ffcp15F, [TFP_BFLOAT16] = 0x1.fep127F};
+  if (dtype == TFP_DOUBLE) {
+    return (union wide_number){.parts = {highest ? DBL_MAX : -DBL_MAX}};
+  }
+  if (type_among(dtype, FLOAT_TYPES)) {
+    return (union wide_number){.single = highest ? largest[dtype] : -largest[dtype]};
+  }
+  uint64_t all = UINT64_MAX >> (64 - 8 * type_size(dtype));
+  if (type_among(dtype, UNSIGNED_TYPES)) {
+    return (union wide_number){.natural = highest ? all : 0};
+  }
+  return (union wide_number){.natural = highest ? all / 2 : ~(all / 2)};
+}
+
+static inline bool is_zero_at(const tfp_tensor *tensor, int64_t index) {
+  if (type_among(tensor->dtype, COMPLEX_TYPES)) {
+    return real_at(tensor, 2 * index) == 0 && real_at(tensor, 2 * index + 1) == 0;
+  }
+  return real_at(tensor, index) == 0;
 }
 
 #endif

@@ -43,7 +43,9 @@ static tfp_code transpose(struct mover *mover) {
 static tfp_code reverse(struct mover *mover) {
   const tfp_tensor *input = mover->inputs[0];
   struct ints axes;
-  TRY(expect_rank(mover->call, 1, "axis", 1, 1));
+  /* The first version has a flag for each axis in place of a list. */
+  bool is_flagged = mover->inputs[1]->dtype == TFP_BOOL;
+  TRY(expect_dims(mover->call, 1, "axis", DIMS(is_flagged ? input->rank : ANY)));
   TRY(mover_ints(mover, 1, &axes));
   int64_t strides[TFP_MAX_RANK];
   bool seen[TFP_MAX_RANK] = {false};
@@ -51,7 +53,10 @@ static tfp_code reverse(struct mover *mover) {
   dense_strides(input->rank, input->dims, strides);
   for (int64_t i = 0; axes.all_known && input->rank > 0 && i < axes.count; i++) {
     int32_t axis;
-    TRY(resolve_once(mover->call, int_at(&axes, i), input->rank, seen, &axis));
+    if (is_flagged && int_at(&axes, i) == 0) {
+      continue;
+    }
+    TRY(resolve_once(mover->call, is_flagged ? i : int_at(&axes, i), input->rank, seen, &axis));
     if (input->count > 0) {
       first += (input->dims[axis] - 1) * strides[axis];
       strides[axis] = -strides[axis];
@@ -168,7 +173,29 @@ static tfp_code run_reverse_sequence(tfp_call *call) {
   return TFP_OK;
 }
 
+static tfp_code plan_conjugate(tfp_call *call) {
+  return is_complex(call->inputs[0]) ? mover_plan_copy(call) : mover_plan(call);
+}
+
+static tfp_code run_conjugate(tfp_call *call) {
+  const tfp_tensor *output = call->outputs[0];
+  TRY(mover_run(call));
+  for (int64_t i = 0; is_complex(output) && i < output->count; i++) {
+    set_real(output, 2 * i + 1, -real_at(output, 2 * i + 1));
+  }
+  return TFP_OK;
+}
+
+static const struct mover_op transposer = {transpose};
+
 static const struct cpu_op ops[] = {
+    {CPU_OP("ConjugateTranspose", "x: T; perm: Tperm", "y: T",
+            "T: type; Tperm: {int32, int64} = DT_INT32"),
+     .op.data = &transposer, .op.infer = mover_infer, .kernel.data = &transposer,
+     .kernel.plan = plan_conjugate, .kernel.run = run_conjugate},
+    {CPU_OP("Reverse", "tensor: T; dims: bool", "output: T",
+            "T: {realnumbertype, bool, complex64, complex128, string}"),
+     MOVER_OP(reverse)},
     {CPU_OP("Transpose", "x: T; perm: Tperm", "y: T", "T: type; Tperm: {int32, int64} = DT_INT32"),
      MOVER_OP(transpose)},
     {CPU_OP("ReverseV2", "tensor: T; axis: Tidx", "output: T",

@@ -1,7 +1,7 @@
 /* Range. */
-#include "cpu/array/arguments.h"
 #include "cpu/array/families.h"
 #include "cpu/array/numbers.h"
+#include "sdk/arguments.h"
 
 #include <math.h>
 

@@ -1,62 +1,49 @@
 /* ResizeNearestNeighbor and ResizeBilinear, on images of shape [batch, height, width, channels]. */
+#include "cpu/array/resize.h"
+
 #include "cpu/array/families.h"
 #include "cpu/array/indexed.h"
 #include "cpu/array/numbers.h"
 
 #include <math.h>
 
-enum { BATCH, HEIGHT, WIDTH, CHANNELS };
-
-static tfp_code infer_resize(tfp_call *call) {
-  const tfp_tensor *images = call->inputs[0];
-  if (attr_int(call->attrs, "align_corners") && attr_int(call->attrs, "half_pixel_centers")) {
+tfp_code check_sampling(tfp_call *call) {
+  if (attr_int_or(call->attrs, "align_corners", false) &&
+      attr_int_or(call->attrs, "half_pixel_centers", false)) {
     return INVALID(call, "align_corners and half_pixel_centers cannot both be set");
   }
+  return TFP_OK;
+}
+
+tfp_code infer_resize(tfp_call *call) {
+  const tfp_tensor *images = call->inputs[0];
+  TRY(check_sampling(call));
   TRY(expect_rank(call, 0, "images", 4, 4));
   if (dim_of(images, HEIGHT) == 0 || dim_of(images, WIDTH) == 0 || dim_of(images, CHANNELS) == 0) {
     return INVALID(call, "images of shape %s have no pixels", shape_text(images).text);
   }
-  if (!shapes_agree(shape_of(call->inputs[1]), (tfp_shape){1, (int64_t[]){2}})) {
-    return INVALID(call, "size must have shape [2], but has shape %s",
-                   shape_text(call->inputs[1]).text);
-  }
-  struct ints size;
-  TRY(read_ints(call, 1, &size));
-  int64_t dims[] = {dim_of(images, BATCH), int_at(&size, 0), int_at(&size, 1),
-                    dim_of(images, CHANNELS)};
-  for (int32_t i = HEIGHT; i <= WIDTH; i++) {
-    if (dims[i] == TFP_UNKNOWN_INT) {
-      dims[i] = TFP_UNKNOWN_SIZE;
-    } else if (dims[i] <= 0) {
-      return INVALID(call, "size %" PRId64 " must be positive", dims[i]);
-    }
-  }
+  int64_t dims[] = {dim_of(images, BATCH), ANY, ANY, dim_of(images, CHANNELS)};
+  TRY(read_sizes(call, 1, "size", 2, 1, &dims[HEIGHT]));
   return host->call->set_shape(call, 0, 4, dims);
 }
 
-/* Where the output's pixels lie in the input. Single precision decides the ties. */
-struct sampling {
-  float scale;
-  float offset;
-  bool align_corners;
-  int64_t last;
-};
-
-static struct sampling sampling_along(const tfp_call *call, int32_t axis) {
-  int64_t from = call->inputs[0]->dims[axis];
-  int64_t to = call->outputs[0]->dims[axis];
+struct sampling sampling_between(const tfp_call *call, int64_t from, int64_t to) {
   bool align_corners = attr_int(call->attrs, "align_corners");
   int64_t ends = align_corners && to > 1;
   return (struct sampling){(float)(from - ends) / (float)(to - ends),
-                           attr_int(call->attrs, "half_pixel_centers") ? 0.5F : 0, align_corners,
-                           from - 1};
+                           attr_int_or(call->attrs, "half_pixel_centers", false) ? 0.5F : 0,
+                           align_corners, from - 1};
+}
+
+static struct sampling sampling_along(const tfp_call *call, int32_t axis) {
+  return sampling_between(call, call->inputs[0]->dims[axis], call->outputs[0]->dims[axis]);
 }
 
 static int64_t pixel_within(const struct sampling *sampling, float position) {
   return min_i64(max_i64((int64_t)position, 0), sampling->last);
 }
 
-static int64_t nearest_pixel(const struct sampling *sampling, int64_t index) {
+int64_t nearest_pixel(const struct sampling *sampling, int64_t index) {
   float position = ((float)index + sampling->offset) * sampling->scale;
   return pixel_within(sampling, sampling->align_corners ? roundf(position) : position);
 }
@@ -124,7 +111,7 @@ static tfp_code plan_bilinear(tfp_call *call) {
   for (int32_t axis = HEIGHT; axis <= WIDTH; axis++) {
     struct sampling sampling = sampling_along(call, axis);
     for (int64_t i = 0; i < dims[axis]; i++) {
-      float position = ((float)i + sampling.offset) * sampling.scale - sampling.offset;
+      float position = sampling_position(&sampling, i);
       *blend++ =
           (struct blend){pixel_within(&sampling, floorf(position)),
                          pixel_within(&sampling, ceilf(position)), position - floorf(position)};

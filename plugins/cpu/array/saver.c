@@ -1,6 +1,6 @@
 /* The ops that read and write checkpoints, and the string ops with which a saver's graph names its
  * files. */
-#include "cpu/array/arguments.h"
+#include "sdk/arguments.h"
 
 #include "cpu/array/families.h"
 

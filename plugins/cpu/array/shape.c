@@ -1,6 +1,6 @@
 /* Ops that report shapes, or compute on shapes and permutations. */
-#include "cpu/array/arguments.h"
 #include "cpu/array/families.h"
+#include "sdk/arguments.h"
 
 static tfp_code check_fits(tfp_call *call, int64_t size) {
   if (size > INT32_MAX && attr_int(call->attrs, "out_type") == TFP_INT32) {

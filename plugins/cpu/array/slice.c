@@ -1,6 +1,7 @@
 /* Slice and StridedSlice. */
+#include "cpu/array/slice.h"
+
 #include "cpu/array/families.h"
-#include "cpu/array/mover.h"
 
 /* Reads inputs 1 to `count`, which are vectors of one length, and merges that into `*length`. */
 static tfp_code read_bounds(struct mover *mover, struct ints *bounds, int32_t count,
@@ -16,13 +17,13 @@ static tfp_code read_bounds(struct mover *mover, struct ints *bounds, int32_t co
   return TFP_OK;
 }
 
-/* The strides of input 0 where they can matter, and otherwise zeros. */
-static void input_strides(const tfp_tensor *input, int64_t *strides) {
-  if (input->count > 0) {
-    dense_strides(input->rank, input->dims, strides);
+/* The strides of what is sliced where they can matter, and otherwise zeros. */
+static void input_strides(tfp_shape input, int64_t *strides) {
+  if (shape_count(input) > 0) {
+    dense_strides(input.rank, input.dims, strides);
     return;
   }
-  for (int32_t i = 0; i < input->rank; i++) {
+  for (int32_t i = 0; i < input.rank; i++) {
     strides[i] = 0;
   }
 }
@@ -54,7 +55,7 @@ static tfp_code slice(struct mover *mover) {
   struct partial_shape shape;
   TRY(shape_of_rank(mover->call, &shape, rank));
   int64_t strides[TFP_MAX_RANK];
-  input_strides(input, strides);
+  input_strides(shape_of(input), strides);
   int64_t first = 0;
   for (int32_t i = 0; i < shape.rank; i++) {
     int64_t begin = int_at(&bounds[0], i);
@@ -70,16 +71,13 @@ static tfp_code slice(struct mover *mover) {
 /* A StridedSlice, as it takes one entry of its index after another. */
 struct slicing {
   tfp_call *call;
-  const tfp_tensor *input;
+  tfp_shape input;
   struct ints bounds[3];
   int64_t begin_mask;
   int64_t end_mask;
   int32_t axis; /* of the input, that the next entry applies to */
   int64_t input_strides[TFP_MAX_RANK];
-
-  struct partial_shape shape;
-  int64_t first;
-  int64_t strides[TFP_MAX_RANK];
+  struct strided_view *view;
 };
 
 static bool has_bit(int64_t mask, int32_t bit) {
@@ -87,21 +85,21 @@ static bool has_bit(int64_t mask, int32_t bit) {
 }
 
 static tfp_code add_dim(struct slicing *slicing, int64_t size, int64_t stride) {
-  TRY(shape_insert(slicing->call, &slicing->shape, slicing->shape.rank, size));
-  slicing->strides[slicing->shape.rank - 1] = stride;
+  TRY(shape_insert(slicing->call, &slicing->view->shape, slicing->view->shape.rank, size));
+  slicing->view->strides[slicing->view->shape.rank - 1] = stride;
   return TFP_OK;
 }
 
 static tfp_code take_whole_axes(struct slicing *slicing, int32_t end) {
   for (; slicing->axis < end; slicing->axis++) {
-    TRY(add_dim(slicing, slicing->input->dims[slicing->axis],
+    TRY(add_dim(slicing, slicing->input.dims[slicing->axis],
                 slicing->input_strides[slicing->axis]));
   }
   return TFP_OK;
 }
 
 static tfp_code take_index(struct slicing *slicing, int32_t entry) {
-  int64_t dim = slicing->input->dims[slicing->axis];
+  int64_t dim = slicing->input.dims[slicing->axis];
   int64_t index = int_at(&slicing->bounds[0], entry);
   int64_t step = int_at(&slicing->bounds[2], entry);
   if (step < 0 && step != TFP_UNKNOWN_INT) {
@@ -112,9 +110,9 @@ static tfp_code take_index(struct slicing *slicing, int32_t entry) {
   }
   if (index < -dim || index >= dim) {
     return INVALID(slicing->call, "index %" PRId64 " is outside dimension %d of %s", index,
-                   slicing->axis, shape_text(slicing->input).text);
+                   slicing->axis, view_text(slicing->input).text);
   }
-  slicing->first += (index < 0 ? index + dim : index) * slicing->input_strides[slicing->axis];
+  slicing->view->first += (index < 0 ? index + dim : index) * slicing->input_strides[slicing->axis];
   return TFP_OK;
 }
 
@@ -125,7 +123,7 @@ static int64_t clamp_bound(int64_t bound, int64_t dim, int64_t step) {
 }
 
 static tfp_code take_range(struct slicing *slicing, int32_t entry) {
-  int64_t dim = slicing->input->dims[slicing->axis];
+  int64_t dim = slicing->input.dims[slicing->axis];
   int64_t begin = int_at(&slicing->bounds[0], entry);
   int64_t end = int_at(&slicing->bounds[1], entry);
   int64_t step = int_at(&slicing->bounds[2], entry);
@@ -144,7 +142,7 @@ static tfp_code take_range(struct slicing *slicing, int32_t entry) {
   int64_t distance = max_i64(step > 0 ? end - begin : begin - end, 0);
   int64_t size = divide_up(distance, step > 0 ? step : -step);
   int64_t stride = slicing->input_strides[slicing->axis];
-  slicing->first += size > 0 ? begin * stride : 0;
+  slicing->view->first += size > 0 ? begin * stride : 0;
   return add_dim(slicing, size, size > 1 ? step * stride : 0);
 }
 
@@ -160,10 +158,10 @@ static tfp_code take_entries(struct slicing *slicing, int32_t count) {
   for (int32_t i = 0; i < count; i++) {
     axes_to_index += !has_bit(ellipses | new_axes, i);
   }
-  int32_t rank = slicing->input->rank;
+  int32_t rank = slicing->input.rank;
   if (axes_to_index > rank) {
     return INVALID(call, "%d indices are too many for shape %s", axes_to_index,
-                   shape_text(slicing->input).text);
+                   view_text(slicing->input).text);
   }
   for (int32_t i = 0; i < count; i++) {
     if (has_bit(ellipses, i)) {
@@ -180,28 +178,38 @@ static tfp_code take_entries(struct slicing *slicing, int32_t count) {
   return take_whole_axes(slicing, rank);
 }
 
-static tfp_code strided_slice(struct mover *mover) {
+tfp_code find_strided_view(struct mover *mover, tfp_shape whole, struct strided_view *view) {
   enum { MASK_BITS = 32 };
   struct slicing slicing; /* large, so not cleared as a whole */
   slicing.call = mover->call;
-  slicing.input = mover->inputs[0];
+  slicing.input = whole;
+  slicing.view = view;
+  view->shape.rank = TFP_UNKNOWN_SIZE;
+  view->first = 0;
   int64_t count = TFP_UNKNOWN_SIZE;
   TRY(read_bounds(mover, slicing.bounds, 3, &count));
   if (count >= MASK_BITS) {
     return INVALID(mover->call, "the index has %" PRId64 " entries, and the limit is %d", count,
                    MASK_BITS - 1);
   }
-  if (count == TFP_UNKNOWN_SIZE || slicing.input->rank == TFP_UNKNOWN_SIZE) {
+  if (count == TFP_UNKNOWN_SIZE || whole.rank == TFP_UNKNOWN_SIZE) {
     return TFP_OK;
   }
   slicing.begin_mask = attr_int(mover->call->attrs, "begin_mask");
   slicing.end_mask = attr_int(mover->call->attrs, "end_mask");
   slicing.axis = 0;
-  slicing.shape.rank = 0;
-  slicing.first = 0;
+  view->shape.rank = 0;
   input_strides(slicing.input, slicing.input_strides);
-  TRY(take_entries(&slicing, (int32_t)count));
-  return mover_view(mover, shape_view(&slicing.shape), slicing.first, slicing.strides);
+  return take_entries(&slicing, (int32_t)count);
+}
+
+static tfp_code strided_slice(struct mover *mover) {
+  struct strided_view view;
+  TRY(find_strided_view(mover, shape_of(mover->inputs[0]), &view));
+  if (view.shape.rank == TFP_UNKNOWN_SIZE) {
+    return TFP_OK;
+  }
+  return mover_view(mover, shape_view(&view.shape), view.first, view.strides);
 }
 
 static const struct cpu_op ops[] = {
@@ -209,8 +217,7 @@ static const struct cpu_op ops[] = {
             "T: type; Index: {int32, int64}"),
      MOVER_OP(slice)},
     {CPU_OP("StridedSlice", "input: T; begin: Index; end: Index; strides: Index", "output: T",
-            "T: type; Index: {int16, int32, int64}; begin_mask: int = 0; end_mask: int = 0; "
-            "ellipsis_mask: int = 0; new_axis_mask: int = 0; shrink_axis_mask: int = 0"),
+            "T: type; Index: {int16, int32, int64}; " SLICE_MASKS),
      MOVER_OP(strided_slice)},
 };
 

@@ -1,6 +1,6 @@
 /* The stacks on which a TensorFlow 1 loop leaves values for its gradient. */
-#include "cpu/array/arguments.h"
 #include "cpu/array/families.h"
+#include "sdk/arguments.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #ifndef PLUGINS_CPU_ARRAY_TENSOR_ARRAY_H
 #define PLUGINS_CPU_ARRAY_TENSOR_ARRAY_H
 
-#include "cpu/array/arguments.h"
+#include "sdk/arguments.h"
 
 #include <pthread.h>
 

@@ -16,6 +16,7 @@ cpu_la_SOURCES += \
   %D%/gemm.c %D%/gemm.h \
   %D%/gemm_pack.c \
   %D%/machine.c %D%/machine.h \
+  %D%/multiplier.c %D%/multiplier.h \
   %D%/pool.c %D%/pool.h \
   %D%/pool_lines.h \
   %D%/product.c %D%/product.h \

@@ -32,9 +32,8 @@ static inline void transpose_matrix(char *to, const char *from, int64_t rows, in
   }
 }
 
-/* `tensor` gives the type and the number of elements. */
-static void transpose_matrices(char *to, const char *from, const tfp_tensor *tensor, int64_t rows,
-                               int64_t columns) {
+void transpose_matrices(char *to, const char *from, const tfp_tensor *tensor, int64_t rows,
+                        int64_t columns) {
   int64_t size = element_size(tensor);
   for (int64_t at = 0; at < tensor->count * size; at += rows * columns * size) {
     if (size == sizeof(float)) {

@@ -22,4 +22,8 @@ void channels_last_begin(const struct channels_last *plan, void *scratch, tfp_te
                          tfp_tensor *result);
 void channels_last_end(const struct channels_last *plan, void *scratch, const tfp_tensor *result);
 
+/* `tensor` gives the type and the number of elements. */
+void transpose_matrices(char *to, const char *from, const tfp_tensor *tensor, int64_t rows,
+                        int64_t columns);
+
 #endif

@@ -190,15 +190,9 @@ static const struct convolution_form transposed = {CONVOLUTION_TRANSPOSED};
   .op.data = &(form), .op.infer = (shape_function), .kernel.data = &(form),                        \
   .kernel.create = create_conv, .kernel.plan = plan_conv, .kernel.run = run_conv
 #define FLOATS "T: {half, bfloat16, float, double}; "
-#define WINDOW_2D                                                                                  \
-  "padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; "                    \
-  "data_format: {'NHWC', 'NCHW'} = 'NHWC'; dilations: list(int) = [1, 1, 1, 1]"
 #define ATTRS_2D                                                                                   \
   "T: {half, bfloat16, float, double, int32}; strides: list(int); "                                \
-  "use_cudnn_on_gpu: bool = true; " WINDOW_2D
-#define ATTRS_3D                                                                                   \
-  FLOATS "strides: list(int) >= 5; padding: {'SAME', 'VALID'}; "                                   \
-         "data_format: {'NDHWC', 'NCDHW'} = 'NDHWC'; dilations: list(int) = [1, 1, 1, 1, 1]"
+  "use_cudnn_on_gpu: bool = true; " CONVOLUTION_WINDOW_2D
 #define FUSED_ATTRS                                                                                \
   "strides: list(int); padding: string; explicit_paddings: list(int) = []; "                       \
   "data_format: {'NHWC', 'NDHWC'}; dilations: list(int); " EPILOGUE_ATTRS
@@ -206,16 +200,16 @@ static const struct convolution_form transposed = {CONVOLUTION_TRANSPOSED};
 static const struct cpu_op ops[] = {
     {CPU_OP("Conv2D", "input: T; filter: T", "output: T", ATTRS_2D),
      CONVOLUTION(forward_2d, infer_convolution)},
-    {CPU_OP("Conv3D", "input: T; filter: T", "output: T", ATTRS_3D),
+    {CPU_OP("Conv3D", "input: T; filter: T", "output: T", CONVOLUTION_ATTRS_3D),
      CONVOLUTION(forward_3d, infer_convolution)},
     {CPU_OP("DepthwiseConv2dNative", "input: T; filter: T", "output: T",
-            FLOATS "strides: list(int); " WINDOW_2D),
+            FLOATS "strides: list(int); " CONVOLUTION_WINDOW_2D),
      CONVOLUTION(depthwise, infer_convolution)},
     {CPU_OP("Conv2DBackpropInput", "input_sizes: int32; filter: T; out_backprop: T", "output: T",
             ATTRS_2D),
      CONVOLUTION(transposed_2d, infer_convolution)},
     {CPU_OP("Conv3DBackpropInputV2", "input_sizes: Tshape; filter: T; out_backprop: T", "output: T",
-            ATTRS_3D "; Tshape: {int32, int64} = DT_INT32"),
+            CONVOLUTION_ATTRS_3D "; Tshape: {int32, int64} = DT_INT32"),
      CONVOLUTION(transposed_3d, infer_convolution)},
     {CPU_OP(FUSED_CONVOLUTION, "input: float; filter: float; gate: float; " EPILOGUE_INPUTS,
             "output: float", "has_gate: bool; " FUSED_ATTRS),

@@ -179,7 +179,7 @@ static tfp_code fuse_product(tfp_graph *graph, tfp_node *root, const void *data,
   return axes == 0 ? TFP_OK : fuse_with_tail(&fused, columns, status);
 }
 
-static int64_t integer_at(const tfp_tensor *tensor, int64_t i) {
+static int64_t index_at(const tfp_tensor *tensor, int64_t i) {
   return tensor->dtype == TFP_INT32 ? ((const int32_t *)tensor->data)[i]
                                     : ((const int64_t *)tensor->data)[i];
 }
@@ -199,7 +199,7 @@ static void absorb_pad(struct fused *fused, int64_t *paddings) {
     return;
   }
   for (int32_t i = 0; i < count; i++) {
-    int64_t amount = integer_at(amounts, i);
+    int64_t amount = index_at(amounts, i);
     int64_t already = own != NULL && own->count == count ? own->ints[i] : 0;
     int64_t most = i < 2 || i >= count - 2 ? 0 : INT32_MAX - already;
     if (amount < 0 || amount > most) {

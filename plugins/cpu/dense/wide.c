@@ -4,33 +4,15 @@
 
 #include <complex.h>
 
-enum { CHUNK = 128 };
-
-static void convert(void *to, tfp_dtype to_type, const void *from, tfp_dtype from_type,
-                    int64_t count) {
-  element_loop loop = from_type == to_type ? NULL : conversion_loop(from_type, to_type);
-  if (count != 0 && (loop != NULL || from_type == to_type)) {
-    convert_elements(loop, type_size(to_type), to, from, count);
-    return;
-  }
-  double complex between[CHUNK];
-  for (int64_t first = 0; first < count; first += CHUNK) {
-    tfp_dtype stop = conversion_stop(from_type, to_type);
-    int64_t some = min_i64(CHUNK, count - first);
-    convert(between, stop, (const char *)from + first * type_size(from_type), from_type, some);
-    convert((char *)to + first * type_size(to_type), to_type, between, stop, some);
-  }
-}
-
 void widen(const struct arithmetic *type, void *to, const tfp_tensor *from, bool conjugates) {
-  convert(to, type->dtype, from->data, from->dtype, from->count);
+  convert_numbers(to, type->dtype, from->data, from->dtype, from->count);
   for (int64_t i = 0; conjugates && type->dtype == TFP_COMPLEX128 && i < from->count; i++) {
     ((double complex *)to)[i] = conj(((double complex *)to)[i]);
   }
 }
 
 void narrow(const struct arithmetic *type, const tfp_tensor *to, const void *from) {
-  convert(to->data, to->dtype, from, type->dtype, to->count);
+  convert_numbers(to->data, to->dtype, from, type->dtype, to->count);
 }
 
 #define DEFINE_MULTIPLY_ADD(name, type)                                                            \

@@ -1,14 +1,15 @@
 /* Additions with their own rules for shapes: of a bias, of a list, and to a variable. */
-#include "cpu/array/arguments.h"
 #include "cpu/array/list.h"
 #include "elementwise.h"
 #include "families.h"
+#include "sdk/arguments.h"
 
 #include <string.h>
 
-static bool channels_first(const tfp_attrs *attrs) {
-  return attr_of(attrs, "data_format") != NULL &&
-         strcmp(attr_string(attrs, "data_format"), "NCHW") == 0;
+int32_t bias_axis(const tfp_call *call) {
+  bool channels_first = attr_of(call->attrs, "data_format") != NULL &&
+                        strcmp(attr_string(call->attrs, "data_format"), "NCHW") == 0;
+  return channels_first ? 1 : call->inputs[0]->rank - 1;
 }
 
 static tfp_code infer_bias_add(tfp_call *call) {
@@ -17,8 +18,7 @@ static tfp_code infer_bias_add(tfp_call *call) {
   int64_t dims[TFP_MAX_RANK];
   int32_t rank = TFP_UNKNOWN_SIZE;
   merge_shape(&rank, dims, call->inputs[0]);
-  if (rank != TFP_UNKNOWN_SIZE &&
-      !merge_dim(&dims[channels_first(call->attrs) ? 1 : rank - 1], dim_of(call->inputs[1], 0))) {
+  if (rank != TFP_UNKNOWN_SIZE && !merge_dim(&dims[bias_axis(call)], dim_of(call->inputs[1], 0))) {
     return INVALID(call, "a bias of shape %s does not fit the channels of shape %s",
                    shape_text(call->inputs[1]).text, shape_text(call->inputs[0]).text);
   }
@@ -26,19 +26,7 @@ static tfp_code infer_bias_add(tfp_call *call) {
 }
 
 static tfp_code plan_bias_add(tfp_call *call) {
-  return plan_along_axis(call, 1, channels_first(call->attrs) ? 1 : call->inputs[0]->rank - 1);
-}
-
-static tfp_code infer_add_n(tfp_call *call) {
-  int64_t dims[TFP_MAX_RANK];
-  int32_t rank = TFP_UNKNOWN_SIZE;
-  for (int32_t i = 0; i < call->input_count; i++) {
-    if (!merge_shape(&rank, dims, call->inputs[i])) {
-      return INVALID(call, "all inputs must have one shape, but input %d has %s after %s", i,
-                     shape_text(call->inputs[i]).text, dims_text(rank, dims).text);
-    }
-  }
-  return host->call->set_shape(call, 0, rank, dims);
+  return plan_along_axis(call, 1, bias_axis(call));
 }
 
 /* Plans the kernel's function on two operands like the last input. */
@@ -142,7 +130,7 @@ static tfp_code run_count_up(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {CPU_OP("AddN", "inputs: N * T", "sum: T", "N: int >= 1; T: {numbertype, variant}"),
      .op.flags = TFP_OP_COMMUTATIVE,
-     ELEMENTWISE_WITH(infer_add_n, plan_add_n, run_add_n, NUMBER_TYPES | TFP_TYPE_BIT(TFP_VARIANT),
+     ELEMENTWISE_WITH(infer_one_shape, plan_add_n, run_add_n, NUMBER_TYPES | TYPE(VARIANT),
                       &add_function)},
     {UPDATE("AssignAddVariableOp", &add_function)},
     {UPDATE("AssignSubVariableOp", &subtract_function)},

@@ -79,9 +79,13 @@ BINARY(minimum_real, double, isnan(y) || y < x ? y : x)
 BINARY(mod_real, double, fmod(x, y))
 BINARY(multiply_no_nan_real, double, y == 0 ? 0 : x * y)
 BINARY(multiply_real, double, x *y)
+BINARY(next_after_real, double, nextafter(x, y))
 BINARY(power_real, double, pow(x, y))
 BINARY(squared_difference_real, double, (x - y) * (x - y))
 BINARY(subtract_real, double, x - y)
+BINARY(xdivy_real, double, x == 0 ? 0 : x / y)
+BINARY(xlog1py_real, double, x == 0 ? 0 : x * log1p(y))
+BINARY(xlogy_real, double, x == 0 ? 0 : x * log(y))
 
 BINARY(add_complex, complex128, x + y)
 BINARY(divide_complex, complex128, x / y)
@@ -91,6 +95,9 @@ BINARY(multiply_no_nan_complex, complex128, y == 0 ? 0 : x * y)
 BINARY(power_complex, complex128, y == 0 ? 1 : cpow(x, y))
 BINARY(squared_difference_complex, complex128, conj(x - y) * (x - y))
 BINARY(subtract_complex, complex128, x - y)
+BINARY(xdivy_complex, complex128, x == 0 ? 0 : x / y)
+BINARY(xlog1py_complex, complex128, x == 0 ? 0 : x * complex_log1p(y))
+BINARY(xlogy_complex, complex128, x == 0 ? 0 : x * clog(y))
 
 #define EVERY(name) name##_real, name##_integer, .complex128 = name##_complex
 #define ORDERED(name) name##_real, name##_integer, name##_unsigned
@@ -107,15 +114,17 @@ const struct function squared_difference_function = {2, VECTOR_SQUARED_DIFFERENC
                                                      EVERY(squared_difference)};
 static const struct function mod_function = {2, VECTOR_NONE, ORDERED(mod)};
 
-static tfp_code join_strings(tfp_call *call, void *out, const void *const *in) {
-  tfp_bytes head = host->tensor->string_view(in[0]);
-  tfp_bytes tail = host->tensor->string_view(in[1]);
-  char *joined = host->tensor->string_reset(out, head.size + tail.size);
-  if (joined == NULL) {
-    return FAIL(call->status, TFP_RESOURCE_EXHAUSTED, "no memory for a joined string");
+static tfp_code join_strings(tfp_call *call, const struct element_row *row) {
+  for (int64_t i = 0; i < row->count; i++) {
+    tfp_bytes head = row_string(row, 0, i);
+    tfp_bytes tail = row_string(row, 1, i);
+    char *joined = host->tensor->string_reset((tfp_string *)row->out + i, head.size + tail.size);
+    if (joined == NULL) {
+      return FAIL(call->status, TFP_RESOURCE_EXHAUSTED, "no memory for a joined string");
+    }
+    memcpy(joined, head.data, head.size);
+    memcpy(joined + head.size, tail.data, tail.size);
   }
-  memcpy(joined, head.data, head.size);
-  memcpy(joined + head.size, tail.data, tail.size);
   return TFP_OK;
 }
 
@@ -127,6 +136,9 @@ static tfp_code run_add(tfp_call *call) {
   "T: {" FLOAT_NAMES ", uint8, int8, uint16, int16, int32, uint32, uint64, int64, " COMPLEX_NAMES  \
   "}"
 #define EXTREMUM_T "T: {" FLOAT_NAMES ", int8, uint8, int16, uint16, int32, uint32, int64, uint64}"
+#define ZERO_WHERE_X_IS(name, vector, loops)                                                       \
+  CPU_OP(name, "x: T; y: T", "z: T", "T: {half, bfloat16, float, double, " COMPLEX_NAMES "}"),     \
+      ELEMENTWISE(INEXACT_TYPES, FUNCTION(2, vector, loops##_real, .complex128 = loops##_complex))
 
 static const struct cpu_op ops[] = {
     {CPU_OP("Add", "x: T; y: T", "z: T",
@@ -162,6 +174,8 @@ static const struct cpu_op ops[] = {
     {CPU_OP("MulNoNan", "x: T; y: T", "z: T", INEXACT_T),
      ELEMENTWISE(INEXACT_TYPES, FUNCTION(2, VECTOR_MULTIPLY_NO_NAN, multiply_no_nan_real,
                                          .complex128 = multiply_no_nan_complex))},
+    {CPU_OP("NextAfter", "x1: T; x2: T", "output: T", "T: {double, float} = DT_FLOAT"),
+     ELEMENTWISE(FLOAT_TYPES, FUNCTION(2, VECTOR_NEXT_AFTER, next_after_real))},
     {CPU_OP("Pow", "x: T; y: T", "z: T",
             "T: {bfloat16, float, half, double, " SIGNED_NAMES ", " COMPLEX_NAMES "}"),
      ELEMENTWISE(NUMBER_TYPES, FUNCTION(2, VECTOR_POWER, EVERY(power)))},
@@ -179,6 +193,9 @@ static const struct cpu_op ops[] = {
                  FUNCTION(2, VECTOR_DIVIDE, ORDERED(divide), .then = &truncate_function))},
     {CPU_OP("TruncateMod", "x: T; y: T", "z: T", "T: {int32, int64, " FLOAT_NAMES "}"),
      ELEMENTWISE(REAL_TYPES, &mod_function)},
+    {ZERO_WHERE_X_IS("Xdivy", VECTOR_XDIVY, xdivy)},
+    {ZERO_WHERE_X_IS("Xlog1py", VECTOR_XLOG1PY, xlog1py)},
+    {ZERO_WHERE_X_IS("Xlogy", VECTOR_XLOGY, xlogy)},
 };
 
 const struct cpu_family binary_family = {CPU_OPS(ops)};

@@ -7,14 +7,6 @@
 #include <string.h>
 
 /* C leaves numbers that do not fit undefined. These give what TensorFlow does on x86. */
-static int32_t whole_int32(double x) {
-  return fabs(x) < 0x1p31 ? (int32_t)x : INT32_MIN;
-}
-
-static int64_t whole_int64(double x) {
-  return fabs(x) < 0x1p63 ? (int64_t)x : INT64_MIN;
-}
-
 static uint64_t whole_uint64(double x) {
   return x >= 0x1p63 ? (uint64_t)whole_int64(x - 0x1p63) ^ (UINT64_C(1) << 63)
                      : (uint64_t)whole_int64(x);
@@ -132,5 +124,23 @@ void convert_elements(element_loop loop, int32_t size, void *to, const void *fro
     loop(&(struct span){.out = to, .in = {from}, .count = count});
   } else if (to != from) {
     memcpy(to, from, (size_t)(count * size));
+  }
+}
+
+void convert_numbers(void *to, tfp_dtype to_type, const void *from, tfp_dtype from_type,
+                     int64_t count) {
+  element_loop loop = from_type == to_type ? NULL : conversion_loop(from_type, to_type);
+  if (count != 0 && (loop != NULL || from_type == to_type)) {
+    convert_elements(loop, type_size(to_type), to, from, count);
+    return;
+  }
+  enum { CHUNK = 128 };
+  complex128 between[CHUNK];
+  for (int64_t first = 0; first < count; first += CHUNK) {
+    tfp_dtype stop = conversion_stop(from_type, to_type);
+    int64_t some = min_i64(CHUNK, count - first);
+    convert_numbers(between, stop, (const char *)from + first * type_size(from_type), from_type,
+                    some);
+    convert_numbers((char *)to + first * type_size(to_type), to_type, between, stop, some);
   }
 }

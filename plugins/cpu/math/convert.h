@@ -3,6 +3,7 @@
 #define PLUGINS_CPU_MATH_CONVERT_H
 
 #include "loop.h"
+#include "sdk/numbers.h"
 
 static inline bool type_among(tfp_dtype dtype, uint64_t types) {
   return (TFP_TYPE_BIT(dtype) & types) != 0;
@@ -24,5 +25,9 @@ tfp_dtype conversion_stop(tfp_dtype from, tfp_dtype to);
 
 /* Applies a conversion loop. NULL stands for a copy of elements of `size` bytes. */
 void convert_elements(element_loop loop, int32_t size, void *to, const void *from, int64_t count);
+
+/* Between any two types of number. */
+void convert_numbers(void *to, tfp_dtype to_type, const void *from, tfp_dtype from_type,
+                     int64_t count);
 
 #endif

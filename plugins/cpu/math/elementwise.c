@@ -30,6 +30,22 @@ bool merge_shape(int32_t *rank, int64_t *dims, const tfp_tensor *tensor) {
   return agree;
 }
 
+tfp_code infer_one_shape(tfp_call *call) {
+  return infer_like_leading_inputs(call, call->input_count);
+}
+
+tfp_code infer_like_leading_inputs(tfp_call *call, int32_t count) {
+  int64_t dims[TFP_MAX_RANK];
+  int32_t rank = TFP_UNKNOWN_SIZE;
+  for (int32_t i = 0; i < count; i++) {
+    if (!merge_shape(&rank, dims, call->inputs[i])) {
+      return INVALID(call, "all inputs must have one shape, but input %d has %s after %s", i,
+                     shape_text(call->inputs[i]).text, dims_text(rank, dims).text);
+    }
+  }
+  return host->call->set_shape(call, 0, rank, dims);
+}
+
 tfp_code plan_program(tfp_call *call, const struct program *program, const tfp_shape *shapes) {
   const tfp_tensor *output = call->outputs[0];
   tfp_shape seen[MOST_VALUES];
@@ -48,7 +64,8 @@ tfp_code plan_program(tfp_call *call, const struct program *program, const tfp_s
 }
 
 float elementwise_parameter(const tfp_attrs *attrs) {
-  return attr_of(attrs, "alpha") == NULL ? 0 : attr_float(attrs, "alpha");
+  const char *name = attr_of(attrs, "alpha") != NULL ? "alpha" : "tolerance";
+  return attr_of(attrs, name) == NULL ? 0 : attr_float(attrs, name);
 }
 
 /* Quantized types compare like the integers that they are stored as. */
@@ -57,7 +74,7 @@ static tfp_dtype stored_type(tfp_dtype dtype) {
   return type_among(dtype, NUMBER_TYPES | TYPE(BOOL)) ? dtype : integers[type_size(dtype)];
 }
 
-static tfp_code plan_function(tfp_call *call, const tfp_shape *shapes) {
+tfp_code plan_function(tfp_call *call, const tfp_shape *shapes) {
   struct program program;
   tfp_dtype dtype = stored_type(call->inputs[call->input_count - 1]->dtype);
   program_of(&program, call->data, dtype, elementwise_parameter(call->attrs));
@@ -106,13 +123,15 @@ tfp_code visit_elements(tfp_call *call, const tfp_shape *shapes, element_visitor
   }
   struct layout layout;
   TRY(layout_plan(call, shape_of(output), seen, call->input_count, &layout));
-  for (int64_t index = 0; index < output->count; index++) {
-    const void *in[MOST_OPERANDS];
+  struct element_row row = {.count = layout.dims[layout.rank - 1]};
+  for (int64_t index = 0; index < output->count / row.count; index++) {
+    row.out = element_at(output, index * row.count);
     for (int32_t i = 0; i < call->input_count; i++) {
-      int64_t offset = layout_offset(&layout, i, layout.rank, index);
-      in[i] = (const char *)call->inputs[i]->data + offset * element_size(call->inputs[i]);
+      row.in[i] =
+          element_at(call->inputs[i], layout_offset(&layout, i, layout.rank, index * row.count));
+      row.steps[i] = layout_strides(&layout, i)[layout.rank - 1];
     }
-    TRY(visit(call, (char *)output->data + index * element_size(output), in));
+    TRY(visit(call, &row));
   }
   return TFP_OK;
 }

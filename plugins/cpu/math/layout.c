@@ -56,7 +56,7 @@ void repeat_bytes(char *to, const void *from, int64_t size, int64_t count) {
     vector_loop(VECTOR_FILL)(&(struct span){.out = to, .in = {from}, .count = count});
     return;
   }
-  memmove(to, from, (size_t)size);
+  memmove(to, from, count > 0 ? (size_t)size : 0);
   for (int64_t done = 1; done < count; done *= 2) {
     memcpy(to + done * size, to, (size_t)(min_i64(done, count - done) * size));
   }

@@ -3,6 +3,7 @@
 #define PLUGINS_CPU_MATH_LAYOUT_H
 
 #include "cpu/cpu.h"
+#include "sdk/arguments.h"
 
 struct layout {
   int32_t rank; /* at least 1 */
@@ -36,14 +37,5 @@ void layout_expand(const struct layout *layout, int32_t operand, int32_t axis, i
 
 /* Writes `count` copies of `size` bytes. `from` may be `to`. */
 void repeat_bytes(char *to, const void *from, int64_t size, int64_t count);
-
-/* The product of dims[first..end). Only where that cannot overflow: in a tensor with elements. */
-static inline int64_t dims_product(const int64_t *dims, int32_t first, int32_t end) {
-  int64_t product = 1;
-  for (int32_t axis = first; axis < end; axis++) {
-    product *= dims[axis];
-  }
-  return product;
-}
 
 #endif

@@ -69,11 +69,15 @@ static tfp_code plan_equality(tfp_call *call) {
   return shapes_clash(call) ? TFP_OK : plan_elementwise(call);
 }
 
-static tfp_code compare_strings(tfp_call *call, void *out, const void *const *in) {
-  tfp_bytes x = host->tensor->string_view(in[0]);
-  tfp_bytes y = host->tensor->string_view(in[1]);
-  bool equal = x.size == y.size && (x.size == 0 || memcmp(x.data, y.data, x.size) == 0);
-  *(uint8_t *)out = equal == (call->data == &equal_function);
+static tfp_code compare_strings(tfp_call *call, const struct element_row *row) {
+  bool wants_equal = call->data == &equal_function;
+  tfp_bytes y = row_string(row, 1, 0);
+  for (int64_t i = 0; i < row->count; i++) {
+    tfp_bytes x = row_string(row, 0, i);
+    y = row->steps[1] == 0 ? y : row_string(row, 1, i);
+    bool equal = x.size == y.size && (x.size == 0 || memcmp(x.data, y.data, x.size) == 0);
+    ((uint8_t *)row->out)[i] = equal == wants_equal;
+  }
   return TFP_OK;
 }
 
@@ -120,9 +124,15 @@ static tfp_code plan_select(tfp_call *call) {
   return is_plain && selects_rows(call) ? plan_along_axis(call, 0, 0) : plan_elementwise(call);
 }
 
-static tfp_code copy_selected(tfp_call *call, void *out, const void *const *in) {
-  const void *selected = *(const uint8_t *)in[0] ? in[1] : in[2];
-  return host->tensor->copy_elements(call->outputs[0]->dtype, out, selected, 1, call->status);
+static tfp_code copy_selected(tfp_call *call, const struct element_row *row) {
+  int64_t size = element_size(call->outputs[0]);
+  for (int64_t i = 0; i < row->count; i++) {
+    int32_t chosen = ((const uint8_t *)row->in[0])[i * row->steps[0]] ? 1 : 2;
+    TRY(host->tensor->copy_elements(call->outputs[0]->dtype, (char *)row->out + i * size,
+                                    (const char *)row->in[chosen] + i * row->steps[chosen] * size,
+                                    1, call->status));
+  }
+  return TFP_OK;
 }
 
 static tfp_code run_select(tfp_call *call) {
@@ -140,7 +150,14 @@ static tfp_code run_select(tfp_call *call) {
 
 #define EQUALITY_TYPES (~(TYPE(RESOURCE) | TYPE(VARIANT)))
 
+COMPARISON(is_near_real, double, fabs(x - y) < span->parameter)
+
 static const struct cpu_op ops[] = {
+    {CPU_OP("ApproximateEqual", "x: T; y: T", "z: bool",
+            "T: numbertype; tolerance: float = 0.00001"),
+     .op.flags = TFP_OP_COMMUTATIVE,
+     ELEMENTWISE_WITH(infer_one_shape, plan_elementwise, run_elementwise, FLOAT_TYPES,
+                      FUNCTION(2, .real = is_near_real, .gives_bool = true))},
     {CPU_OP("Equal", "x: T; y: T", "z: bool", "T: type; incompatible_shape_error: bool = true"),
      .op.flags = TFP_OP_COMMUTATIVE,
      ELEMENTWISE_WITH(infer_equality, plan_equality, run_equality, EQUALITY_TYPES,

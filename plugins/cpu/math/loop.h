@@ -51,6 +51,7 @@ enum vector_loop {
   VECTOR_CLIP,
   VECTOR_DIVIDE,
   VECTOR_DIVIDE_NO_NAN,
+  VECTOR_ELU_GRAD,
   VECTOR_EQUAL,
   VECTOR_FILL, /* repeats the operand's first element */
   VECTOR_FLOOR,
@@ -58,11 +59,13 @@ enum vector_loop {
   VECTOR_FROM_UINT8,
   VECTOR_GREATER,
   VECTOR_GREATER_EQUAL,
+  VECTOR_HALF_SQUARE,
   VECTOR_HARD_SWISH,
   VECTOR_IS_FINITE,
   VECTOR_IS_INF,
   VECTOR_IS_NAN,
   VECTOR_LEAKY_RELU,
+  VECTOR_LEAKY_RELU_GRAD,
   VECTOR_LESS,
   VECTOR_LESS_EQUAL,
   VECTOR_MAXIMUM,
@@ -72,18 +75,28 @@ enum vector_loop {
   VECTOR_NEGATE,
   VECTOR_NOT_EQUAL,
   VECTOR_RECIPROCAL,
+  VECTOR_RECIPROCAL_GRAD,
   VECTOR_RELU,
   VECTOR_RELU6,
+  VECTOR_RELU6_GRAD,
+  VECTOR_RELU_GRAD,
   VECTOR_ROUND,
+  VECTOR_RSQRT_GRAD,
   VECTOR_SELECT,
+  VECTOR_SELU_GRAD,
+  VECTOR_SIGMOID_GRAD,
   VECTOR_SIGN,
   VECTOR_SOFTSIGN,
+  VECTOR_SOFTSIGN_GRAD,
   VECTOR_SQRT,
+  VECTOR_SQRT_GRAD,
   VECTOR_SQUARE,
   VECTOR_SQUARED_DIFFERENCE,
   VECTOR_SUBTRACT,
+  VECTOR_TANH_GRAD,
   VECTOR_TO_INT32,
   VECTOR_TRUNCATE,
+  VECTOR_XDIVY,
   VECTOR_FIRST_COSTLY,
   VECTOR_COS = VECTOR_FIRST_COSTLY,
   VECTOR_ELU,
@@ -95,14 +108,18 @@ enum vector_loop {
   VECTOR_GELU_TANH,
   VECTOR_LOG,
   VECTOR_LOG1P,
+  VECTOR_NEXT_AFTER,
   VECTOR_POWER,
   VECTOR_RSQRT,
   VECTOR_SELU,
   VECTOR_SIGMOID,
   VECTOR_SIN,
   VECTOR_SOFTPLUS,
+  VECTOR_SOFTPLUS_GRAD,
   VECTOR_SWISH,
   VECTOR_TANH,
+  VECTOR_XLOG1PY,
+  VECTOR_XLOGY,
   VECTOR_LOOP_COUNT
 };
 
@@ -113,6 +130,12 @@ SIMD_DECLARE(struct vector_loops, vector_loops);
 
 static inline element_loop vector_loop(enum vector_loop which) {
   return SIMD_PICK(vector_loops)->at[which];
+}
+
+/* For a loop of one or two operands. */
+static inline void apply_loop(enum vector_loop which, void *out, const float *x, const float *y,
+                              int64_t count) {
+  vector_loop(which)(&(struct span){out, {x, y}, count});
 }
 
 #define SELU_SCALE 1.0507009873554805

@@ -1,4 +1,4 @@
-/* ArgMax, ArgMin and TopKV2. The lowest index wins a tie, and NaN ranks with the worst number. */
+/* ArgMax, ArgMin and TopK. The lowest index wins a tie, and NaN ranks with the worst number. */
 #include "along.h"
 #include "convert.h"
 #include "elementwise.h"
@@ -183,8 +183,8 @@ static tfp_code infer_extreme(tfp_call *call) {
 
 static tfp_code infer_top_k(tfp_call *call) {
   TRY(expect_rank(call, 0, "input", 1, TFP_MAX_RANK));
-  int64_t k = 0;
-  TRY(read_scalar(call, 1, "k", &k));
+  int64_t k = attr_int_or(call->attrs, "k", 0);
+  TRY(call->input_count > 1 ? read_scalar(call, 1, "k", &k) : TFP_OK);
   int64_t length = dim_of(call->inputs[0], -1);
   if (k != TFP_UNKNOWN_INT && (k < 0 || (length != TFP_UNKNOWN_SIZE && k > length))) {
     return INVALID(call, "k is %" PRId64 ", but must be between 0 and the last dimension of %s", k,
@@ -258,6 +258,9 @@ static const struct cpu_op ops[] = {
             "T: {realnumbertype, quantizedtype, bool}; Tidx: {int32, int64} = DT_INT32; "
             "output_type: {int32, int64} = DT_INT64"),
      SEARCHES(extreme, REAL_TYPES | TYPE(BOOL), true)},
+    {CPU_OP("TopK", "input: T", "values: T; indices: int32",
+            "k: int >= 0; sorted: bool = true; T: realnumbertype"),
+     SEARCHES(top_k, REAL_TYPES, false)},
     {CPU_OP("TopKV2", "input: T; k: Tk", "values: T; indices: index_type",
             "sorted: bool = true; T: realnumbertype; Tk: {int16, int32, int64} = DT_INT32; "
             "index_type: {int16, int32, int64} = DT_INT32"),

@@ -1,11 +1,25 @@
-/* Sum, Mean, Prod, Max, Min, All and Any. */
-#include "convert.h"
+/* Sum, Mean, Prod, Max, Min, All, Any, and the norms and gradient that are sums. */
+#include "elementwise.h"
 #include "families.h"
 #include "layout.h"
 #include "reduction.h"
 
 #include <complex.h>
 #include <math.h>
+
+UNARY(half_square_real, double, x *x / 2)
+UNARY(norm_complex, complex128, conj(x) * x)
+UNARY(norm_integer, uint64_t, x *x)
+UNARY(norm_real, double, x *x)
+UNARY(root_complex, complex128, sqrt(creal(x)))
+UNARY(root_integer, uint64_t, sqrt((double)x))
+UNARY(root_real, double, sqrt(x))
+
+static const struct function half_square = {1, VECTOR_HALF_SQUARE, half_square_real};
+static const struct function norm = {1, VECTOR_SQUARE, norm_real, norm_integer,
+                                     .complex128 = norm_complex};
+static const struct function root = {1, VECTOR_SQRT, root_real, root_integer,
+                                     .complex128 = root_complex};
 
 /* Flags the axes that input 1 names. `*known` is false if some are not known yet. */
 static tfp_code read_axes(tfp_call *call, bool *folded, bool *known) {
@@ -48,23 +62,50 @@ static tfp_code infer_reduce(tfp_call *call) {
   return host->call->set_shape(call, 0, rank, dims);
 }
 
-static tfp_code plan_reduce(tfp_call *call) {
+static tfp_code plan_fold(tfp_call *call, const bool *folded) {
   const tfp_tensor *input = call->inputs[0];
-  bool folded[TFP_MAX_RANK] = {false};
-  bool known = false;
-  TRY(read_axes(call, folded, &known));
-  if (!known || input->count == 0) {
+  const struct reducer *reducer = call->data;
+  if (input->count == 0) {
     return TFP_OK;
   }
-  if (input->count == call->outputs[0]->count) {
+  if (input->count == call->outputs[0]->count && reducer->before == NULL) {
     return host->call->alias_output(call, 0, 0, 0);
   }
   struct reduction *reduction = NULL;
-  TRY(reduction_plan(call, *(const struct reducer *)call->data, input->dtype, shape_of(input),
-                     folded, &reduction));
+  TRY(reduction_plan(call, *reducer, input->dtype, shape_of(input), folded, &reduction));
   host->call->reserve_scratch(call, (uint64_t)reduction_scratch_size(reduction));
   call->plan = reduction;
   return TFP_OK;
+}
+
+static tfp_code plan_reduce(tfp_call *call) {
+  bool folded[TFP_MAX_RANK] = {false};
+  bool known = false;
+  TRY(read_axes(call, folded, &known));
+  return known ? plan_fold(call, folded) : TFP_OK;
+}
+
+/* -1 keeps none. */
+static tfp_code plan_all_but(tfp_call *call, int32_t kept) {
+  bool folded[TFP_MAX_RANK] = {false};
+  for (int32_t axis = 0; axis < call->inputs[0]->rank; axis++) {
+    folded[axis] = axis != kept;
+  }
+  return plan_fold(call, folded);
+}
+
+static tfp_code plan_total(tfp_call *call) {
+  return plan_all_but(call, -1);
+}
+
+static tfp_code infer_bias_gradient(tfp_call *call) {
+  TRY(expect_rank(call, 0, "out_backprop", 2, TFP_MAX_RANK));
+  int64_t channels = dim_of(call->inputs[0], bias_axis(call));
+  return host->call->set_shape(call, 0, 1, &channels);
+}
+
+static tfp_code plan_bias_gradient(tfp_call *call) {
+  return plan_all_but(call, bias_axis(call));
 }
 
 /* As the bits of an int64 or uint64. */
@@ -109,11 +150,10 @@ static tfp_code run_reduce(tfp_call *call) {
 }
 
 #define AXES_T "Tidx: {int32, int64} = DT_INT32"
-#define REDUCES(...)                                                                               \
-  .op.infer = infer_reduce, .kernel.plan = plan_reduce, .kernel.run = run_reduce,                  \
-  .kernel.data = &(const struct reducer) {                                                         \
-    __VA_ARGS__                                                                                    \
-  }
+#define REDUCES_WITH(infer_phase, plan_phase, ...)                                                 \
+  .op.infer = (infer_phase), .kernel.plan = (plan_phase), .kernel.run = run_reduce,                \
+  .kernel.data = (&(const struct reducer){__VA_ARGS__})
+#define REDUCES(...) REDUCES_WITH(infer_reduce, plan_reduce, __VA_ARGS__)
 #define NUMERIC_REDUCTION(name, names, kernel_types)                                               \
   CPU_OP(name, "input: T; reduction_indices: Tidx", "output: T",                                   \
          "keep_dims: bool = false; T: " names "; " AXES_T),                                        \
@@ -125,6 +165,14 @@ static tfp_code run_reduce(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {LOGICAL_REDUCTION("All"), REDUCES(FOLD_MINIMUM)},
     {LOGICAL_REDUCTION("Any"), REDUCES(FOLD_MAXIMUM)},
+    {CPU_OP("BiasAddGrad", "out_backprop: T", "output: T",
+            "T: numbertype; data_format: {'NHWC', 'NCHW'} = 'NHWC'"),
+     .kernel.types = NUMBER_TYPES, REDUCES_WITH(infer_bias_gradient, plan_bias_gradient, FOLD_SUM)},
+    {NUMERIC_REDUCTION("EuclideanNorm", "numbertype", NUMBER_TYPES),
+     REDUCES(FOLD_SUM, .before = &norm, .after = &root)},
+    {CPU_OP("L2Loss", "t: T", "output: T", "T: {half, bfloat16, float, double}"),
+     .kernel.types = FLOAT_TYPES,
+     REDUCES_WITH(infer_scalars, plan_total, FOLD_SUM, .before = &half_square)},
     {NUMERIC_REDUCTION("Max", "{realnumbertype, quantizedtype}", REAL_TYPES),
      REDUCES(FOLD_MAXIMUM)},
     {NUMERIC_REDUCTION("Mean", "numbertype", NUMBER_TYPES), REDUCES(FOLD_SUM, .averages = true)},

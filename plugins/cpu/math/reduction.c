@@ -27,6 +27,8 @@ struct stage {
   int64_t strips;
   /* Converts the stage's input to the wide type. NULL if it has that already. */
   element_loop widen;
+  /* The reducer's `before`, in the first stage. */
+  element_loop before;
   int32_t input_size;
   int64_t scratch_offset;
   /* A unit is one strip of up to BLOCK columns of one part. */
@@ -59,19 +61,28 @@ static void combine_into(const struct reduction *reduction, void *total, const v
   reduction->combine(&(struct span){.out = total, .in = {total, terms}, .count = count});
 }
 
+/* The terms in the wide type: the input itself, or else in `room`. */
+static const void *read_terms(const struct stage *stage, void *room, const void *in,
+                              int64_t count) {
+  const element_loop loops[] = {stage->widen, stage->before};
+  for (size_t i = 0; i < COUNT_OF(loops); i++) {
+    if (loops[i] != NULL) {
+      convert_elements(loops[i], 0, room, in, count);
+      in = room;
+    }
+  }
+  return in;
+}
+
 /* Combines `height` rows of `width` <= BLOCK elements. */
 static void fold_any_columns(const struct job *job, void *out, const char *in, int64_t width,
                              int64_t height, int64_t stride) {
   const struct stage *stage = job->stage;
-  convert_elements(stage->widen, stage->input_size, out, in, width);
+  convert_elements(NULL, job->reduction->wide_size, out, read_terms(stage, out, in, width), width);
   for (int64_t row = 1; row < height; row++) {
     complex128 widened[BLOCK];
     const void *terms = in + row * stride * stage->input_size;
-    if (stage->widen != NULL) {
-      convert_elements(stage->widen, 0, widened, terms, width);
-      terms = widened;
-    }
-    combine_into(job->reduction, out, terms, width);
+    combine_into(job->reduction, out, read_terms(stage, widened, terms, width), width);
   }
 }
 
@@ -85,8 +96,8 @@ static void fold_any_row(const struct job *job, char *out, const char *in, int64
   int64_t rest = length % width;
   if (rest > 0) {
     complex128 last[BLOCK];
-    convert_elements(stage->widen, size, last, in + (length - rest) * stage->input_size, rest);
-    combine_into(job->reduction, totals, last, rest);
+    const char *terms = in + (length - rest) * stage->input_size;
+    combine_into(job->reduction, totals, read_terms(stage, last, terms, rest), rest);
   }
   for (; width > 1; width -= width / 2) {
     combine_into(job->reduction, totals, (char *)totals + (width - width / 2) * size, width / 2);
@@ -100,7 +111,8 @@ static void fold_units(void *context, int64_t first, int64_t end, int32_t worker
   const struct stage *stage = job->stage;
   const struct row_kernels *kernels = SIMD_PICK(row_kernels);
   enum fold fold = job->reduction->reducer.fold;
-  bool is_float = job->reduction->wide == TFP_FLOAT && stage->widen == NULL;
+  bool is_float =
+      job->reduction->wide == TFP_FLOAT && stage->widen == NULL && stage->before == NULL;
   if (is_float && stage->inner == 1 && stage->parts == 1) {
     kernels->fold_rows[fold]((float *)job->output + first,
                              (const float *)job->input + first * stage->length, end - first,
@@ -151,6 +163,10 @@ void reduction_run(tfp_call *call, const struct reduction *reduction, const void
   if (reduction->reducer.averages) {
     average(reduction, job.output);
   }
+  if (reduction->reducer.after != NULL) {
+    convert_elements(function_loop(reduction->reducer.after, reduction->wide), 0, job.output,
+                     job.output, reduction->results);
+  }
   convert_elements(reduction->narrow, reduction->wide_size, output, job.output, reduction->results);
 }
 
@@ -173,6 +189,9 @@ static tfp_code add_stages(tfp_call *call, struct reduction *reduction, tfp_dtyp
   stage->parts = divide_up(length, stage->part_length);
   stage->strips = divide_up(inner, BLOCK);
   stage->widen = conversion_loop(input_type, reduction->wide);
+  if (link == &reduction->stages && reduction->reducer.before != NULL) {
+    stage->before = function_loop(reduction->reducer.before, reduction->wide);
+  }
   stage->input_size = type_size(input_type);
   stage->units = divide_work(call, outer * stage->parts * stage->strips,
                              stage->part_length * min_i64(inner, BLOCK),

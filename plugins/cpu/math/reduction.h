@@ -3,11 +3,15 @@
 #ifndef PLUGINS_CPU_MATH_REDUCTION_H
 #define PLUGINS_CPU_MATH_REDUCTION_H
 
+#include "program.h"
 #include "rows.h"
 
 struct reducer {
   enum fold fold;
   bool averages;
+  /* Optional functions of each term and of each result. They need a loop for every wide type. */
+  const struct function *before;
+  const struct function *after;
 };
 
 struct reduction;

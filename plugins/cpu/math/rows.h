@@ -24,4 +24,8 @@ struct row_kernels {
 };
 SIMD_DECLARE(struct row_kernels, row_kernels);
 
+/* Like a row_mapper, for float32 or float64. */
+void softmax_rows(tfp_dtype dtype, bool logarithmic, void *out, const void *in, int64_t count,
+                  int64_t length);
+
 #endif

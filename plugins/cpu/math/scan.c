@@ -1,4 +1,4 @@
-/* Cumsum and Cumprod. */
+/* Cumsum, Cumprod and CumulativeLogsumexp. */
 #include "along.h"
 #include "elementwise.h"
 #include "families.h"
@@ -84,10 +84,18 @@ static tfp_code infer_scan(tfp_call *call) {
   return infer_like_input(call);
 }
 
+static double log_sum_exp(double x, double y) {
+  double larger = x > y ? x : y;
+  return larger == -INFINITY && x == y ? larger : larger + log1p(exp(-fabs(x - y)));
+}
+BINARY(log_sum_exp_float, float, log_sum_exp(x, y))
+BINARY(log_sum_exp_real, double, log_sum_exp(x, y))
+static const struct function log_sum_exp_function = {2, .real = log_sum_exp_real};
+
 static void choose_arithmetic(struct plan *plan, const struct function *function, tfp_dtype dtype) {
   /* A vector loop cannot read what it has just written, so narrow rows of floats use doubles. */
-  bool is_narrow_float = dtype == TFP_FLOAT && plan->lines.inner < SHORTEST_VECTOR_ROW;
-  tfp_dtype wide = is_narrow_float ? TFP_DOUBLE : wide_type(dtype);
+  bool lacks_vectors = function->vector == VECTOR_NONE || plan->lines.inner < SHORTEST_VECTOR_ROW;
+  tfp_dtype wide = dtype == TFP_FLOAT && lacks_vectors ? TFP_DOUBLE : wide_type(dtype);
   plan->size = type_size(dtype);
   plan->wide_size = type_size(wide);
   plan->widen = conversion_loop(dtype, wide);
@@ -99,6 +107,10 @@ static void choose_arithmetic(struct plan *plan, const struct function *function
   /* A complex number starts with its real part, and the rest is zero already. */
   convert_elements(conversion_loop(TFP_INT64, wide == TFP_COMPLEX128 ? TFP_DOUBLE : wide),
                    sizeof identity, &plan->identity, &identity, 1);
+  if (function == &log_sum_exp_function) {
+    plan->combine = wide == TFP_FLOAT ? log_sum_exp_float : plan->combine;
+    convert_numbers(&plan->identity, wide, &(const double){-INFINITY}, TFP_DOUBLE, 1);
+  }
 }
 
 static tfp_code plan_scan(tfp_call *call) {
@@ -137,6 +149,10 @@ static tfp_code run_scan(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {SCAN("Cumprod", &multiply_function)},
     {SCAN("Cumsum", &add_function)},
+    {CPU_OP("CumulativeLogsumexp", "x: T; axis: Tidx", "out: T",
+            "exclusive: bool = false; reverse: bool = false; " FLOAT_T
+            "; Tidx: {int32, int64} = DT_INT32"),
+     ELEMENTWISE_WITH(infer_scan, plan_scan, run_scan, FLOAT_TYPES, &log_sum_exp_function)},
 };
 
 const struct cpu_family scan_family = {CPU_OPS(ops)};

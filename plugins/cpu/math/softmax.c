@@ -32,27 +32,34 @@ static void softmax_of_doubles(double *out, const double *in, int64_t length, bo
   }
 }
 
+void softmax_rows(tfp_dtype dtype, bool logarithmic, void *out, const void *in, int64_t count,
+                  int64_t length) {
+  if (dtype == TFP_FLOAT) {
+    const struct row_kernels *kernels = SIMD_PICK(row_kernels);
+    (logarithmic ? kernels->log_softmax : kernels->softmax)(out, in, count, length);
+    return;
+  }
+  for (int64_t at = 0; at < count * length; at += length) {
+    softmax_of_doubles((double *)out + at, (const double *)in + at, length, logarithmic);
+  }
+}
+
 static void map_rows(void *context, int64_t first, int64_t end, int32_t worker) {
   const tfp_call *call = context;
   const struct plan *plan = call->plan;
-  const struct row_kernels *kernels = SIMD_PICK(row_kernels);
-  row_mapper map = plan->logarithmic ? kernels->log_softmax : kernels->softmax;
-  const void *in = call->inputs[0]->data;
-  void *out = call->outputs[0]->data;
-  int64_t length = plan->length;
-  if (call->inputs[0]->dtype == TFP_FLOAT) {
-    map((float *)out + first * length, (const float *)in + first * length, end - first, length);
+  const char *in = call->inputs[0]->data;
+  char *out = call->outputs[0]->data;
+  int64_t row_bytes = plan->length * element_size(call->inputs[0]);
+  if (plan->widen == NULL) {
+    softmax_rows(call->inputs[0]->dtype, plan->logarithmic, out + first * row_bytes,
+                 in + first * row_bytes, end - first, plan->length);
     return;
   }
-  for (int64_t at = first * length; at < end * length; at += length) {
-    if (plan->widen == NULL) {
-      softmax_of_doubles((double *)out + at, (const double *)in + at, length, plan->logarithmic);
-      continue;
-    }
-    float *row = (float *)call->scratch + worker * length;
-    convert_elements(plan->widen, 0, row, (const uint16_t *)in + at, length);
-    map(row, row, 1, length);
-    convert_elements(plan->narrow, 0, (uint16_t *)out + at, row, length);
+  float *row = (float *)call->scratch + worker * plan->length;
+  for (int64_t at = first * row_bytes; at < end * row_bytes; at += row_bytes) {
+    convert_elements(plan->widen, 0, row, in + at, plan->length);
+    softmax_rows(TFP_FLOAT, plan->logarithmic, row, row, 1, plan->length);
+    convert_elements(plan->narrow, 0, out + at, row, plan->length);
   }
 }
 

@@ -11,7 +11,7 @@ static complex128 complex_expm1(complex128 x) {
                exp(creal(x)) * sin(cimag(x)));
 }
 
-static complex128 complex_log1p(complex128 x) {
+complex128 complex_log1p(complex128 x) {
   if (!(cabs(x) < 0.5)) {
     return clog(1 + x);
   }
@@ -62,6 +62,7 @@ INEXACT(tanh, tanh(x), ctanh(x))
 
 #define BOTH(name) name##_real, .complex128 = name##_complex
 
+const struct function exp_function = {1, VECTOR_EXP, BOTH(exp)};
 const struct function floor_function = {1, VECTOR_FLOOR, floor_real};
 const struct function truncate_function = {1, VECTOR_TRUNCATE, truncate_real};
 static const struct function reciprocal_function = {1, VECTOR_RECIPROCAL, BOTH(reciprocal)};
@@ -92,8 +93,7 @@ static const struct cpu_op ops[] = {
      ELEMENTWISE(FLOAT_TYPES, FUNCTION(1, VECTOR_ERF, erf_real))},
     {CPU_OP("Erfc", "x: T", "y: T", FLOAT_T),
      ELEMENTWISE(FLOAT_TYPES, FUNCTION(1, VECTOR_ERFC, erfc_real))},
-    {CPU_OP("Exp", "x: T", "y: T", INEXACT_T),
-     ELEMENTWISE(INEXACT_TYPES, FUNCTION(1, VECTOR_EXP, BOTH(exp)))},
+    {CPU_OP("Exp", "x: T", "y: T", INEXACT_T), ELEMENTWISE(INEXACT_TYPES, &exp_function)},
     {CPU_OP("Expm1", "x: T", "y: T", INEXACT_T),
      ELEMENTWISE(INEXACT_TYPES, FUNCTION(1, VECTOR_EXPM1, BOTH(expm1)))},
     {CPU_OP("Floor", "x: T", "y: T", FLOAT_T), ELEMENTWISE(FLOAT_TYPES, &floor_function)},

@@ -1,33 +1,6 @@
-#include "cpu/array/arguments.h"
+#include "sdk/arguments.h"
 
 #include <string.h>
-
-int64_t index_at(const tfp_tensor *tensor, int64_t position) {
-  switch (tensor->dtype) {
-  case TFP_INT32:
-    return ((const int32_t *)tensor->data)[position];
-  case TFP_UINT32:
-    return ((const uint32_t *)tensor->data)[position];
-  case TFP_INT16:
-    return ((const int16_t *)tensor->data)[position];
-  case TFP_UINT16:
-    return ((const uint16_t *)tensor->data)[position];
-  case TFP_INT8:
-    return ((const int8_t *)tensor->data)[position];
-  case TFP_UINT8:
-    return ((const uint8_t *)tensor->data)[position];
-  default:
-    return ((const int64_t *)tensor->data)[position];
-  }
-}
-
-void index_set(const tfp_tensor *tensor, int64_t position, int64_t value) {
-  if (tensor->dtype == TFP_INT32) {
-    ((int32_t *)tensor->data)[position] = (int32_t)value;
-  } else {
-    ((int64_t *)tensor->data)[position] = value;
-  }
-}
 
 static bool has_unknown(const int64_t *values, int64_t count) {
   for (int64_t i = 0; i < count; i++) {
@@ -113,6 +86,14 @@ bool shapes_agree(tfp_shape a, tfp_shape b) {
     }
   }
   return true;
+}
+
+tfp_code expect_shape(tfp_call *call, int32_t input, const char *what, tfp_shape expected) {
+  if (!shapes_agree(expected, shape_of(call->inputs[input]))) {
+    return INVALID(call, "%s must have shape %s, but has shape %s", what, view_text(expected).text,
+                   shape_text(call->inputs[input]).text);
+  }
+  return TFP_OK;
 }
 
 void shape_assign(struct partial_shape *shape, tfp_shape from) {
@@ -208,11 +189,72 @@ tfp_code dim_multiply(tfp_call *call, int64_t *dim, int64_t factor) {
   return TFP_OK;
 }
 
-tfp_code new_output(tfp_call *call, int32_t output, tfp_shape shape, const tfp_tensor **tensor) {
-  *tensor = host->call->allocate_output(call, output, shape.rank, shape.dims);
-  if (*tensor != NULL) {
+tfp_code expect_variable_type(tfp_call *call, const tfp_tensor *value, tfp_dtype dtype) {
+  if (value->dtype != dtype) {
+    return INVALID(call, "the variable holds %s, not %s", host->tensor->dtype_name(value->dtype),
+                   host->tensor->dtype_name(dtype));
+  }
+  return TFP_OK;
+}
+
+tfp_code infer_variable_change(tfp_call *call) {
+  return call->output_count == 0 ? TFP_OK : infer_like_input(call);
+}
+
+tfp_code make_output(tfp_call *call, int32_t output, int32_t rank, const int64_t *dims) {
+  const tfp_tensor *tensor = call->outputs[output];
+  if (tensor->data != NULL && same_shape(shape_of(tensor), (tfp_shape){rank, dims})) {
+    return TFP_OK;
+  }
+  if (host->call->allocate_output(call, output, rank, dims) != NULL) {
     return TFP_OK;
   }
   tfp_code code = host->status_code(call->status);
   return code == TFP_OK ? TFP_INTERNAL : code;
+}
+
+tfp_code make_vector(tfp_call *call, int32_t output, int64_t length) {
+  return make_output(call, output, 1, &length);
+}
+
+tfp_code new_output(tfp_call *call, int32_t output, tfp_shape shape, const tfp_tensor **tensor) {
+  *tensor = call->outputs[output];
+  return make_output(call, output, shape.rank, shape.dims);
+}
+
+void *call_table(tfp_call *call, int64_t rows, int64_t columns, int64_t size) {
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(rows, columns, &bytes) ||
+      __builtin_mul_overflow(bytes, size, &bytes)) {
+    (void)no_memory(call->status);
+    return NULL;
+  }
+  return call_zeroed(call, (uint64_t)max_i64(bytes, 1));
+}
+
+tfp_code new_room(tfp_call *call, int64_t count, int64_t size, void **room) {
+  *room = zeroed_array(call, count, size);
+  return *room == NULL ? TFP_RESOURCE_EXHAUSTED : TFP_OK;
+}
+
+tfp_code new_ints(tfp_call *call, int64_t count, int64_t **ints) {
+  void *room;
+  TRY(new_room(call, count, sizeof **ints, &room));
+  *ints = room;
+  return TFP_OK;
+}
+
+tfp_code read_sizes(tfp_call *call, int32_t input, const char *what, int32_t count, int64_t lowest,
+                    int64_t *sizes) {
+  struct ints ints;
+  TRY(expect_dims(call, input, what, DIMS(count)));
+  TRY(read_ints(call, input, &ints));
+  for (int32_t i = 0; i < count; i++) {
+    int64_t size = int_at(&ints, i);
+    if (size != TFP_UNKNOWN_INT && size < lowest) {
+      return INVALID(call, "%s must be at least %" PRId64 ", but has %" PRId64, what, lowest, size);
+    }
+    sizes[i] = size == TFP_UNKNOWN_INT ? ANY : size;
+  }
+  return TFP_OK;
 }

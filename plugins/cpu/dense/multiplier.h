@@ -1,0 +1,35 @@
+/* The GEMM for kernels that have products of plain float32 matrices among their steps. */
+#ifndef PLUGINS_CPU_DENSE_MULTIPLIER_H
+#define PLUGINS_CPU_DENSE_MULTIPLIER_H
+
+#include "cpu/dense/gemm.h"
+
+/* A right operand, packed. Its memory lasts as long as that of the phase that packed it. */
+struct packed_matrix {
+  int64_t depth;
+  int64_t columns;
+  const int64_t *column_offsets;
+  float *data;
+};
+
+/* `column_stride` is that of the matrices to be packed. */
+tfp_code matrix_reserve(tfp_call *call, int64_t depth, int64_t columns, int64_t column_stride,
+                        struct packed_matrix *matrix);
+void matrix_pack(const struct packed_matrix *matrix, const float *from, int64_t row_stride,
+                 tfp_pool *pool);
+
+/* Multiplies left operands with one number of rows by one right operand. */
+struct multiplier {
+  struct packed_matrix right;
+  struct gemm gemm;
+  void *scratch;
+  tfp_pool *pool;
+};
+
+/* In `run`, after setting `right`. */
+tfp_code multiplier_prepare(tfp_call *call, int64_t rows, struct multiplier *multiplier);
+/* result += left * right. The strides are from row to row. */
+void multiplier_add(const struct multiplier *multiplier, const float *left, int64_t left_stride,
+                    float *result, int64_t result_stride);
+
+#endif

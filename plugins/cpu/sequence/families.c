@@ -1,0 +1,7 @@
+#include "cpu/sequence/families.h"
+
+const struct cpu_family *const cpu_sequence_families[] = {
+    &cells_family,
+    &ctc_family,
+    NULL,
+};
