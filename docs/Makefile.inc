@@ -16,3 +16,8 @@ TESTS += %D%/ops-page-is-current
 ops-page: $(BUILT_SOURCES)
 	$(MAKE) $(AM_MAKEFLAGS) %D%/ops.md.new
 	cp %D%/ops.md.new $(srcdir)/%D%/ops.md
+
+TESTS += %D%/unsupported-page-is-current
+.PHONY: unsupported-page
+unsupported-page:
+	$(srcdir)/%D%/make-unsupported-page $(srcdir) >$(srcdir)/%D%/unsupported.md

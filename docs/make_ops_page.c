@@ -120,7 +120,7 @@ struct page {
   struct row rows[MOST_OPS];
 };
 
-/* Ops that only fusion patterns create are left out. */
+/* Ops that only fusion patterns create are left out, and so are plugins that run none. */
 static tfp_code add_ops(struct page *page, const tfp_plugin *plugin, tfp_status *status) {
   const tfp_op *op;
   for (uint32_t i = 0; plugin->op_at != NULL && (op = plugin->op_at(i)) != NULL; i++) {
@@ -148,7 +148,8 @@ static tfp_code add_all_ops(struct page *page, char **files, tfp_status *status)
     const tfp_plugin *plugin;
     TRY(library_open(&(struct library_request){.path = path, .trust_any_writer = true}, &plugin,
                      status));
-    TRY(add_ops(page, plugin, status));
+    bool runs_ops = plugin->kernel_at != NULL || plugin->wrapper_at != NULL;
+    TRY(runs_ops ? add_ops(page, plugin, status) : TFP_OK);
   }
   return TFP_OK;
 }

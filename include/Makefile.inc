@@ -18,8 +18,10 @@ clientinclude_HEADERS = \
   %D%/tensorflow/c/c_api.h \
   %D%/tensorflow/c/c_api_experimental.h \
   %D%/tensorflow/c/c_api_macros.h \
+  %D%/tensorflow/c/env.h \
   %D%/tensorflow/c/kernels.h \
   %D%/tensorflow/c/kernels_experimental.h \
+  %D%/tensorflow/c/logging.h \
   %D%/tensorflow/c/ops.h \
   %D%/tensorflow/c/tf_attrtype.h \
   %D%/tensorflow/c/tf_buffer.h \
@@ -32,6 +34,7 @@ eagerincludedir = $(clientincludedir)/eager
 eagerinclude_HEADERS = \
   %D%/tensorflow/c/eager/c_api.h \
   %D%/tensorflow/c/eager/c_api_experimental.h \
+  %D%/tensorflow/c/eager/c_api_unified_experimental.h \
   %D%/tensorflow/c/eager/dlpack.h
 filesystemincludedir = $(clientincludedir)/experimental/filesystem
 filesysteminclude_HEADERS = %D%/tensorflow/c/experimental/filesystem/filesystem_interface.h
@@ -45,4 +48,4 @@ rendezvousinclude_HEADERS = %D%/$(rendezvous_folder)/tf_rendezvous_c_api.h
 platformincludedir = $(includedir)/tfplug/tensorflow/core/platform
 platforminclude_HEADERS = %D%/tensorflow/core/platform/ctstring.h
 
-pkginclude_HEADERS = %D%/tfplug.h %D%/tfplug_config.h %D%/tfplug_steps.h
+pkginclude_HEADERS = %D%/tfplug.h %D%/tfplug_config.h %D%/tfplug_files.h %D%/tfplug_steps.h

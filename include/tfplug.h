@@ -53,13 +53,28 @@ typedef struct tfp_model_options {
    * components needs it: each gets some rows of every input that is no scalar, and the outputs are
    * joined. */
   int32_t split_batch;
+  /* The URI of a manifest from `tfplug sum`, in place of the config's. The model's files are then
+   * read into memory and checked, and a mismatch is DATA_LOSS. */
+  const char *checksums;
 } tfp_model_options;
 
-/* Loads the SavedModel in the folder `uri`. `options` may be NULL. NOT_FOUND if there is no such
- * model, or it needs ops that no plugin has; OUT_OF_RANGE or DATA_LOSS if a file is truncated or
- * damaged. Large weights are read and checked when a run first needs them. */
+/* Loads a SavedModel from its folder or from a zip or tar archive, or a frozen graph from its file.
+ * `options` may be NULL. NOT_FOUND if there is no such model, or it needs ops that no plugin has;
+ * OUT_OF_RANGE or DATA_LOSS if a file is truncated or damaged. Large weights on a local disk are
+ * read and checked when a run first needs them. */
 TF_CAPI_EXPORT tfp_model *tfp_model_open(const char *uri, const tfp_model_options *options,
                                          TF_Status *status);
+typedef struct tfp_memory_file {
+  const char *name; /* such as "variables/variables.index" */
+  const void *data;
+  size_t size;
+} tfp_memory_file;
+
+/* The same from the files of a SavedModel, or from one file such as "model.zip" or "graph.pb".
+ * Their bytes are not copied, and must stay as they are until the model is closed. */
+TF_CAPI_EXPORT tfp_model *tfp_model_open_memory(const tfp_memory_file *files, int32_t count,
+                                                const tfp_model_options *options,
+                                                TF_Status *status);
 /* Reads only what describes the model. That works without its ops or weights, and gives a model
  * that cannot run. */
 TF_CAPI_EXPORT tfp_model *tfp_model_inspect(const char *uri, const tfp_model_options *options,
@@ -101,14 +116,34 @@ TF_CAPI_EXPORT int32_t tfp_signature_input(const tfp_signature *signature, const
 TF_CAPI_EXPORT int32_t tfp_signature_output(const tfp_signature *signature, const char *name,
                                             TF_Status *status);
 
+/* A frozen graph has one signature, whose inputs are its placeholders and whose outputs are the
+ * nodes that nothing uses. A run may also name any other of its tensors, as "node" or "node:1", and
+ * this describes one. NULL with NOT_FOUND if there is none, or the model is no frozen graph. */
+TF_CAPI_EXPORT const tfp_signature_tensor *tfp_model_tensor(tfp_model *model, const char *name,
+                                                            TF_Status *status);
+
 /* Runs a signature, chosen as by tfp_model_signature. NULL for an array of names means all the
  * inputs, or outputs, in the signature's order. Each of `outputs` is the caller's, for
  * TF_DeleteTensor; after a failure they are NULL. INVALID_ARGUMENT if an input is missing, or has a
- * type or shape that the signature rules out. */
+ * type or shape that the signature rules out. With a NULL model it leaves in the status the reason
+ * why opening failed. */
 TF_CAPI_EXPORT void tfp_model_run(tfp_model *model, const char *signature,
                                   const char *const *input_names, TF_Tensor *const *inputs,
                                   int32_t input_count, const char *const *output_names,
                                   TF_Tensor **outputs, int32_t output_count, TF_Status *status);
+
+/* The same, but it copies each output's elements into the caller's buffer. `sizes` says how many
+ * bytes each has room for, and then how many the output has. OUT_OF_RANGE, with nothing written, if
+ * one is too small; INVALID_ARGUMENT for an output of strings. */
+TF_CAPI_EXPORT void tfp_model_run_into(tfp_model *model, const char *signature,
+                                       const char *const *input_names, TF_Tensor *const *inputs,
+                                       int32_t input_count, const char *const *output_names,
+                                       void *const *buffers, size_t *sizes, int32_t output_count,
+                                       TF_Status *status);
+
+/* Gives TF_LoadSessionFromSavedModel what tfp_model_options.checksums describes. */
+TF_CAPI_EXPORT void tfp_session_options_set_checksums(TF_SessionOptions *options,
+                                                      const char *manifest, TF_Status *status);
 
 /* What a model needs an op for. An op with neither bit only saves or trains, or is never called. */
 enum { TFP_NEEDED_TO_RUN = 1 << 0, TFP_NEEDED_TO_LOAD = 1 << 1 };

@@ -27,13 +27,20 @@ AC_DEFUN([TFP_FARMHASH], [
 
 # TFP_PLUGINS: sets tfp_plugins and tfp_left_out, for the summary.
 AC_DEFUN([TFP_PLUGINS], [
-  tfp_plugins='collective cpu io lookup parallel posix trace'
+  tfp_plugins='collective cpu io leftovers lookup parallel posix ram trace'
   tfp_left_out=
+  TFP_PLUGIN([archive], [libarchive >= 3.4], [libarchive-dev])
+  TFP_PLUGIN([gzip], [zlib], [zlib1g-dev])
   TFP_PLUGIN([hash], [libcrypto >= 3], [libssl-dev libfarmhash-dev], [TFP_FARMHASH])
+  TFP_PLUGIN([http], [libcurl >= 7.85], [libcurl4-openssl-dev])
+  tfp_has_http=$tfp_found
   TFP_PLUGIN([image], [libjpeg libpng], [libjpeg-dev libpng-dev libgif-dev],
     [AC_CHECK_LIB([gif], [DGifSavedExtensionToGCB], [IMAGE_LIBS="$IMAGE_LIBS -lgif"], [tfp_found=no])])
   TFP_PLUGIN([linalg], [lapacke], [liblapacke-dev])
   TFP_PLUGIN([records], [zlib], [zlib1g-dev])
+  dnl Earlier versions of libcurl sign S3's headers wrongly.
+  TFP_PLUGIN([s3], [libcurl >= 7.87 expat libcrypto], [libcurl4-openssl-dev libexpat1-dev])
+  AM_CONDITIONAL([WITH_NET], [test "$tfp_found" = yes || test "$tfp_has_http" = yes])
   TFP_PLUGIN([signal], [fftw3 >= 3.3.6], [libfftw3-dev],
     [AC_CHECK_LIB([fftw3_threads], [fftw_make_planner_thread_safe],
                   [SIGNAL_LIBS="-lfftw3_threads $SIGNAL_LIBS"], [tfp_found=no], [$SIGNAL_LIBS])])

@@ -6,16 +6,23 @@ plugindir = $(libdir)/tfplug/plugins
 plugin_LTLIBRARIES =
 
 include plugins/sdk/Makefile.inc
+include plugins/net/Makefile.inc
+include plugins/archive/Makefile.inc
 include plugins/collective/Makefile.inc
 include plugins/cpu/Makefile.inc
+include plugins/gzip/Makefile.inc
 include plugins/hash/Makefile.inc
+include plugins/http/Makefile.inc
 include plugins/image/Makefile.inc
 include plugins/io/Makefile.inc
+include plugins/leftovers/Makefile.inc
 include plugins/linalg/Makefile.inc
 include plugins/lookup/Makefile.inc
 include plugins/parallel/Makefile.inc
 include plugins/posix/Makefile.inc
+include plugins/ram/Makefile.inc
 include plugins/records/Makefile.inc
+include plugins/s3/Makefile.inc
 include plugins/signal/Makefile.inc
 include plugins/text/Makefile.inc
 include plugins/trace/Makefile.inc

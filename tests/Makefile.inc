@@ -16,7 +16,7 @@ check-threads:
 AM_TESTS_ENVIRONMENT = \
   export TFPLUG_CONFIG='$(abs_builddir)/%D%/tfplug.conf' \
     SOURCE_ROOT='$(abs_top_srcdir)' BUILD_ROOT='$(abs_top_builddir)' \
-    CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)';
+    CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)' PYTHONDONTWRITEBYTECODE=1;
 noinst_DATA += %D%/tfplug.conf $(isa_configs)
 CLEANFILES += %D%/tfplug.conf $(isa_configs)
 
@@ -61,6 +61,7 @@ include tests/cpu/math.inc
 include tests/base/Makefile.inc
 include tests/loader/Makefile.inc
 include tests/vfs/Makefile.inc
+include tests/files/Makefile.inc
 include tests/vendor/Makefile.inc
 include tests/project/Makefile.inc
 include tests/exec/Makefile.inc

@@ -16,12 +16,14 @@ static const struct option_entry {
   const char *value; /* NULL if it takes none */
   const char *help;
 } option_table[] = {
-    {OPTION_INPUT, 'i', "input", "[NAME=]FILE.npy",
-     "an input; NAME is optional if there is only one"},
-    {OPTION_OUTPUT, 'o', "output", "[NAME=]FILE.npy",
+    {OPTION_INPUT, 'i', "input", "[NAME=]FILE", "an input; NAME is optional if there is only one"},
+    {OPTION_OUTPUT, 'o', "output", "[NAME=]FILE",
      "where an output goes; with none, print a summary"},
     {OPTION_SIGNATURE, 's', "signature", "NAME", "default: the only one, or serving_default"},
     {OPTION_TAGS, 'g', "tags", "TAG[,TAG]", "which graph; default: the only one, or serve"},
+    {OPTION_CHECKSUMS, 'c', "checksums", "FILE", "a manifest that the model's files must match"},
+    {OPTION_MANIFEST, 'm', "manifest", "FILE", "where it goes; default: standard output"},
+    {OPTION_RECURSIVE, 'r', "recursive", NULL, "directories too, with all that is in them"},
     {OPTION_THREADS, 't', "threads", "N", "default: one for each CPU that may be used"},
     {OPTION_DEVICE, 'd', "device", "NAME", "where the model runs, such as CPU:0 or PARALLEL:0"},
     {OPTION_SPLIT_BATCH, 'b', "split-batch", NULL, "divide the rows among the device's components"},
@@ -70,6 +72,15 @@ static bool store(const struct option_entry *option, const char *value, struct a
     break;
   case OPTION_TAGS:
     arguments->tags = value;
+    break;
+  case OPTION_CHECKSUMS:
+    arguments->checksums = value;
+    break;
+  case OPTION_MANIFEST:
+    arguments->manifest = value;
+    break;
+  case OPTION_RECURSIVE:
+    arguments->recursive = true;
     break;
   case OPTION_DEVICE:
     arguments->device = value;
@@ -196,7 +207,8 @@ bool arguments_parse(const struct command *command, int count, char **words,
     ok = store_operand(command, words[i], arguments, status);
   }
   if (ok && command->takes_model && arguments->model == NULL && !arguments->help) {
-    return FAILURE(status, TF_INVALID_ARGUMENT, "give the folder of a SavedModel");
+    return FAILURE(status, TF_INVALID_ARGUMENT,
+                   "give the folder of a SavedModel, an archive or a frozen graph");
   }
   return ok && (command->operands == NULL || arguments->help ||
                 check_operands(command->operands, &arguments->operands, status));

@@ -70,8 +70,8 @@ static bool bench(const struct arguments *arguments, TF_Status *status) {
 const struct command bench_command = {
     .name = "bench",
     .takes_model = true,
-    .options = OPTION_INPUT | OPTION_SIGNATURE | OPTION_TAGS | OPTION_THREADS | OPTION_DEVICE |
-               OPTION_SPLIT_BATCH | OPTION_RUNS,
+    .options = OPTION_INPUT | OPTION_SIGNATURE | OPTION_TAGS | OPTION_CHECKSUMS | OPTION_THREADS |
+               OPTION_DEVICE | OPTION_SPLIT_BATCH | OPTION_RUNS,
     .summary = "Time a model, making up the inputs that are not given",
     .run = bench,
 };

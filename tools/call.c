@@ -1,6 +1,6 @@
 #include "call.h"
 
-#include "npy.h"
+#include "input_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,50 +39,65 @@ void add_binding(struct bindings *bindings, const char *name, const char *path, 
 }
 
 static bool looks_like_path(const char *word) {
-  return word[0] == '/' || word[0] == '.' || access(word, F_OK) == 0;
+  const char *scheme_end = strstr(word, "://");
+  return word[0] == '/' || word[0] == '.' || access(word, F_OK) == 0 ||
+         (scheme_end != NULL && scheme_end < strchr(word, '='));
 }
 
-/* Splits "[NAME=]FILE", in which the file's name may hold a '=' too. Returns the tensor's place. */
-static int32_t split(const tfp_signature *signature, const struct side *side, const char *word,
-                     const char **path, TF_Status *status) {
+/* NULL, with a status that lists the signature's names, if there is none. */
+static const tfp_signature_tensor *find_tensor(const struct call *call, const struct side *side,
+                                               const char *name, TF_Status *status) {
+  int32_t place = side->find(call->signature, name, status);
+  const tfp_signature_tensor *other =
+      place >= 0 ? NULL : tfp_model_tensor(call->model, name, status);
+  if (place < 0 && other == NULL) {
+    side->find(call->signature, name, status);
+  }
+  return place >= 0 ? side->tensors[place] : other;
+}
+
+/* Splits "[NAME=]FILE", in which the file's name may hold a '=' too. */
+static const tfp_signature_tensor *split(const struct call *call, const struct side *side,
+                                         const char *word, const char **path, TF_Status *status) {
   const char *equals = strchr(word, '=');
   if (equals != NULL) {
     char *name = strndup(word, (size_t)(equals - word));
     if (name == NULL) {
       (void)NO_MEMORY(status);
-      return -1;
+      return NULL;
     }
-    int32_t place = side->find(signature, name, status);
+    const tfp_signature_tensor *tensor = find_tensor(call, side, name, status);
     free(name);
-    if (place >= 0 || !looks_like_path(word)) {
+    if (tensor != NULL || !looks_like_path(word)) {
       *path = equals + 1;
-      return place;
+      return tensor;
     }
   }
   *path = word;
-  return side->find(signature, NULL, status);
+  return find_tensor(call, side, NULL, status);
 }
 
-static bool bind_side(const tfp_signature *signature, const struct side *side,
-                      const struct words *words, struct bindings *bindings, TF_Status *status) {
+static bool bind_side(const struct call *call, const struct side *side, const struct words *words,
+                      struct bindings *bindings, TF_Status *status) {
+  size_t room = (size_t)side->count + (size_t)words->count + 1;
   bindings->count = 0;
-  bindings->names = calloc(side->count + 1, sizeof *bindings->names);
-  bindings->paths = calloc(side->count + 1, sizeof *bindings->paths);
-  bindings->tensors = calloc(side->count + 1, sizeof *bindings->tensors);
+  bindings->names = calloc(room, sizeof *bindings->names);
+  bindings->paths = calloc(room, sizeof *bindings->paths);
+  bindings->tensors = calloc(room, sizeof *bindings->tensors);
   if (bindings->names == NULL || bindings->paths == NULL || bindings->tensors == NULL) {
     return NO_MEMORY(status);
   }
   for (int i = 0; i < words->count; i++) {
     const char *path = "";
-    int32_t place = split(signature, side, words->items[i], &path, status);
-    if (place < 0) {
+    const tfp_signature_tensor *tensor = split(call, side, words->items[i], &path, status);
+    if (tensor == NULL) {
       return FAILURE(status, TF_GetCode(status), "%s %s: %s", side->option, words->items[i],
                      TF_Message(status));
     }
-    const char *name = side->tensors[place]->name;
+    const char *name = tensor->name;
     if (is_bound(bindings, name) || path[0] == '\0') {
-      return FAILURE(status, TF_INVALID_ARGUMENT, "give %s %s=FILE.npy once, with a file",
-                     side->option, name);
+      return FAILURE(status, TF_INVALID_ARGUMENT, "give %s %s=FILE once, with a file", side->option,
+                     name);
     }
     add_binding(bindings, name, path, NULL);
   }
@@ -95,15 +110,17 @@ bool call_bind(struct call *call, const struct arguments *arguments, TF_Status *
                               signature->input_count};
   const struct side outputs = {"--output", tfp_signature_output, signature->outputs,
                                signature->output_count};
-  if (!bind_side(signature, &inputs, &arguments->inputs, &call->inputs, status) ||
-      !bind_side(signature, &outputs, &arguments->outputs, &call->outputs, status)) {
+  if (!bind_side(call, &inputs, &arguments->inputs, &call->inputs, status) ||
+      !bind_side(call, &outputs, &arguments->outputs, &call->outputs, status)) {
     return false;
   }
   for (int i = 0; arguments->outputs.count == 0 && i < signature->output_count; i++) {
     add_binding(&call->outputs, signature->outputs[i]->name, NULL, NULL);
   }
   for (int i = 0; i < call->inputs.count; i++) {
-    call->inputs.tensors[i] = npy_load(call->inputs.paths[i], status);
+    const tfp_signature_tensor *input = find_tensor(call, &inputs, call->inputs.names[i], status);
+    call->inputs.tensors[i] =
+        input == NULL ? NULL : input_load(call->inputs.paths[i], input, status);
     if (call->inputs.tensors[i] == NULL) {
       return false;
     }

@@ -7,7 +7,7 @@
 
 #include <tfplug_steps.h>
 
-/* Parallel arrays. They have room for each of the signature's tensors once. */
+/* Parallel arrays. They have room for each of the signature's tensors, and each that was named. */
 struct bindings {
   int count;
   const char **names;

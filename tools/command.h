@@ -18,6 +18,8 @@ struct arguments {
   struct words operands;
   const char *file;
   const char *trace;
+  const char *checksums;
+  const char *manifest;
   const char *signature;
   const char *tags;
   const char *device;
@@ -26,6 +28,7 @@ struct arguments {
   int threads;
   int runs;
   bool split_batch;
+  bool recursive;
   bool json;
   bool dot;
   bool help;
@@ -44,7 +47,10 @@ enum option_bit {
   OPTION_DOT = 1 << 18,
   OPTION_TRACE = 1 << 19,
   OPTION_DEVICE = 1 << 7,
-  OPTION_SPLIT_BATCH = 1 << 8
+  OPTION_SPLIT_BATCH = 1 << 8,
+  OPTION_CHECKSUMS = 1 << 9,
+  OPTION_MANIFEST = 1 << 10,
+  OPTION_RECURSIVE = 1 << 11
 };
 
 struct command {
@@ -67,6 +73,13 @@ extern const struct command bench_command;
 extern const struct command explain_command;
 extern const struct command profile_command;
 extern const struct command devices_command;
+extern const struct command sum_command;
+extern const struct command fs_ls_command;
+extern const struct command fs_cat_command;
+extern const struct command fs_cp_command;
+extern const struct command fs_rm_command;
+extern const struct command fs_stat_command;
+extern const struct command fs_sum_command;
 extern const struct command conform_command;
 extern const struct command new_command;
 extern const struct command plugins_list_command;
@@ -87,8 +100,9 @@ void arguments_free(struct arguments *arguments);
 void print_options(unsigned options);
 
 static inline tfp_model_options model_options(const struct arguments *arguments) {
-  return (tfp_model_options){sizeof(tfp_model_options), arguments->threads, arguments->tags,
-                             arguments->device, arguments->split_batch};
+  return (tfp_model_options){sizeof(tfp_model_options), arguments->threads,
+                             arguments->tags,           arguments->device,
+                             arguments->split_batch,    arguments->checksums};
 }
 
 #endif

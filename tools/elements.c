@@ -88,6 +88,56 @@ double number_at(const TF_Tensor *tensor, int64_t index) {
   }
 }
 
+/* The bits of a 16-bit float that has this many for its fraction. */
+static uint16_t short_float_bits(double value, int fraction_bits) {
+  int bias = (1 << (14 - fraction_bits)) - 1;
+  int infinity = (2 * bias + 1) << fraction_bits;
+  int bits = isnan(value) ? infinity | 1 << (fraction_bits - 1) : infinity;
+  if (fabs(value) < ldexp(1, bias + 1)) {
+    int exponent = fabs(value) < ldexp(1, 1 - bias) ? 1 - bias : ilogb(value);
+    bits = ((exponent + bias - 1) << fraction_bits) +
+           (int)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
+  }
+  return (uint16_t)(bits | (signbit(value) ? 0x8000 : 0));
+}
+
+bool set_number(TF_Tensor *tensor, int64_t index, double value) {
+  void *data = TF_TensorData(tensor);
+  switch (TF_TensorType(tensor)) {
+  case TF_FLOAT:
+    ((float *)data)[index] = (float)value;
+    return true;
+  case TF_DOUBLE:
+    ((double *)data)[index] = value;
+    return true;
+  case TF_HALF:
+  case TF_BFLOAT16:
+    ((uint16_t *)data)[index] = short_float_bits(value, TF_TensorType(tensor) == TF_HALF ? 10 : 7);
+    return true;
+  default:
+    return value == floor(value) && fabs(value) <= 0x1p53 &&
+           set_integer(tensor, index, (int64_t)value);
+  }
+}
+
+bool set_integer(TF_Tensor *tensor, int64_t index, int64_t value) {
+  char kind = type_kind(TF_TensorType(tensor));
+  if (kind == 'f') {
+    return set_number(tensor, index, (double)value);
+  }
+  size_t size = TF_DataTypeSize(TF_TensorType(tensor));
+  if (kind != 'i' && kind != 'u' && kind != 'b') {
+    return false;
+  }
+  int bits = kind == 'b' ? 1 : 8 * (int)size - (kind == 'i');
+  int64_t highest = bits >= 63 ? INT64_MAX : (INT64_C(1) << bits) - 1;
+  bool fits = value <= highest && value >= (kind == 'i' ? -highest - 1 : 0);
+  if (fits) {
+    memcpy((char *)TF_TensorData(tensor) + (size_t)index * size, &value, size);
+  }
+  return fits;
+}
+
 TF_Tensor *new_tensor(TF_DataType dtype, int rank, const int64_t *dims, TF_Status *status) {
   size_t size = dtype == TF_STRING ? sizeof(TF_TString) : TF_DataTypeSize(dtype);
   bool too_large = false;

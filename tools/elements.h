@@ -12,6 +12,11 @@ TF_DataType type_of_kind(char kind, size_t size);
 /* By flat index, in which a complex element counts as two. Not for strings. */
 double number_at(const TF_Tensor *tensor, int64_t index);
 
+/* These two are false, and store nothing, if the type cannot hold the value. A floating-point type
+ * rounds. */
+bool set_number(TF_Tensor *tensor, int64_t index, double value);
+bool set_integer(TF_Tensor *tensor, int64_t index, int64_t value);
+
 /* Zeros, or empty strings. */
 TF_Tensor *new_tensor(TF_DataType dtype, int rank, const int64_t *dims, TF_Status *status);
 

@@ -97,7 +97,8 @@ static bool explain(const struct arguments *arguments, TF_Status *status) {
 const struct command explain_command = {
     .name = "explain",
     .takes_model = true,
-    .options = OPTION_SIGNATURE | OPTION_TAGS | OPTION_DEVICE | OPTION_SPLIT_BATCH | OPTION_DOT,
+    .options = OPTION_SIGNATURE | OPTION_TAGS | OPTION_CHECKSUMS | OPTION_DEVICE |
+               OPTION_SPLIT_BATCH | OPTION_DOT,
     .summary = "Show the steps that a model is compiled to, and where each runs",
     .run = explain,
 };

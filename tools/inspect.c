@@ -79,7 +79,8 @@ static bool inspect(const struct arguments *arguments, TF_Status *status) {
   tfp_model *model = tfp_model_inspect(arguments->model, &options, status);
   const tfp_model_op *const *ops = model != NULL ? tfp_model_ops(model, status) : NULL;
   if (ops != NULL) {
-    printf("tags %s\n", tfp_model_tags(model));
+    const char *tags = tfp_model_tags(model);
+    printf("%s%s\n", tags[0] != '\0' ? "tags " : "no tags", tags);
     print_signatures(tfp_model_signatures(model));
     print_ops(ops, FOR_RUNNING, "ops that the signatures use");
     print_ops(ops, FOR_LOADING, "further ops that loading uses");
@@ -93,7 +94,7 @@ static bool inspect(const struct arguments *arguments, TF_Status *status) {
 const struct command inspect_command = {
     .name = "inspect",
     .takes_model = true,
-    .options = OPTION_TAGS,
+    .options = OPTION_TAGS | OPTION_CHECKSUMS,
     .summary = "List a model's signatures and ops, and say which ops are missing",
     .run = inspect,
 };

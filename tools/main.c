@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tfplug_files.h>
 
 enum { EXIT_USAGE = 2, SYNOPSIS_WIDTH = 26 };
 
@@ -14,6 +15,13 @@ static const struct command *const commands[] = {
     &bench_command,
     &explain_command,
     &profile_command,
+    &sum_command,
+    &fs_ls_command,
+    &fs_cat_command,
+    &fs_cp_command,
+    &fs_rm_command,
+    &fs_stat_command,
+    &fs_sum_command,
     &devices_command,
     &plugins_list_command,
     &plugins_info_command,
@@ -48,8 +56,10 @@ static void print_overview(FILE *out) {
     fprintf(out, "%*s  %s\n", width < SYNOPSIS_WIDTH ? SYNOPSIS_WIDTH - width : 0, "",
             commands[i]->summary);
   }
-  fprintf(out,
-          "\nMODEL is the folder of a SavedModel. 'tfplug COMMAND --help' lists the options.\n");
+  fprintf(
+      out,
+      "\nMODEL is a SavedModel's folder, an archive of one, or a frozen graph. It and each FILE\n"
+      "may be a URI. 'tfplug COMMAND --help' lists the options.\n");
 }
 
 static void print_help(const struct command *command) {
@@ -74,6 +84,15 @@ static const struct command *find_command(const char *name, const char *action) 
   return NULL;
 }
 
+static void print_failure(const TF_Status *status) {
+  char *message = strdup(TF_Message(status));
+  if (message != NULL) {
+    tfp_hide_secrets(message);
+  }
+  fprintf(stderr, "tfplug: %s\n", message != NULL ? message : "out of memory");
+  free(message);
+}
+
 static int run(const struct command *command, int count, char **words, TF_Status *status) {
   struct arguments arguments = {0};
   int exit_code = EXIT_SUCCESS;
@@ -86,7 +105,7 @@ static int run(const struct command *command, int count, char **words, TF_Status
     print_help(command);
   } else if (!command->run(&arguments, status)) {
     fflush(stdout);
-    fprintf(stderr, "tfplug: %s\n", TF_Message(status));
+    print_failure(status);
     exit_code = EXIT_FAILURE;
   }
   arguments_free(&arguments);

@@ -41,6 +41,11 @@ static bool open_temporary(struct output_file *file, mode_t mode, TF_Status *sta
 }
 
 bool output_file_begin(struct output_file *file, const char *path, TF_Status *status) {
+  if (is_uri(path)) {
+    file->remote = tfp_file_replace(path, status);
+    file->stream = open_memstream(&file->contents.data, &file->contents.size);
+    return file->remote != NULL && (file->stream != NULL || NO_MEMORY(status));
+  }
   struct stat old;
   bool exists = stat(path, &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
@@ -61,10 +66,20 @@ bool output_file_finish(struct output_file *file, TF_Status *status) {
   }
   int outcome = fclose(file->stream);
   file->stream = NULL;
-  return outcome == 0 || system_failure(status);
+  if (outcome != 0 || file->remote == NULL) {
+    return outcome == 0 || system_failure(status);
+  }
+  TF_AppendWritableFile(file->remote, file->contents.data, file->contents.size, status);
+  TF_SyncWritableFile(file->remote, status);
+  return TF_GetCode(status) == TF_OK;
 }
 
 bool output_file_commit(struct output_file *file, TF_Status *status) {
+  if (file->remote != NULL) {
+    TF_CloseWritableFile(file->remote, status);
+    file->remote = NULL;
+    return TF_GetCode(status) == TF_OK;
+  }
   if (file->temporary != NULL && rename(file->temporary, file->target) != 0) {
     return system_failure(status);
   }
@@ -82,4 +97,6 @@ void output_file_free(struct output_file *file) {
   }
   free(file->temporary);
   free(file->target);
+  tfp_file_discard(file->remote);
+  free(file->contents.data);
 }

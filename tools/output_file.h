@@ -3,7 +3,7 @@
 #ifndef TOOLS_OUTPUT_FILE_H
 #define TOOLS_OUTPUT_FILE_H
 
-#include "failure.h"
+#include "files.h"
 
 #include <stdio.h>
 
@@ -12,6 +12,9 @@ struct output_file {
   FILE *stream;
   char *target;    /* with links followed */
   char *temporary; /* NULL if it is written directly, or has taken its place */
+  /* For a URI, the stream writes to memory. */
+  TF_WritableFileHandle *remote;
+  struct whole_file contents;
 };
 
 /* In this order. Messages give only the cause. */

@@ -150,8 +150,8 @@ static bool run_profile(const struct arguments *arguments, TF_Status *status) {
 const struct command profile_command = {
     .name = "profile",
     .takes_model = true,
-    .options = OPTION_INPUT | OPTION_SIGNATURE | OPTION_TAGS | OPTION_THREADS | OPTION_DEVICE |
-               OPTION_SPLIT_BATCH | OPTION_RUNS | OPTION_TRACE,
+    .options = OPTION_INPUT | OPTION_SIGNATURE | OPTION_TAGS | OPTION_CHECKSUMS | OPTION_THREADS |
+               OPTION_DEVICE | OPTION_SPLIT_BATCH | OPTION_RUNS | OPTION_TRACE,
     .summary = "Time each op of a model",
     .run = run_profile,
 };

@@ -1,6 +1,8 @@
 /* tfplug run */
 #include "call.h"
 #include "display.h"
+#include "files.h"
+#include "json_tensor.h"
 #include "npy.h"
 #include "output_file.h"
 
@@ -29,7 +31,8 @@ static bool write_files(const struct bindings *outputs, struct output_file *file
                         TF_Status *status) {
   for (int i = 0; i < outputs->count; i++) {
     if (!output_file_begin(&files[i], outputs->paths[i], status) ||
-        !npy_write(files[i].stream, outputs->tensors[i], status) ||
+        !(has_ending(outputs->paths[i], ".json") ? json_write_tensor : npy_write)(
+            files[i].stream, outputs->tensors[i], status) ||
         !output_file_finish(&files[i], status)) {
       return cannot_write(outputs->paths[i], status);
     }
@@ -73,8 +76,8 @@ static bool run(const struct arguments *arguments, TF_Status *status) {
 const struct command run_command = {
     .name = "run",
     .takes_model = true,
-    .options = OPTION_INPUT | OPTION_OUTPUT | OPTION_SIGNATURE | OPTION_TAGS | OPTION_THREADS |
-               OPTION_DEVICE | OPTION_SPLIT_BATCH,
-    .summary = "Run a model on .npy files",
+    .options = OPTION_INPUT | OPTION_OUTPUT | OPTION_SIGNATURE | OPTION_TAGS | OPTION_CHECKSUMS |
+               OPTION_THREADS | OPTION_DEVICE | OPTION_SPLIT_BATCH,
+    .summary = "Run a model on .npy, JSON or text files",
     .run = run,
 };

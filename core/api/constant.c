@@ -1,5 +1,6 @@
 /* TF_TryEvaluateConstant. */
 #include "api/internal.h"
+#include "graph/verify.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,7 +87,7 @@ unsigned char TF_TryEvaluateConstant(TF_Graph *graph, TF_Output output, TF_Tenso
   struct graph *own_graph = api_graph(graph);
   struct port port = api_port(output);
   *result = NULL;
-  if (graph_check_port(own_graph, port, own) != TFP_OK) {
+  if (graph_check_port(own_graph, port, own) != TFP_OK || graph_verify(own_graph, own) != TFP_OK) {
     return 0;
   }
   struct cone cone = {0};

@@ -28,6 +28,27 @@ TF_Operation *TF_FinishOperation(TF_OperationDescription *desc, TF_Status *statu
   return (TF_Operation *)node;
 }
 
+TF_OperationDescription *api_new_unique_operation(TF_Graph *graph, const char *op,
+                                                  struct text *name) {
+  size_t size = name->size;
+  for (size_t number = 1; !name->failed && TF_GraphOperationByName(graph, name->data) != NULL;
+       number++) {
+    name->size = size;
+    text_format(name, "_%zu", number);
+  }
+  TF_OperationDescription *desc = name->failed ? NULL : TF_NewOperation(graph, op, name->data);
+  text_free(name);
+  return desc;
+}
+
+TF_OperationDescription *TF_NewOperationLocked(TF_Graph *graph, const char *op, const char *name) {
+  return TF_NewOperation(graph, op, name);
+}
+
+TF_Operation *TF_FinishOperationLocked(TF_OperationDescription *desc, TF_Status *status) {
+  return TF_FinishOperation(desc, status);
+}
+
 /* Zeroed memory that lasts as long as the node. NULL, with the failure noted, if there is none. */
 static void *allocate(TF_OperationDescription *desc, int64_t count, size_t size) {
   struct node_builder *builder = builder_of(desc);
@@ -240,5 +261,13 @@ void TF_SetAttrValueProto(TF_OperationDescription *desc, const char *name, const
   } else {
     attrs_set_proto(&builder_of(desc)->node->attrs, name, (tfp_bytes){proto, length},
                     api_status(status));
+  }
+}
+
+void TF_SetAttrPlaceholder(TF_OperationDescription *desc, const char *name,
+                           const char *placeholder) {
+  const struct attr attr = {{TFP_ATTR_SIZE, name}, .placeholder = placeholder};
+  if (desc != NULL && builder_of(desc)->failure.code == TFP_OK) {
+    attrs_set_copy(&builder_of(desc)->node->attrs, name, &attr, &builder_of(desc)->failure);
   }
 }

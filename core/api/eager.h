@@ -25,19 +25,6 @@ static inline TFE_TensorHandle *client_handle(tfp_handle *handle) {
   return (TFE_TensorHandle *)handle;
 }
 
-/* Resets the status, and fails if a client passed NULL for its `what`. */
-static inline tfp_code api_enter(const void *object, const char *what, TF_Status *status) {
-  tfp_status *own = api_status(status);
-  return object != NULL
-             ? TFP_OK
-             : FAIL(own, TFP_INVALID_ARGUMENT, "the %s is NULL; did making it fail?", what);
-}
-
-/* A status that has been reset already. */
-static inline tfp_status *own_status(TF_Status *status) {
-  return (tfp_status *)status;
-}
-
 /* INVALID_ARGUMENT unless a client may make a tensor of that type and shape. */
 tfp_code api_count_elements(tfp_dtype dtype, tfp_shape shape, int64_t *count, tfp_status *status);
 

@@ -149,6 +149,7 @@ void TFE_HostAddressSpace(TFE_Context *context, TF_Buffer *buffer) {
   *buffer = (TF_Buffer){LOCAL_DEVICE_PREFIX, strlen(LOCAL_DEVICE_PREFIX) - strlen("/device:")};
 }
 
+/* A step bounds the life of resources, and none here needs that. */
 void TFE_ContextStartStep(TFE_Context *context) {
   (void)context;
 }
@@ -171,14 +172,6 @@ void TFE_ContextEnableGraphCollection(TFE_Context *context) {
 
 void TFE_ContextDisableGraphCollection(TFE_Context *context) {
   TFE_ContextDisableRunMetadata(context);
-}
-
-void TFE_GetExecutedOpNames(TFE_Context *context, TF_Buffer *names, TF_Status *status) {
-  (void)context;
-  (void)names;
-  status_format(
-      api_status(status), TFP_UNIMPLEMENTED,
-      "the names of ops are not collected; to see them, run them on a tracing wrapper device");
 }
 
 void TFE_ContextExportRunMetadata(TFE_Context *context, TF_Buffer *buffer, TF_Status *status) {

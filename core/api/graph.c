@@ -21,7 +21,10 @@ TF_Operation *TF_GraphOperationByName(TF_Graph *graph, const char *name) {
 TF_Operation *TF_GraphNextOperation(TF_Graph *graph, size_t *position) {
   struct graph *own = api_graph(graph);
   pthread_mutex_lock(&own->lock);
-  struct node *node = *position < own->nodes.count ? own->nodes.items[(*position)++] : NULL;
+  /* Clients show the position, and TensorFlow's is 2 for the first node. */
+  size_t index = *position == 0 ? 0 : *position - 1;
+  struct node *node = index < own->nodes.count ? own->nodes.items[index] : NULL;
+  *position = node != NULL ? index + 2 : *position;
   pthread_mutex_unlock(&own->lock);
   return (TF_Operation *)node;
 }

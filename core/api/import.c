@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <tensorflow/c/c_api_experimental.h>
 
 struct TF_ImportGraphDefOptions {
   struct import_options plain; /* without the lists */
@@ -13,6 +14,7 @@ struct TF_ImportGraphDefOptions {
   ARRAY_OF(struct node *) control_dependencies;
   ARRAY_OF(struct port_name) outputs;
   ARRAY_OF(struct port_name) operations;
+  bool ignores_colocations;
   struct arena strings;
   bool out_of_memory; /* for the import to report */
 };
@@ -68,6 +70,11 @@ void TF_ImportGraphDefOptionsSetUniquifyPrefix(TF_ImportGraphDefOptions *options
   options->plain.uniquify_prefix = uniquify != 0;
 }
 
+void TF_ImportGraphDefOptionsSetValidateColocationConstraints(TF_ImportGraphDefOptions *options,
+                                                              unsigned char enable) {
+  options->ignores_colocations = enable == 0;
+}
+
 void TF_ImportGraphDefOptionsAddInputMapping(TF_ImportGraphDefOptions *options, const char *name,
                                              int index, TF_Output to) {
   struct input_mapping mapping = {{keep(options, name), index}, api_port(to)};
@@ -112,6 +119,7 @@ static bool prepare(const TF_ImportGraphDefOptions *options, struct import_optio
   size_t outputs = options->outputs.count;
   size_t mappings = options->mappings.count;
   *full = options->plain;
+  full->checks_colocations = !options->ignores_colocations;
   full->mappings = options->mappings.items;
   full->mapping_count = mappings;
   full->control_dependencies = options->control_dependencies.items;

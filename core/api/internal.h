@@ -18,6 +18,19 @@ static inline tfp_status *api_status(TF_Status *status) {
   return own;
 }
 
+/* Resets the status, and fails if a client passed NULL for its `what`. */
+static inline tfp_code api_enter(const void *object, const char *what, TF_Status *status) {
+  tfp_status *own = api_status(status);
+  return object != NULL
+             ? TFP_OK
+             : FAIL(own, TFP_INVALID_ARGUMENT, "the %s is NULL; did making it fail?", what);
+}
+
+/* A status that has been reset already. */
+static inline tfp_status *own_status(TF_Status *status) {
+  return (tfp_status *)status;
+}
+
 static inline struct graph *api_graph(const TF_Graph *graph) {
   return (struct graph *)graph;
 }
@@ -87,6 +100,10 @@ tfp_code api_check_attr_tensor(const char *name, const TF_Tensor *value, tfp_sta
 /* INVALID_ARGUMENT unless a client's partial shape is well formed. */
 tfp_code api_check_shape(tfp_shape shape, tfp_status *status);
 
+/* TF_NewOperation, with a number after the name if that is taken. It frees the text. */
+TF_OperationDescription *api_new_unique_operation(TF_Graph *graph, const char *op,
+                                                  struct text *name);
+
 /* The function's FunctionDef, borrowed. */
 tfp_bytes api_function_def(const TF_Function *function);
 
@@ -107,13 +124,25 @@ TF_Buffer *api_new_buffer(struct text *text, tfp_status *status);
  * gives the defaults. */
 tfp_code api_session_options(const TF_SessionOptions *options, struct session_options *result,
                              tfp_status *status);
+/* Or NULL. */
+const char *api_session_checksums(const TF_SessionOptions *options);
+/* Lists a client's session among those that TF_Reset closes. After a failure it is destroyed. */
+tfp_code api_session_enlist(struct session **session, tfp_status *status);
 /* TF_SessionRun for a request in the core's form. */
 void api_session_run(struct session *session, const TF_Buffer *run_options,
                      const struct run_request *request, TF_Tensor **results,
-                     const TF_Buffer *run_metadata, tfp_status *status);
-/* Refuses a serialized RunOptions that asks for what no run can do. Accepts NULL. */
-tfp_code api_check_run_options(const TF_Buffer *run_options, tfp_status *status);
-/* The same, and gives its timeout, which is positive if there is one. */
-tfp_code api_run_options(const TF_Buffer *run_options, int64_t *timeout_ms, tfp_status *status);
+                     TF_Buffer *run_metadata, tfp_status *status);
+
+struct run_options {
+  int64_t timeout_ms;
+  bool wants_times;
+  bool wants_graph;
+};
+/* Reads a serialized RunOptions, and refuses what no run can do. Accepts NULL. */
+tfp_code api_run_options(const TF_Buffer *proto, struct run_options *result, tfp_status *status);
+/* session_run, which also fills a RunMetadata with what the options ask for. */
+tfp_code api_run_with_metadata(struct session *session, const struct run_options *options,
+                               struct run_request request, struct tensor *const *results,
+                               TF_Buffer *metadata, tfp_status *status);
 
 #endif

@@ -2,6 +2,7 @@
 #include "api/internal.h"
 #include "base/log.h"
 #include "foreign/op.h"
+#include "graph/fields.h"
 #include "graph/wire.h"
 #include "host/host.h"
 #include "loader/by_call.h"
@@ -14,8 +15,6 @@
 #include <stdlib.h>
 #include <tensorflow/c/c_api_experimental.h>
 #include <unistd.h>
-
-enum { OP_LIST_OP = 1 };
 
 struct TF_Library {
   struct text op_list;
@@ -157,4 +156,34 @@ TF_Buffer *TF_GetAllOpList(void) {
   TF_Buffer *buffer = api_new_buffer(&list, &status);
   status_clear(&status);
   return buffer;
+}
+
+static const struct op_def *definition_of(const char *op, TF_Status *status) {
+  const struct op_def *def = NULL;
+  if (host_start(api_status(status)) == TFP_OK) {
+    op_def_find(op, &def, own_status(status));
+  }
+  return def;
+}
+
+int TF_OpIsStateful(const char *op, TF_Status *status) {
+  const struct op_def *def = definition_of(op, status);
+  return def != NULL &&
+         (def->flags & (TFP_OP_STATEFUL | TFP_OP_TAKES_VARIABLES)) == TFP_OP_STATEFUL;
+}
+
+const char *TF_GetNumberAttrForOpListInput(const char *op, int index, TF_Status *status) {
+  const struct op_def *def = definition_of(op, status);
+  if (def == NULL) {
+    return NULL;
+  }
+  if (index < 0 || index >= def->input_count) {
+    status_format(own_status(status), TFP_INVALID_ARGUMENT, "%s has no argument %d", op, index);
+    return NULL;
+  }
+  if (def->inputs[index].number_attr == NULL) {
+    status_format(own_status(status), TFP_NOT_FOUND,
+                  "no attribute gives the length of argument %d of %s", index, op);
+  }
+  return def->inputs[index].number_attr;
 }

@@ -1,7 +1,11 @@
 /* Opening a tfp_model, and finding things in its signatures. */
 #include "api/model.h"
 
+#include "graph/source.h"
+#include "host/host.h"
+#include "model/frozen.h"
 #include "model/saved_model.h"
+#include "vfs/vfs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +24,7 @@ static tfp_code describe_tensors(tfp_model *model, const struct signature_ports 
     const struct signature_port *port = &ports->items[i];
     tensors[i].view = (tfp_signature_tensor){port->name, port->tensor, (TF_DataType)port->dtype,
                                              port->shape.rank, port->shape.dims};
-    if (model->graph != NULL && port->tensor[0] != '\0') {
+    if (model->session != NULL && port->tensor[0] != '\0') {
       TRY(saved_model_port(&model->meta, model->graph, port->tensor, &tensors[i].port, status));
     }
     list[i] = &tensors[i].view;
@@ -47,12 +51,13 @@ static tfp_code describe_signatures(tfp_model *model, tfp_status *status) {
   return TFP_OK;
 }
 
-static tfp_code read_meta_graph(struct meta_graph *meta, const char *uri, const char *joined_tags,
-                                tfp_status *status) {
-  if (joined_tags == NULL) {
-    return meta_graph_read(meta, uri, NULL, status);
+static tfp_code read_meta_graph(struct meta_graph *meta, const char *uri,
+                                const tfp_model_options *options, tfp_status *status) {
+  struct model_request request = {uri, options->checksums, .may_be_frozen = true};
+  if (options->tags == NULL) {
+    return meta_graph_read(meta, &request, status);
   }
-  char *rest = arena_string(&meta->arena, joined_tags, strlen(joined_tags));
+  char *rest = arena_string(&meta->arena, options->tags, strlen(options->tags));
   if (rest == NULL) {
     return status_no_memory(status);
   }
@@ -65,7 +70,27 @@ static tfp_code read_meta_graph(struct meta_graph *meta, const char *uri, const 
     tags[wanted.count] = tag;
     wanted.count += tag[0] != '\0';
   }
-  return meta_graph_read(meta, uri, &wanted, status);
+  request.tags = &wanted;
+  return meta_graph_read(meta, &request, status);
+}
+
+static tfp_code load_model(tfp_model *model, const tfp_model_options *options, tfp_status *status) {
+  struct session_options settings;
+  TRY(api_session_options(NULL, &settings, status));
+  settings.threads = options->threads > 0 ? options->threads : settings.threads;
+  settings.device = options->device;
+  settings.split_batch = options->split_batch != 0;
+  /* A model that was exported on other devices should still run here. */
+  settings.soft_placement = true;
+  return saved_model_load(&model->meta, model->graph, &settings, &model->session, status);
+}
+
+/* Only an import shows a frozen graph's types. Without its ops they stay unknown. */
+static bool try_import(tfp_model *model) {
+  tfp_status ignored = {0};
+  bool is_imported = saved_model_import(&model->meta, model->graph, &ignored) == TFP_OK;
+  status_clear(&ignored);
+  return is_imported;
 }
 
 static tfp_code read_model(tfp_model *model, const char *uri, const tfp_model_options *given,
@@ -80,33 +105,53 @@ static tfp_code read_model(tfp_model *model, const char *uri, const tfp_model_op
         status, TFP_INVALID_ARGUMENT,
         "a model needs a URI, and its options a struct_size and a thread count of 0 or more");
   }
-  struct session_options session_options;
-  TRY(api_session_options(NULL, &session_options, status));
-  TRY(read_meta_graph(&model->meta, uri, options.tags, status));
-  if (load) {
+  TRY(host_start(status));
+  TRY(read_meta_graph(&model->meta, uri, &options, status));
+  if (load || model->meta.is_frozen) {
     model->graph = graph_create();
-    if (model->graph == NULL) {
-      return status_no_memory(status);
-    }
-    session_options.threads = options.threads;
-    session_options.device = options.device;
-    session_options.split_batch = options.split_batch != 0;
-    /* A model that was exported on other devices should still run here. */
-    session_options.soft_placement = true;
-    TRY(saved_model_load(&model->meta, model->graph, &session_options, &model->session, status));
+    TRY(model->graph == NULL ? status_no_memory(status) : TFP_OK);
+  }
+  TRY(load ? load_model(model, &options, status) : TFP_OK);
+  if (model->meta.is_frozen && (load || try_import(model))) {
+    frozen_describe(&model->meta, model->graph);
   }
   return describe_signatures(model, status);
 }
 
-static tfp_model *new_model(const char *uri, const tfp_model_options *options, bool load,
-                            tfp_status *status) {
+static tfp_code read_from_memory(tfp_model *model, const tfp_memory_file *files, int32_t count,
+                                 const tfp_model_options *options, tfp_status *status) {
+  TRY(host_start(status));
+  if (files == NULL || count <= 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a model needs at least one file");
+  }
+  for (int32_t i = 0; i < count; i++) {
+    if (files[i].name == NULL || (files[i].data == NULL && files[i].size > 0)) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "file %d lacks a name or its bytes", i);
+    }
+    TRY(memory_folder_add(&model->given_files, files[i].name, files[i].data, files[i].size, NULL,
+                          status));
+  }
+  bool is_whole = count == 1 && strcmp(files[0].name, "saved_model.pb") != 0;
+  char *uri = vfs_join(model->given_files.uri, is_whole ? files[0].name : "");
+  tfp_code code =
+      uri == NULL ? status_no_memory(status) : read_model(model, uri, options, true, status);
+  free(uri);
+  return code;
+}
+
+static tfp_model *new_model(TF_Status *status) {
+  tfp_status *own = api_status(status);
   tfp_model *model = calloc(1, sizeof *model);
   if (model == NULL) {
-    status_no_memory(status);
+    status_no_memory(own);
     return NULL;
   }
-  pthread_mutex_init(&model->ops_lock, NULL);
-  if (read_model(model, uri, options, load, status) != TFP_OK) {
+  pthread_mutex_init(&model->lock, NULL);
+  return model;
+}
+
+static tfp_model *unless_failed(tfp_model *model, tfp_code code) {
+  if (code != TFP_OK) {
     tfp_model_close(model);
     return NULL;
   }
@@ -114,11 +159,25 @@ static tfp_model *new_model(const char *uri, const tfp_model_options *options, b
 }
 
 tfp_model *tfp_model_open(const char *uri, const tfp_model_options *options, TF_Status *status) {
-  return new_model(uri, options, true, api_status(status));
+  tfp_model *model = new_model(status);
+  return model == NULL
+             ? NULL
+             : unless_failed(model, read_model(model, uri, options, true, own_status(status)));
+}
+
+tfp_model *tfp_model_open_memory(const tfp_memory_file *files, int32_t count,
+                                 const tfp_model_options *options, TF_Status *status) {
+  tfp_model *model = new_model(status);
+  return model == NULL ? NULL
+                       : unless_failed(model, read_from_memory(model, files, count, options,
+                                                               own_status(status)));
 }
 
 tfp_model *tfp_model_inspect(const char *uri, const tfp_model_options *options, TF_Status *status) {
-  return new_model(uri, options, false, api_status(status));
+  tfp_model *model = new_model(status);
+  return model == NULL
+             ? NULL
+             : unless_failed(model, read_model(model, uri, options, false, own_status(status)));
 }
 
 void tfp_model_close(tfp_model *model) {
@@ -130,8 +189,10 @@ void tfp_model_close(tfp_model *model) {
     graph_unref(model->graph);
   }
   meta_graph_free(&model->meta);
-  arena_free(&model->ops_arena);
-  pthread_mutex_destroy(&model->ops_lock);
+  memory_folder_remove(&model->given_files);
+  map_free(&model->other_tensors);
+  arena_free(&model->late_arena);
+  pthread_mutex_destroy(&model->lock);
   free(model);
 }
 
@@ -198,4 +259,40 @@ int32_t tfp_signature_input(const tfp_signature *signature, const char *name, TF
 
 int32_t tfp_signature_output(const tfp_signature *signature, const char *name, TF_Status *status) {
   return find_tensor(signature, "output", signature->outputs, name, api_status(status));
+}
+
+static tfp_code add_other_tensor(tfp_model *model, const char *name, struct model_tensor **added,
+                                 tfp_status *status) {
+  struct input_name parts = input_name_parse(bytes_of(name));
+  struct port port = {graph_node(model->graph, parts.node.data, parts.node.size),
+                      parts.suffix.size > 0 ? parse_port_index(parts.suffix) : 0};
+  if (port.node == NULL || port.index < 0 || port.index >= port.node->output_count) {
+    return FAIL(status, TFP_NOT_FOUND, "the graph has no tensor '%s'", name);
+  }
+  const tfp_tensor *known = &port.node->facts[port.index].tensor.view;
+  const char *copy = arena_string(&model->late_arena, name, strlen(name));
+  const struct model_tensor tensor = {
+      {copy, copy, (TF_DataType)known->dtype, known->rank, known->dims}, port};
+  struct model_tensor *kept = arena_copy(&model->late_arena, &tensor, sizeof tensor);
+  if (copy == NULL || kept == NULL || !map_put(&model->other_tensors, copy, strlen(copy), kept)) {
+    return status_no_memory(status);
+  }
+  *added = kept;
+  return TFP_OK;
+}
+
+const tfp_signature_tensor *tfp_model_tensor(tfp_model *model, const char *name,
+                                             TF_Status *status) {
+  tfp_status *own = api_status(status);
+  if (!model->meta.is_frozen || name == NULL) {
+    status_format(own, TFP_NOT_FOUND, "only a frozen graph's tensors go by their own names");
+    return NULL;
+  }
+  pthread_mutex_lock(&model->lock);
+  struct model_tensor *tensor = map_find(&model->other_tensors, name, strlen(name));
+  if (tensor == NULL) {
+    add_other_tensor(model, name, &tensor, own);
+  }
+  pthread_mutex_unlock(&model->lock);
+  return tensor == NULL ? NULL : &tensor->view;
 }

@@ -16,12 +16,13 @@ struct model_tensor {
 struct tfp_model {
   struct meta_graph meta; /* its arena holds the signatures too */
   const tfp_signature **signatures;
-  /* NULL if the model was only inspected. */
-  struct graph *graph;
-  struct session *session;
-  /* Listed at first use, under the lock. */
-  pthread_mutex_t ops_lock;
-  struct arena ops_arena;
+  struct memory_folder given_files;
+  struct graph *graph;     /* NULL for a SavedModel that was only inspected */
+  struct session *session; /* NULL for any model that was */
+  /* The rest is made at first use, under the lock. */
+  pthread_mutex_t lock;
+  struct arena late_arena;
+  struct map other_tensors; /* of a frozen graph: a name -> struct model_tensor */
   const tfp_model_op **ops;
 };
 

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-struct listing {
+struct step_list {
   struct arena arena;
   const struct device_set *devices;
   ARRAY_OF(tfp_step *) steps;
@@ -21,7 +21,7 @@ struct scope {
 };
 
 /* `view` is NULL if memory ran out. */
-static bool append(struct listing *listing, const struct scope *scope, tfp_step *view,
+static bool append(struct step_list *listing, const struct scope *scope, tfp_step *view,
                    const struct operand *inputs, int32_t input_count) {
   int32_t *sources = arena_zeroed(&listing->arena, (size_t)input_count, sizeof *sources);
   if (view == NULL || sources == NULL) {
@@ -38,7 +38,7 @@ static bool append(struct listing *listing, const struct scope *scope, tfp_step 
   return ARRAY_PUSH(&listing->steps, view);
 }
 
-static bool open_scope(struct listing *listing, struct scope *scope) {
+static bool open_scope(struct step_list *listing, struct scope *scope) {
   const struct program *program = scope->program;
   scope->makers = arena_zeroed(&listing->arena, (size_t)program->slot_count, sizeof(int32_t));
   for (int32_t i = 0; scope->makers != NULL && i < program->arg_count; i++) {
@@ -60,7 +60,7 @@ static const char *region_name(const struct step *step, int32_t region, struct a
   return text_keep(&text, arena);
 }
 
-static bool list_steps(struct listing *listing, const struct scope *scope) {
+static bool list_steps(struct step_list *listing, const struct scope *scope) {
   const struct program *program = scope->program;
   for (int32_t index = 0; index < program->step_count; index++) {
     const struct step *step = &program->steps[index];
@@ -84,7 +84,7 @@ static bool list_steps(struct listing *listing, const struct scope *scope) {
   return true;
 }
 
-static bool list_end(struct listing *listing, const struct scope *scope, tfp_step_kind kind,
+static bool list_end(struct step_list *listing, const struct scope *scope, tfp_step_kind kind,
                      const tfp_signature_tensor *tensor, const struct operand *value) {
   tfp_step *view = api_step_new(kind, tensor->name, &listing->arena);
   if (!append(listing, scope, view, value, kind == TFP_STEP_OUTPUT)) {
@@ -98,7 +98,7 @@ static bool list_end(struct listing *listing, const struct scope *scope, tfp_ste
   return view->outputs != NULL;
 }
 
-static bool list_plan(struct listing *listing, const tfp_signature *signature,
+static bool list_plan(struct step_list *listing, const tfp_signature *signature,
                       const struct program *program) {
   struct scope scope = {program, -1, ""};
   bool ok = open_scope(listing, &scope);
@@ -120,7 +120,7 @@ const tfp_step *const *tfp_model_explain(tfp_model *model, const char *signature
   if (found == NULL || model_plan(model, found, &plan, api_status(status)) != TFP_OK) {
     return NULL;
   }
-  struct listing listing = {.devices = session_devices(model->session)};
+  struct step_list listing = {.devices = session_devices(model->session)};
   bool is_whole = list_plan(&listing, found, plan->program);
   plan_unref(plan);
   const void *list = api_list_adopt(is_whole, &listing.arena, listing.steps.items,

@@ -16,7 +16,7 @@ struct op_table {
 
 static tfp_code list_all(tfp_model *model, const struct op_usage *usage, struct op_table *table,
                          tfp_status *status) {
-  struct arena *arena = &model->ops_arena;
+  struct arena *arena = &model->late_arena;
   tfp_model_op *ops = arena_zeroed(arena, usage->ops.count, sizeof *ops);
   table->list = arena_zeroed(arena, usage->ops.count + 1, sizeof *table->list);
   if (ops == NULL || table->list == NULL) {
@@ -98,7 +98,7 @@ static tfp_code explain_missing(tfp_model *model, struct op_table *table, tfp_st
       continue;
     }
     const char *reason = status_message(&lack);
-    op->missing = arena_string(&model->ops_arena, reason, strlen(reason));
+    op->missing = arena_string(&model->late_arena, reason, strlen(reason));
     status_clear(&lack);
     if (op->missing == NULL) {
       return status_no_memory(status);
@@ -122,12 +122,12 @@ const tfp_model_op *const *tfp_model_ops(tfp_model *model, TF_Status *status) {
   tfp_status *own = api_status(status);
   struct op_usage usage = {0};
   struct op_table table = {0};
-  pthread_mutex_lock(&model->ops_lock);
+  pthread_mutex_lock(&model->lock);
   if (model->ops == NULL && fill_table(model, &usage, &table, own) == TFP_OK) {
     model->ops = table.list;
   }
   const tfp_model_op *const *ops = model->ops;
-  pthread_mutex_unlock(&model->ops_lock);
+  pthread_mutex_unlock(&model->lock);
   meta_graph_damaged(&model->meta, own);
   map_free(&table.by_name);
   op_usage_free(&usage);

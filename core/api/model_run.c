@@ -2,6 +2,7 @@
 #include "api/model.h"
 #include "model/saved_model.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef int32_t (*name_finder)(const tfp_signature *, const char *, TF_Status *);
@@ -19,8 +20,22 @@ struct side {
   TF_Output *ports;
 };
 
-static tfp_code resolve(const tfp_signature *signature, struct side *side, struct arena *arena,
-                        tfp_status *status) {
+/* NULL, with a status that lists the signature's names, if there is none. */
+static const tfp_signature_tensor *find_tensor(tfp_model *model, const tfp_signature *signature,
+                                               const struct side *side, const char *name,
+                                               tfp_status *status) {
+  int32_t place = side->find(signature, name, (TF_Status *)status);
+  if (place >= 0) {
+    return side->declared[place];
+  }
+  tfp_status ignored = {0};
+  const tfp_signature_tensor *other = tfp_model_tensor(model, name, (TF_Status *)&ignored);
+  status_clear(other != NULL ? status : &ignored);
+  return other;
+}
+
+static tfp_code resolve(tfp_model *model, const tfp_signature *signature, struct side *side,
+                        struct arena *arena, tfp_status *status) {
   if (side->count < 0 || (side->names == NULL && side->count != side->declared_count)) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "signature '%s' has %d %s%s, not %d", signature->name,
                 side->declared_count, side->noun, side->declared_count == 1 ? "" : "s",
@@ -32,12 +47,12 @@ static tfp_code resolve(const tfp_signature *signature, struct side *side, struc
     return status_no_memory(status);
   }
   for (int32_t i = 0; i < side->count; i++) {
-    int32_t place =
-        side->names == NULL ? i : side->find(signature, side->names[i], (TF_Status *)status);
-    if (place < 0) {
+    side->chosen[i] = side->names == NULL
+                          ? side->declared[i]
+                          : find_tensor(model, signature, side, side->names[i], status);
+    if (side->chosen[i] == NULL) {
       return TFP_INVALID_ARGUMENT;
     }
-    side->chosen[i] = side->declared[place];
     side->ports[i] = client_output(model_tensor_of(side->chosen[i])->port);
     if (side->ports[i].oper == NULL) {
       return FAIL(status, TFP_UNIMPLEMENTED,
@@ -127,7 +142,7 @@ struct binding {
   struct run_request request;
 };
 
-static tfp_code bind_names(const tfp_model *model, const tfp_signature *signature,
+static tfp_code bind_names(tfp_model *model, const tfp_signature *signature,
                            const struct model_call *call, struct binding *binding,
                            tfp_status *status) {
   if (model->session == NULL) {
@@ -140,8 +155,8 @@ static tfp_code bind_names(const tfp_model *model, const tfp_signature *signatur
   binding->outputs = (struct side){"output",           tfp_signature_output,
                                    signature->outputs, signature->output_count,
                                    call->output_names, call->output_count};
-  TRY(resolve(signature, &binding->inputs, &binding->arena, status));
-  TRY(resolve(signature, &binding->outputs, &binding->arena, status));
+  TRY(resolve(model, signature, &binding->inputs, &binding->arena, status));
+  TRY(resolve(model, signature, &binding->outputs, &binding->arena, status));
   binding->request = (struct run_request){
       .feeds = api_ports(binding->inputs.ports),
       .feed_count = call->input_count,
@@ -149,7 +164,9 @@ static tfp_code bind_names(const tfp_model *model, const tfp_signature *signatur
       .fetch_count = call->output_count,
       .timer = call->timer,
   };
-  return check_each_given_once(signature, &binding->inputs, status);
+  /* Which placeholders a frozen graph needs depends on the outputs, and the run finds that out. */
+  return model->meta.is_frozen ? TFP_OK
+                               : check_each_given_once(signature, &binding->inputs, status);
 }
 
 static tfp_code run(tfp_model *model, const tfp_signature *signature, const struct model_call *call,
@@ -167,6 +184,10 @@ static tfp_code run(tfp_model *model, const tfp_signature *signature, const stru
 tfp_code model_run(tfp_model *model, const struct model_call *call, tfp_status *status) {
   for (int32_t i = 0; i < call->output_count; i++) {
     call->outputs[i] = NULL;
+  }
+  if (model == NULL) {
+    return status->code != TFP_OK ? status->code
+                                  : FAIL(status, TFP_INVALID_ARGUMENT, "the model is NULL");
   }
   const tfp_signature *signature = tfp_model_signature(model, call->signature, (TF_Status *)status);
   if (signature == NULL) {
@@ -196,5 +217,49 @@ void tfp_model_run(tfp_model *model, const char *signature, const char *const *i
                    TF_Tensor **outputs, int32_t output_count, TF_Status *status) {
   const struct model_call call = {signature,    input_names, inputs,      input_count,
                                   output_names, outputs,     output_count};
-  model_run(model, &call, api_status(status));
+  model_run(model, &call, model == NULL ? own_status(status) : api_status(status));
+}
+
+static tfp_code copy_outputs(TF_Tensor *const *outputs, void *const *buffers, size_t *sizes,
+                             int32_t count, tfp_status *status) {
+  for (int32_t i = 0; i < count; i++) {
+    const struct tensor *output = api_tensor(outputs[i]);
+    if (!dtype_is_plain(output->view.dtype)) {
+      return FAIL(status, TFP_INVALID_ARGUMENT,
+                  "output %d is %s, which no buffer can hold; use tfp_model_run", i,
+                  dtype_name(output->view.dtype));
+    }
+    if (tensor_bytes(output) > sizes[i]) {
+      status_format(status, TFP_OUT_OF_RANGE,
+                    "output %d is %s %s and takes %zu bytes, but its buffer has %zu", i,
+                    dtype_name(output->view.dtype), shape_text(shape_of(&output->view)).text,
+                    tensor_bytes(output), sizes[i]);
+    }
+    sizes[i] = tensor_bytes(output);
+  }
+  for (int32_t i = 0; status->code == TFP_OK && i < count; i++) {
+    if (sizes[i] > 0) {
+      memcpy(buffers[i], api_tensor(outputs[i])->view.data, sizes[i]);
+    }
+  }
+  return status->code;
+}
+
+void tfp_model_run_into(tfp_model *model, const char *signature, const char *const *input_names,
+                        TF_Tensor *const *inputs, int32_t input_count,
+                        const char *const *output_names, void *const *buffers, size_t *sizes,
+                        int32_t output_count, TF_Status *status) {
+  tfp_status *own = own_status(status);
+  TF_Tensor **outputs = calloc(output_count > 0 ? (size_t)output_count : 1, sizeof *outputs);
+  if (outputs == NULL) {
+    status_no_memory(own);
+    return;
+  }
+  tfp_model_run(model, signature, input_names, inputs, input_count, output_names, outputs,
+                output_count, status);
+  if (own->code == TFP_OK) {
+    copy_outputs(outputs, buffers, sizes, output_count, own);
+  }
+  api_delete_tensors(outputs, output_count);
+  free(outputs);
 }

@@ -22,7 +22,8 @@ static tfp_code load(const TF_SessionOptions *client_options, const char *folder
   }
   struct session_options options;
   TRY(api_session_options(client_options, &options, status));
-  TRY(meta_graph_read(meta, folder, tags, status));
+  TRY(meta_graph_read(
+      meta, &(struct model_request){folder, api_session_checksums(client_options), tags}, status));
   return saved_model_load(meta, graph, &options, session, status);
 }
 
@@ -34,7 +35,7 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_option
   const struct tag_set wanted = {tags, tags_len > 0 ? (size_t)tags_len : 0};
   struct meta_graph meta = {0};
   struct session *session = NULL;
-  if (api_check_run_options(run_options, own) != TFP_OK ||
+  if (api_run_options(run_options, &(struct run_options){0}, own) != TFP_OK ||
       load(session_options, export_dir, &wanted, api_graph(graph), &meta, &session, own) !=
           TFP_OK ||
       (meta_graph_def != NULL && api_buffer_copy(meta_graph_def, meta.bytes, own) != TFP_OK)) {
@@ -42,5 +43,8 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_option
     session = NULL;
   }
   meta_graph_free(&meta);
+  if (session != NULL) {
+    api_session_enlist(&session, own);
+  }
   return (TF_Session *)session;
 }

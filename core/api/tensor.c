@@ -1,5 +1,6 @@
 /* tf_tensor.h and tf_datatype.h. */
 #include "api/internal.h"
+#include "base/log.h"
 #include "graph/tensor_proto.h"
 
 size_t TF_DataTypeSize(TF_DataType type) {
@@ -109,6 +110,22 @@ int TF_NumDims(const TF_Tensor *tensor) {
 int64_t TF_Dim(const TF_Tensor *tensor, int index) {
   const tfp_tensor *view = &api_tensor(tensor)->view;
   return index >= 0 && index < view->rank ? view->dims[index] : -1;
+}
+
+void TF_SetShape(TF_Tensor *tensor, const int64_t *dims, int num_dims) {
+  struct tensor *own = api_tensor(tensor);
+  struct tensor shaped = {0};
+  tfp_status status = {0};
+  if (describe(&shaped, own->view.dtype, dims, num_dims, &status) == TFP_OK &&
+      shaped.view.count <= own->view.count) {
+    tensor_point_at(&shaped, own, 0);
+    tensor_move(own, &shaped);
+  } else {
+    log_message(TFP_LOG_ERROR, "TF_SetShape left a tensor as %s: it is too small for that shape",
+                shape_text(shape_of(&own->view)).text);
+  }
+  tensor_clear(&shaped);
+  status_clear(&status);
 }
 
 int64_t TF_TensorElementCount(const TF_Tensor *tensor) {

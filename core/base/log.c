@@ -1,5 +1,7 @@
 #include "base/log.h"
 
+#include "base/secrets.h"
+
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -65,18 +67,15 @@ static void call_hook(tfp_log_level level, const char *message) {
   pthread_mutex_unlock(&hook_lock);
 }
 
-void log_message(tfp_log_level level, const char *format, ...) {
+void log_vmessage(tfp_log_level level, const char *format, va_list arguments) {
   if (!log_enabled(level)) {
     return;
   }
   char *message = NULL;
-  va_list arguments;
-  va_start(arguments, format);
-  int size = vasprintf(&message, format, arguments);
-  va_end(arguments);
-  if (size < 0) {
+  if (vasprintf(&message, format, arguments) < 0) {
     return;
   }
+  secrets_hide(message);
   if (level <= threshold) {
     fprintf(stderr, "tfplug %s: %s\n", level_names[level], message);
   }
@@ -84,4 +83,11 @@ void log_message(tfp_log_level level, const char *format, ...) {
     call_hook(level, message);
   }
   free(message);
+}
+
+void log_message(tfp_log_level level, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  log_vmessage(level, format, arguments);
+  va_end(arguments);
 }

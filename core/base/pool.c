@@ -5,10 +5,10 @@
 
 #include "base/event_count.h"
 #include "base/log.h"
+#include "base/threads.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -184,25 +184,16 @@ static void start_workers(tfp_pool *pool, uint32_t epoch) {
   for (int32_t i = 0; i < pool->threads; i++) {
     atomic_store(&pool->shares[i].unclaimed, 0);
   }
-  /* The program's signals are for its own threads. Faults still reach its handlers. */
-  sigset_t blocked;
-  sigset_t saved;
-  sigfillset(&blocked);
-  sigdelset(&blocked, SIGSEGV);
-  sigdelset(&blocked, SIGBUS);
-  sigdelset(&blocked, SIGFPE);
-  sigdelset(&blocked, SIGILL);
-  pthread_sigmask(SIG_SETMASK, &blocked, &saved);
   for (pool->workers = 0; pool->workers < pool->threads - 1; pool->workers++) {
     struct share *share = &pool->shares[pool->workers + 1];
-    int error = pthread_create(&share->thread, NULL, worker_main, share);
+    int error = thread_start(&share->thread, worker_main, share);
     if (error != 0) {
       log_message(TFP_LOG_WARNING, "only %d of %d threads could start: %s", pool->workers + 1,
                   pool->threads, strerror(error));
       break;
     }
   }
-  pthread_sigmask(SIG_SETMASK, &saved, NULL);
+
   pool->workers_epoch = epoch;
 }
 

@@ -9,6 +9,8 @@
 struct tfp_status {
   tfp_code code;
   char *message;
+  /* The bytes after the message's NUL: a client's keys and values, each ending with a NUL. */
+  size_t payload_size;
 };
 
 /* Returns early from the calling function unless the expression is TFP_OK. */
@@ -24,6 +26,9 @@ struct tfp_status {
 tfp_code status_format(tfp_status *status, tfp_code code, const char *format, ...) TFP_PRINTF(3, 4);
 tfp_code status_vformat(tfp_status *status, tfp_code code, const char *format, va_list arguments)
     TFP_PRINTF(3, 0);
+
+/* Unlike those two, it leaves a URI's secrets in the message. */
+tfp_code status_set(tfp_status *status, tfp_code code, const char *message);
 
 /* status_format for a constant code. As a macro it shows analysers that the result is no success.
  */

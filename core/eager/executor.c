@@ -1,5 +1,7 @@
 #include "eager/executor.h"
 
+#include "base/threads.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -127,7 +129,7 @@ static tfp_code standing_failure(const struct executor *executor, tfp_status *st
 
 static tfp_code submit_locked(struct executor *executor, struct job *job, tfp_status *status) {
   if (!executor->has_thread) {
-    int error = pthread_create(&executor->thread, NULL, work, executor);
+    int error = thread_start(&executor->thread, work, executor);
     if (error != 0) {
       return FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot start an executor's thread: %s",
                   strerror(error));

@@ -25,6 +25,8 @@ libcore_la_SOURCES += \
   %D%/lineage.c %D%/lineage.h \
   %D%/lower.c %D%/lower.h \
   %D%/overlap.c %D%/overlap.h \
+  %D%/partial.c %D%/partial.h \
+  %D%/partial_stage.c %D%/partial_stage.h \
   %D%/placement.c %D%/placement.h \
   %D%/plan.c %D%/plan.h \
   %D%/plan_cache.c %D%/plan_cache.h \
@@ -36,4 +38,5 @@ libcore_la_SOURCES += \
   %D%/session.c %D%/session.h \
   %D%/switches.c %D%/switches.h \
   %D%/timing.c %D%/timing.h \
-  %D%/transfers.c %D%/transfers.h
+  %D%/transfers.c %D%/transfers.h \
+  %D%/watchdog.c %D%/watchdog.h

@@ -436,6 +436,9 @@ static tfp_code fill_subgraph(struct scope *scope, const struct subgraph *subgra
                               tfp_status *status) {
   TRY(scope_open(scope, id_limit(subgraph), status));
   TRY(bind_feeds(scope, subgraph, status));
+  for (int32_t i = 0; i < subgraph->finished_count; i++) {
+    task_of(scope, subgraph->finished[i])->has_run = true;
+  }
   tfp_value **results = NULL;
   TRY(inline_wanted(scope, subgraph, &results, status));
   keep_targets(scope, subgraph);

@@ -1,5 +1,6 @@
 #include "exec/overlap.h"
 
+#include "base/threads.h"
 #include "op/cancellation.h"
 
 #include <stdlib.h>
@@ -132,7 +133,7 @@ static tfp_code run_elsewhere(struct run *run, struct task *task, tfp_status *st
   }
   *waiter = (struct waiter){run, task};
   start_step(run, task);
-  int error = pthread_create(&waiter->thread, NULL, wait_in_step, waiter);
+  int error = thread_start(&waiter->thread, wait_in_step, waiter);
   if (error != 0) {
     free(waiter);
     return FAIL(status, TFP_RESOURCE_EXHAUSTED,

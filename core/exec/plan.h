@@ -13,6 +13,9 @@ struct subgraph {
   int32_t fetch_count;
   struct node *const *targets;
   int32_t target_count;
+  /* Nodes that a control edge need not wait for, since they have run. */
+  struct node *const *finished;
+  int32_t finished_count;
 };
 
 struct plan_options {

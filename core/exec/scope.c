@@ -3,6 +3,7 @@
 #include "exec/conditions.h"
 #include "exec/cycles.h"
 #include "exec/inline.h"
+#include "graph/node.h"
 
 #include <stdlib.h>
 
@@ -42,9 +43,10 @@ tfp_code scope_bind(struct scope *scope, const struct node *node, int32_t index,
 
 static tfp_code need_node(struct scope *scope, const struct node *node, tfp_status *status) {
   struct task *task = task_of(scope, node);
-  if (node->def == NULL || task->node != NULL) {
+  if (node->def == NULL || task->node != NULL || task->has_run) {
     return TFP_OK;
   }
+  TRY(node_check_concrete(node, status));
   task->node = node;
   return ARRAY_PUSH(&scope->order, task) ? TFP_OK : status_no_memory(status);
 }

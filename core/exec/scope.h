@@ -27,6 +27,7 @@ struct task {
   struct cycle *destination;
   int32_t next_prerequisite;
   enum { TASK_UNSEEN, TASK_OPEN, TASK_SCHEDULED } state;
+  bool has_run; /* in an earlier step of a partial run */
   bool wanted;
   bool in_test;
 };

@@ -1,8 +1,11 @@
 #include "exec/session.h"
 
+#include "base/clock.h"
 #include "base/pool.h"
+#include "exec/partial.h"
 #include "exec/plan_cache.h"
-#include "op/cancellation.h"
+#include "exec/watchdog.h"
+#include "graph/verify.h"
 
 #include <stdlib.h>
 
@@ -21,6 +24,11 @@ struct session {
   struct plan_options plan_options;
   struct plan_cache plans;
   struct spreader *spreader; /* or NULL */
+  int64_t timeout_ms;
+  struct watchdog watchdog;
+  struct partial_runs partial_runs;
+  void (*release_adopted)(void *object);
+  void *adopted;
   /* Each run holds it for reading, so that closing can wait for them all. */
   pthread_rwlock_t running;
 };
@@ -51,6 +59,9 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
   resources_init(&session->resources);
   cancellation_init(&session->closing);
   plan_cache_init(&session->plans);
+  session->timeout_ms = options->timeout_ms;
+  watchdog_init(&session->watchdog);
+  partial_runs_init(&session->partial_runs);
   pthread_rwlock_init(&session->running, NULL);
   text_append(&session->config, options->config.data, options->config.size);
   session->environment = (struct environment){
@@ -84,6 +95,23 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
   return TFP_OK;
 }
 
+void session_adopt(struct session *session, void (*release)(void *object), void *object) {
+  session->release_adopted = release;
+  session->adopted = object;
+}
+
+bool session_is_spread(const struct session *session) {
+  return session->spreader != NULL;
+}
+
+struct graph *session_graph(const struct session *session) {
+  return session->graph;
+}
+
+struct partial_runs *session_partial_runs(struct session *session) {
+  return &session->partial_runs;
+}
+
 const struct device_set *session_devices(const struct session *session) {
   return &session->devices;
 }
@@ -103,6 +131,8 @@ void session_destroy(struct session *session) {
   if (session->spreader != NULL) {
     session->spreader->destroy(session->spreader);
   }
+  partial_runs_free(&session->partial_runs);
+  watchdog_free(&session->watchdog);
   plan_cache_free(&session->plans);
   resources_free(&session->resources);
   pool_destroy(session->environment.pool);
@@ -111,6 +141,9 @@ void session_destroy(struct session *session) {
   pthread_rwlock_destroy(&session->running);
   graph_unref(session->graph);
   text_free(&session->config);
+  if (session->release_adopted != NULL) {
+    session->release_adopted(session->adopted);
+  }
   free(session);
 }
 
@@ -171,21 +204,24 @@ static int32_t planned_rank(const struct run_request *request, int32_t feed) {
 }
 
 static size_t key_length(const struct run_request *request) {
-  return 3 + 3 * (size_t)request->feed_count + 2 * (size_t)request->fetch_count +
-         (size_t)request->target_count;
+  return 5 + 3 * (size_t)request->feed_count + 2 * (size_t)request->fetch_count +
+         (size_t)request->target_count + (size_t)request->finished_count;
 }
 
-static tfp_code check_request(const struct session *session, const struct run_request *request,
-                              tfp_status *status) {
+tfp_code session_check(struct session *session, const struct run_request *request,
+                       tfp_status *status) {
+  if (cancellation_fired(&session->closing)) {
+    return FAIL(status, TFP_CANCELLED, "the session has been closed");
+  }
+  TRY(graph_verify(session->graph, status));
   if (request->feed_count < 0 || request->fetch_count < 0 || request->target_count < 0) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "a count of inputs, outputs or targets is negative");
   }
-  if (request->fetch_count == 0 && request->target_count == 0) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "a run needs at least one output or target");
-  }
   for (int32_t i = 0; i < request->feed_count; i++) {
     TRY(check_port(session, request->feeds[i], status));
-    TRY(check_feed(request->feeds[i], request->feed_values[i], status));
+    if (request->feed_values != NULL) {
+      TRY(check_feed(request->feeds[i], request->feed_values[i], status));
+    }
   }
   for (int32_t i = 0; i < request->fetch_count; i++) {
     TRY(check_port(session, request->fetches[i], status));
@@ -204,7 +240,9 @@ struct compile_job {
 
 static void write_key(const struct compile_job *job, int32_t *key) {
   const struct run_request *request = job->request;
+  *key++ = job->session->graph->version;
   *key++ = job->device;
+  *key++ = request->target_count;
   *key++ = request->feed_count;
   *key++ = request->fetch_count;
   for (int32_t i = 0; i < request->feed_count; i++) {
@@ -218,6 +256,9 @@ static void write_key(const struct compile_job *job, int32_t *key) {
   }
   for (int32_t i = 0; i < request->target_count; i++) {
     *key++ = request->targets[i]->id;
+  }
+  for (int32_t i = 0; i < request->finished_count; i++) {
+    *key++ = request->finished[i]->id;
   }
 }
 
@@ -237,8 +278,9 @@ static tfp_code compile_request(void *context, struct plan **plan, tfp_status *s
                          shape, status);
   }
   if (code == TFP_OK) {
-    struct subgraph subgraph = {request->feeds,       request->feed_count, request->fetches,
-                                request->fetch_count, request->targets,    request->target_count};
+    struct subgraph subgraph = {request->feeds,       request->feed_count,    request->fetches,
+                                request->fetch_count, request->targets,       request->target_count,
+                                request->finished,    request->finished_count};
     struct plan_options options = job->session->plan_options;
     options.optimise = !request->once;
     if (job->device > 0) {
@@ -318,14 +360,19 @@ static void blame_feeds(const struct run_request *request, tfp_status *status) {
 }
 
 static tfp_code run_open(struct session *session, const struct run_request *request,
-                         struct tensor *const *results, tfp_status *status) {
-  if (cancellation_fired(&session->closing)) {
-    return FAIL(status, TFP_CANCELLED, "the session has been closed");
+                         tfp_cancellation *token, struct tensor *const *results,
+                         tfp_status *status) {
+  TRY(session_check(session, request, status));
+  if (request->fetch_count == 0 && request->target_count == 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a run needs at least one output or target");
   }
-  TRY(check_request(session, request, status));
+  if (request->feed_count > 0 && request->feed_values == NULL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the array of input values is NULL");
+  }
   struct spreader *spreader = request->once ? NULL : session->spreader;
   static atomic_int_least64_t step_count;
   struct environment environment = session->environment;
+  environment.cancellation = token;
   environment.timer = request->timer;
   environment.step_id = atomic_fetch_add_explicit(&step_count, 1, memory_order_relaxed) + 1;
   tfp_code code = spreader != NULL
@@ -342,10 +389,42 @@ static tfp_code run_open(struct session *session, const struct run_request *requ
   return code;
 }
 
+static void pass_on_closing(void *token) {
+  cancellation_fire(token);
+}
+
+static tfp_code run_with_timeout(struct session *session, const struct run_request *request,
+                                 int64_t timeout_ms, struct tensor *const *results,
+                                 tfp_status *status) {
+  enum { LONGEST_TIMEOUT_MS = INT32_MAX };
+  int64_t allowed_ms = timeout_ms < LONGEST_TIMEOUT_MS ? timeout_ms : LONGEST_TIMEOUT_MS;
+  tfp_cancellation token;
+  cancellation_init(&token);
+  struct deadline deadline = {&token, clock_ns(CLOCK_MONOTONIC) + allowed_ms * NS_PER_MS};
+  tfp_code code = cancellation_subscribe(&session->closing, pass_on_closing, &token, status);
+  if (code == TFP_OK) {
+    code = watchdog_add(&session->watchdog, &deadline, status);
+  }
+  if (code == TFP_OK) {
+    code = run_open(session, request, &token, results, status);
+    watchdog_remove(&session->watchdog, &deadline);
+  }
+  cancellation_unsubscribe(&session->closing, &token);
+  cancellation_free(&token);
+  if (code == TFP_CANCELLED && !cancellation_fired(&session->closing) &&
+      clock_ns(CLOCK_MONOTONIC) >= deadline.due_ns) {
+    return FAIL(status, TFP_DEADLINE_EXCEEDED, "the run was stopped at its timeout of %lld ms",
+                (long long)timeout_ms);
+  }
+  return code;
+}
+
 tfp_code session_run(struct session *session, const struct run_request *request,
                      struct tensor *const *results, tfp_status *status) {
   pthread_rwlock_rdlock(&session->running);
-  tfp_code code = run_open(session, request, results, status);
+  int64_t timeout_ms = request->timeout_ms > 0 ? request->timeout_ms : session->timeout_ms;
+  tfp_code code = timeout_ms > 0 ? run_with_timeout(session, request, timeout_ms, results, status)
+                                 : run_open(session, request, &session->closing, results, status);
   pthread_rwlock_unlock(&session->running);
   return code;
 }

@@ -6,6 +6,7 @@
 #include "tensor/device.h"
 
 struct environment;
+struct partial_runs;
 struct plan;
 struct session;
 struct spreader;
@@ -25,7 +26,8 @@ struct session_options {
   tfp_code (*open_spreader)(const struct session_options *options, struct spreader **spreader,
                             tfp_status *status);
   bool split_batch;
-  tfp_bytes config; /* the ConfigProto that these came from, which kernels may ask for */
+  int64_t timeout_ms; /* for the runs that state none; 0 is none */
+  tfp_bytes config;   /* the ConfigProto that these came from, which kernels may ask for */
 };
 
 struct run_request {
@@ -39,6 +41,10 @@ struct run_request {
   /* Run once and forget, as for restoring a model: nothing is folded, fused or cached. */
   bool once;
   struct step_timer *timer; /* or NULL */
+  int64_t timeout_ms;       /* counts if it is positive */
+  /* As in a subgraph. */
+  struct node *const *finished;
+  int32_t finished_count;
 };
 
 /* Takes the requests of a session on a wrapper device, and hands them back in parts. */
@@ -55,7 +61,7 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
 
 /* Fills the `fetch_count` empty headers that `results` points to with tensors that nothing else
  * refers to, or leaves them empty on failure. Checks that the nodes and indices belong to the
- * graph. Several threads may run at once. */
+ * graph. DEADLINE_EXCEEDED after a timeout. Several threads may run at once. */
 tfp_code session_run(struct session *session, const struct run_request *request,
                      struct tensor *const *results, tfp_status *status);
 
@@ -70,6 +76,18 @@ tfp_code session_run_part(struct session *session, const struct run_request *req
 tfp_code session_plan(struct session *session, const struct run_request *request,
                       struct plan **plan, tfp_status *status);
 
+/* INVALID_ARGUMENT unless the ports and nodes are the graph's, and any values fit their feeds.
+ * CANCELLED once the session is closed. */
+tfp_code session_check(struct session *session, const struct run_request *request,
+                       tfp_status *status);
+
+/* Has one thing released when the session is destroyed. */
+void session_adopt(struct session *session, void (*release)(void *object), void *object);
+
+struct graph *session_graph(const struct session *session);
+/* Whether it runs on a wrapper device. */
+bool session_is_spread(const struct session *session);
+struct partial_runs *session_partial_runs(struct session *session);
 const struct device_set *session_devices(const struct session *session);
 
 /* Cancels the runs in progress and waits for them. Later runs are CANCELLED. */

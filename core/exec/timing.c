@@ -1,17 +1,10 @@
 #include "exec/timing.h"
 
+#include "base/clock.h"
 #include "tensor/stream.h"
-
-#include <time.h>
 
 /* What this thread has spent on the steps inside the one that it is at. */
 static _Thread_local int64_t nested_ns;
-
-static int64_t now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static tfp_code run_to_its_end(const struct frame *frame, struct frame_step *ready,
                                const struct environment *environment, struct scratch *scratch,
@@ -27,14 +20,14 @@ tfp_code run_step_timed(const struct frame *frame, struct frame_step *ready,
                         tfp_status *status) {
   int64_t before = nested_ns;
   nested_ns = 0;
-  struct step_time time = {now_ns()};
+  struct step_time time = {clock_ns(CLOCK_MONOTONIC)};
   tfp_code code = run_to_its_end(frame, ready, environment, scratch, status);
-  time.duration_ns = now_ns() - time.start_ns;
+  time.duration_ns = clock_ns(CLOCK_MONOTONIC) - time.start_ns;
   time.own_ns = time.duration_ns - nested_ns;
   if (code == TFP_OK) {
     code = environment->timer->record(environment->timer, ready, &time, status);
   }
   /* The recording is not charged to the enclosing step either. */
-  nested_ns = before + now_ns() - time.start_ns;
+  nested_ns = before + clock_ns(CLOCK_MONOTONIC) - time.start_ns;
   return code;
 }

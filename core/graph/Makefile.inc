@@ -3,18 +3,22 @@
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	  $(PROTOC_C) --proto_path=$(srcdir)/core --c_out=core $(srcdir)/$*.proto
 
-graph_generated = %D%/leaves.pb-c.c %D%/leaves.pb-c.h
-EXTRA_DIST += %D%/leaves.proto
+graph_generated = \
+  %D%/leaves.pb-c.c %D%/leaves.pb-c.h %D%/text_schema.pb-c.c %D%/text_schema.pb-c.h
+EXTRA_DIST += %D%/leaves.proto %D%/text_schema.proto
 BUILT_SOURCES += $(graph_generated)
 CLEANFILES += $(graph_generated)
 nodist_libcore_la_SOURCES += $(graph_generated)
 
 libcore_la_SOURCES += \
+  %D%/api_defs.c %D%/api_defs.h \
   %D%/attr_decode.c \
   %D%/attr_encode.c \
   %D%/attr_proto.h \
   %D%/builder.c %D%/builder.h \
   %D%/capture.c %D%/capture.h \
+  %D%/cone.c %D%/cone.h \
+  %D%/edit.c %D%/edit.h \
   %D%/export.c %D%/export.h \
   %D%/fields.h \
   %D%/function.c %D%/function.h \
@@ -27,8 +31,13 @@ libcore_la_SOURCES += \
   %D%/rename.c %D%/rename.h \
   %D%/shape_proto.c %D%/shape_proto.h \
   %D%/signature.c %D%/signature.h \
-  %D%/stand_in.c %D%/stand_in.h \
   %D%/source.c %D%/source.h \
+  %D%/stand_in.c %D%/stand_in.h \
   %D%/tensor_proto.c %D%/tensor_proto.h \
+  %D%/text_format.h \
+  %D%/text_parse.c \
+  %D%/text_print.c \
+  %D%/text_scanner.c %D%/text_scanner.h \
   %D%/usage.c %D%/usage.h \
+  %D%/verify.c %D%/verify.h \
   %D%/wire.c %D%/wire.h

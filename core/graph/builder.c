@@ -5,7 +5,10 @@
 
 #include <stdlib.h>
 
-static void destroy(struct node_builder *builder) {
+void node_builder_destroy(struct node_builder *builder) {
+  if (builder == NULL) {
+    return;
+  }
   status_clear(&builder->failure);
   free(builder->inputs.items);
   free(builder->args.items);
@@ -27,7 +30,7 @@ struct node_builder *node_builder_create(struct graph *graph, const char *op, co
     builder->node->op = arena_string(&builder->store->arena, op, strlen(op));
   }
   if (builder->node == NULL || builder->node->op == NULL) {
-    destroy(builder);
+    node_builder_destroy(builder);
     return NULL;
   }
   return builder;
@@ -141,6 +144,6 @@ tfp_code node_builder_finish(struct node_builder *builder, struct node **node, t
   } else {
     status_add_context(status, "node '%s' (%s)", builder->node->name, builder->node->op);
   }
-  destroy(builder);
+  node_builder_destroy(builder);
   return code;
 }

@@ -27,6 +27,8 @@ struct node_builder *node_builder_create(struct graph *graph, const char *op, co
 void node_builder_add_arg(struct node_builder *builder, const struct port *inputs, int32_t count,
                           bool is_list);
 void node_builder_add_control(struct node_builder *builder, struct node *control);
+/* Drops the node. Accepts NULL. */
+void node_builder_destroy(struct node_builder *builder);
 /* Adds the node, unless something is wrong with it, and frees the builder. Takes the lock. */
 tfp_code node_builder_finish(struct node_builder *builder, struct node **node, tfp_status *status);
 

@@ -1,8 +1,10 @@
 #include "graph/capture.h"
 
 #include "graph/attr_proto.h"
+#include "graph/export.h"
 #include "graph/fields.h"
 #include "graph/library.h"
+#include "graph/verify.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,9 +23,10 @@ struct capture {
   tfp_status *status;
   struct arena arena;
   ARRAY_OF(const struct node *) body;
-  struct map names;       /* struct port_key -> its name in the function */
-  struct map input_nodes; /* a node's name in the graph -> the name of its argument */
-  struct map taken;       /* a name -> size_t, the next number to try after it */
+  struct map names;        /* struct port_key -> its name in the function */
+  struct map input_nodes;  /* a node's name in the graph -> the name of its argument */
+  struct map taken;        /* a name -> size_t, the next number to try after it */
+  struct map placeholders; /* the names of the function's attributes */
   const char **result_names;
   struct text signature; /* but for the name */
   struct text rest;
@@ -208,6 +211,24 @@ static tfp_code put_node(const struct capture *capture, const struct node *node,
   return TFP_OK;
 }
 
+/* Each placeholder among the node's attributes becomes an attribute of the function. */
+static tfp_code declare_placeholders(struct capture *capture, const struct node *node) {
+  for (int32_t i = 0; node->is_generic && i < node->def->attr_count; i++) {
+    const struct attr_def *model = &node->def->attrs[i];
+    const char *name = attr_of(attrs_find(&node->attrs, model->name))->placeholder;
+    if (name == NULL || map_find(&capture->placeholders, name, strlen(name)) != NULL) {
+      continue;
+    }
+    if (!map_put(&capture->placeholders, name, strlen(name), capture)) {
+      return status_no_memory(capture->status);
+    }
+    size_t mark = wire_begin(&capture->signature, OP_DEF_ATTR);
+    attr_def_encode(&(struct attr_def){name, model->kind, model->is_list}, &capture->signature);
+    wire_end(&capture->signature, mark);
+  }
+  return TFP_OK;
+}
+
 static tfp_code put_results(struct capture *capture) {
   const struct capture_request *request = capture->request;
   struct text *out = &capture->rest;
@@ -254,6 +275,7 @@ static tfp_code run_capture(struct capture *capture, struct text *out) {
   bool is_stateful = false;
   for (size_t i = 0; i < capture->body.count; i++) {
     TRY(put_node(capture, capture->body.items[i], &capture->rest));
+    TRY(declare_placeholders(capture, capture->body.items[i]));
     is_stateful |= (capture->body.items[i]->def->flags & TFP_OP_STATEFUL) != 0;
   }
   TRY(put_results(capture));
@@ -279,6 +301,7 @@ static tfp_code run_capture(struct capture *capture, struct text *out) {
 
 tfp_code graph_capture(struct graph *graph, const struct capture_request *request, struct text *out,
                        tfp_status *status) {
+  TRY(graph_verify(graph, status));
   struct capture capture = {graph, request, status};
   pthread_mutex_lock(&graph->lock);
   tfp_code code = run_capture(&capture, out);
@@ -288,6 +311,7 @@ tfp_code graph_capture(struct graph *graph, const struct capture_request *reques
   map_free(&capture.names);
   map_free(&capture.input_nodes);
   map_free(&capture.taken);
+  map_free(&capture.placeholders);
   free(capture.body.items);
   arena_free(&capture.arena);
   if (code != TFP_OK) {

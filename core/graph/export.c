@@ -4,18 +4,6 @@
 #include "graph/fields.h"
 #include "graph/library.h"
 
-static void put_unless_empty(struct text *out, uint32_t number, const char *string) {
-  if (string != NULL && string[0] != '\0') {
-    wire_put_string(out, number, string);
-  }
-}
-
-static void put_unless_zero(struct text *out, uint32_t number, int64_t value) {
-  if (value != 0) {
-    wire_put_int(out, number, value);
-  }
-}
-
 void node_encode(const struct node *node, struct text *out) {
   wire_put_string(out, NODE_NAME, node->name);
   wire_put_string(out, NODE_OP, node->op);
@@ -32,13 +20,16 @@ void node_encode(const struct node *node, struct text *out) {
     text_format(out, "^%s", node->controls[i]->name);
     wire_end(out, mark);
   }
-  put_unless_empty(out, NODE_DEVICE, node->device);
+  wire_put_unless_empty(out, NODE_DEVICE, node->device);
   attrs_encode(&node->attrs, NODE_ATTR, out);
+  if (node->full_type.size > 0) {
+    wire_put_bytes(out, NODE_FULL_TYPE, node->full_type);
+  }
 }
 
 static void encode_versions(const struct graph *graph, struct text *out) {
-  put_unless_zero(out, VERSIONS_PRODUCER, graph->producer);
-  put_unless_zero(out, VERSIONS_MIN_CONSUMER, graph->min_consumer);
+  wire_put_unless_zero(out, VERSIONS_PRODUCER, graph->producer);
+  wire_put_unless_zero(out, VERSIONS_MIN_CONSUMER, graph->min_consumer);
 }
 
 void graph_encode_versions(struct graph *graph, struct text *out) {
@@ -68,11 +59,11 @@ static void encode_args(const struct arg_def *args, int32_t count, uint32_t numb
   for (int32_t i = 0; i < count; i++) {
     size_t mark = wire_begin(out, number);
     wire_put_string(out, ARG_DEF_NAME, args[i].name);
-    put_unless_zero(out, ARG_DEF_TYPE, args[i].dtype);
-    put_unless_empty(out, ARG_DEF_TYPE_ATTR, args[i].type_attr);
-    put_unless_empty(out, ARG_DEF_NUMBER_ATTR, args[i].number_attr);
-    put_unless_empty(out, ARG_DEF_TYPE_LIST_ATTR, args[i].type_list_attr);
-    put_unless_zero(out, ARG_DEF_IS_REF, args[i].is_ref);
+    wire_put_unless_zero(out, ARG_DEF_TYPE, args[i].dtype);
+    wire_put_unless_empty(out, ARG_DEF_TYPE_ATTR, args[i].type_attr);
+    wire_put_unless_empty(out, ARG_DEF_NUMBER_ATTR, args[i].number_attr);
+    wire_put_unless_empty(out, ARG_DEF_TYPE_LIST_ATTR, args[i].type_list_attr);
+    wire_put_unless_zero(out, ARG_DEF_IS_REF, args[i].is_ref);
     wire_end(out, mark);
   }
 }
@@ -85,14 +76,14 @@ static void put_value(struct text *out, uint32_t number, const struct attr *valu
   }
 }
 
-static void encode_attr_def(const struct attr_def *attr, struct text *out) {
+void attr_def_encode(const struct attr_def *attr, struct text *out) {
   wire_put_string(out, ATTR_DEF_NAME, attr->name);
   size_t mark = wire_begin(out, ATTR_DEF_TYPE);
   text_format(out, attr->is_list ? "list(%s)" : "%s", attr_kind_name(attr->kind));
   wire_end(out, mark);
   put_value(out, ATTR_DEF_DEFAULT, attr->default_value);
-  put_unless_zero(out, ATTR_DEF_HAS_MINIMUM, attr->has_minimum);
-  put_unless_zero(out, ATTR_DEF_MINIMUM, attr->minimum);
+  wire_put_unless_zero(out, ATTR_DEF_HAS_MINIMUM, attr->has_minimum);
+  wire_put_unless_zero(out, ATTR_DEF_MINIMUM, attr->minimum);
   put_value(out, ATTR_DEF_ALLOWED, attr->allowed);
 }
 
@@ -102,11 +93,11 @@ void op_def_encode(const struct op_def *def, struct text *out) {
   encode_args(def->outputs, def->output_count, OP_DEF_OUTPUT, out);
   for (int32_t i = 0; i < def->attr_count; i++) {
     size_t mark = wire_begin(out, OP_DEF_ATTR);
-    encode_attr_def(&def->attrs[i], out);
+    attr_def_encode(&def->attrs[i], out);
     wire_end(out, mark);
   }
   /* To TensorFlow, a Ref input says that much already. */
   uint32_t state = def->flags & (TFP_OP_STATEFUL | TFP_OP_TAKES_VARIABLES);
-  put_unless_zero(out, OP_DEF_IS_STATEFUL, state == TFP_OP_STATEFUL);
-  put_unless_zero(out, OP_DEF_IS_COMMUTATIVE, (def->flags & TFP_OP_COMMUTATIVE) != 0);
+  wire_put_unless_zero(out, OP_DEF_IS_STATEFUL, state == TFP_OP_STATEFUL);
+  wire_put_unless_zero(out, OP_DEF_IS_COMMUTATIVE, (def->flags & TFP_OP_COMMUTATIVE) != 0);
 }

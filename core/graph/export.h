@@ -10,7 +10,8 @@ void graph_encode(struct graph *graph, struct text *out);
 void graph_encode_versions(struct graph *graph, struct text *out);
 /* NodeDef. */
 void node_encode(const struct node *node, struct text *out);
-/* OpDef. */
+/* OpDef, and its AttrDef. */
+void attr_def_encode(const struct attr_def *attr, struct text *out);
 void op_def_encode(const struct op_def *def, struct text *out);
 
 #endif

@@ -35,6 +35,7 @@ void graph_unref(struct graph *graph) {
     node_store_destroy(store);
   }
   library_destroy(graph->library);
+  status_clear(&graph->failed_edit);
   map_free(&graph->nodes_by_name);
   free(graph->nodes.items);
   arena_free(&graph->arena);
@@ -89,7 +90,7 @@ void graph_adopt(struct graph *graph, struct node_store *store) {
   graph->stores = store;
 }
 
-static void add_consumer(struct consumer *record, struct port from, struct port to) {
+void graph_add_consumer(struct consumer *record, struct port from, struct port to) {
   *record = (struct consumer){from.index, to, from.node->consumers};
   from.node->consumers = record;
 }
@@ -103,11 +104,11 @@ bool graph_link_consumers(struct graph *graph) {
       return false;
     }
     for (int32_t i = 0; i < node->input_count; i++) {
-      add_consumer(records++, node->inputs[i], (struct port){node, i});
+      graph_add_consumer(records++, node->inputs[i], (struct port){node, i});
     }
     for (int32_t i = 0; i < node->control_count; i++) {
-      add_consumer(records++, (struct port){node->controls[i], CONTROL_INDEX},
-                   (struct port){node, CONTROL_INDEX});
+      graph_add_consumer(records++, (struct port){node->controls[i], CONTROL_INDEX},
+                         (struct port){node, CONTROL_INDEX});
     }
   }
   return true;

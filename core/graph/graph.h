@@ -1,8 +1,8 @@
 /* Graphs and their function libraries.
  *
- * A graph only grows: a node that has been added stays at its address, unchanged, until the graph
- * goes. Only its `facts` and `consumers` may still gain. `lock` guards those, the fields of the
- * graph, and additions to the library. */
+ * A node that has been added stays at its address until the graph goes. Apart from edit.h, only its
+ * `facts` and `consumers` may still gain. `lock` guards those, the fields of the graph, and changes
+ * to the library. */
 #ifndef CORE_GRAPH_GRAPH_H
 #define CORE_GRAPH_GRAPH_H
 
@@ -36,7 +36,8 @@ struct consumer {
 
 struct node {
   struct graph *graph; /* NULL in a function's body */
-  /* Its place in graph.nodes. It comes after its inputs and control inputs, except a back edge. */
+  /* Below the number of nodes, and above those of its inputs and control inputs, back edges aside.
+   */
   int32_t id;
   const char *name;
   const char *op;
@@ -48,6 +49,8 @@ struct node {
 
   /* It is a Merge with a back edge: an input from a NextIteration. */
   bool closes_loop;
+  /* An attribute is a placeholder, so it can only become part of a function. */
+  bool is_generic;
   int32_t input_count;
   int32_t control_count;
   int32_t output_count;
@@ -58,6 +61,7 @@ struct node {
   struct fact *facts;
   /* Latest first, and only as recent as graph_link_consumers. */
   struct consumer *consumers;
+  tfp_bytes full_type; /* a FullTypeDef that a client set, only to be written out again */
 };
 
 static inline tfp_dtype port_dtype(struct port port) {
@@ -76,6 +80,10 @@ struct graph {
   size_t linked_count; /* the nodes that are among the consumers of their inputs */
   int32_t producer;
   int32_t min_consumer;
+  /* The number of edits so far, and what it was when the graph last passed graph_verify. */
+  atomic_int version;
+  atomic_int verified_version;
+  tfp_status failed_edit; /* the first that had no status of its own to fail in */
 };
 
 /* NULL if memory ran out. */
@@ -98,6 +106,8 @@ tfp_code graph_check_port(const struct graph *graph, struct port port, tfp_statu
 tfp_code graph_reserve(struct graph *graph, size_t node_count, tfp_status *status);
 /* Takes a store of finished nodes, whose names are new and whose ids continue the graph's. */
 void graph_adopt(struct graph *graph, struct node_store *store);
+/* Makes `to` one of the consumers of `from`, in `record`. */
+void graph_add_consumer(struct consumer *record, struct port from, struct port to);
 /* Brings every node's `consumers` up to date. False if memory ran out. */
 bool graph_link_consumers(struct graph *graph);
 

@@ -109,21 +109,27 @@ static bool has_port(const struct source *source, int32_t index) {
   return source != NULL && index >= CONTROL_INDEX && index < source->node->output_count;
 }
 
+static struct node *earlier_node(const struct import *import, tfp_bytes name) {
+  const struct map *nodes = &import->graph->nodes_by_name;
+  return import->options->extends_graph ? map_find(nodes, name.data, name.size) : NULL;
+}
+
 static tfp_code find_port(struct import *import, tfp_bytes node, const struct source *from,
                           int32_t index, struct port *port) {
   if (use_mapping(import, node, index, port)) {
     return TFP_OK;
   }
-  if (from == NULL) {
+  struct node *found = from != NULL ? from->node : earlier_node(import, node);
+  if (found == NULL) {
     return FAIL(import->status, TFP_INVALID_ARGUMENT, "the GraphDef has no node '%.*s'",
                 BYTES_ARGS(node));
   }
-  if (!has_port(from, index)) {
+  if (index < CONTROL_INDEX || index >= found->output_count) {
     return FAIL(import->status, TFP_INVALID_ARGUMENT,
                 "node '%.*s' has %d outputs, and so no output %d", BYTES_ARGS(node),
-                from->node->output_count, index);
+                found->output_count, index);
   }
-  *port = (struct port){from->node, index};
+  *port = (struct port){found, index};
   return TFP_OK;
 }
 
@@ -194,6 +200,20 @@ static tfp_code apply_output_shapes(struct node *node, const tfp_attr *shapes, t
   return TFP_OK;
 }
 
+static tfp_code check_colocations(const struct import *import, const struct node *node) {
+  const tfp_attr *groups = attrs_find(&node->attrs, COLOCATION_ATTR);
+  for (int32_t i = 0; groups != NULL && groups->kind == TFP_ATTR_STRING && i < groups->count; i++) {
+    tfp_bytes name = colocated_name(groups->strings[i]);
+    if (name.data != NULL && source_find(&import->reader.sources, name) == NULL) {
+      return FAIL(import->status, TFP_INVALID_ARGUMENT,
+                  "it is to share a device with '%.*s', which the GraphDef lacks; turn that check "
+                  "off with TF_ImportGraphDefOptionsSetValidateColocationConstraints",
+                  BYTES_ARGS(name));
+    }
+  }
+  return TFP_OK;
+}
+
 static tfp_code import_node(struct import *import, struct source *source) {
   struct node_reader *reader = &import->reader;
   const struct import_options *options = import->options;
@@ -206,6 +226,7 @@ static tfp_code import_node(struct import *import, struct source *source) {
   if (node->device[0] == '\0') {
     node->device = import->default_device;
   }
+  TRY(options->checks_colocations ? check_colocations(import, node) : TFP_OK);
   if (options->uniquify_names || (options->prefix != NULL && options->prefix[0] != '\0')) {
     TRY(rename_colocations(node, &reader->sources, import->names, import->status));
     TRY(rename_frame(node, source, &reader->sources, import->status));

@@ -32,6 +32,10 @@ struct import_options {
   const char *default_device;
   bool uniquify_names;
   bool uniquify_prefix;
+  /* Refuse a node that is to share a device with one that the GraphDef lacks. */
+  bool checks_colocations;
+  /* An input may name a node that the graph has already. */
+  bool extends_graph;
   const struct input_mapping *mappings;
   size_t mapping_count;
   /* Every imported node will run after these. */

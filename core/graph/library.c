@@ -7,6 +7,7 @@
 struct library {
   pthread_mutex_t lock;
   struct function_batch all;
+  struct function_batch removed; /* which nodes and plans may still point to */
 };
 
 struct library *library_create(void) {
@@ -20,6 +21,7 @@ struct library *library_create(void) {
 void library_destroy(struct library *library) {
   if (library != NULL) {
     batch_free(&library->all);
+    batch_free(&library->removed);
     pthread_mutex_destroy(&library->lock);
     free(library);
   }
@@ -53,6 +55,32 @@ struct function *function_lookup(struct library *library, const struct function_
 
 struct function *library_find(struct library *library, const char *name) {
   return function_lookup(library, NULL, bytes_of(name));
+}
+
+static tfp_code retire(struct library *library, const char *name, tfp_status *status) {
+  struct function_batch *all = &library->all;
+  struct function *function = map_find(&all->by_name, name, strlen(name));
+  if (function == NULL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "there is no function '%s' to remove", name);
+  }
+  if (!ARRAY_PUSH(&library->removed.functions, function)) {
+    return status_no_memory(status);
+  }
+  map_remove(&all->by_name, name, strlen(name));
+  size_t kept = 0;
+  for (size_t i = 0; i < all->functions.count; i++) {
+    all->functions.items[kept] = all->functions.items[i];
+    kept += all->functions.items[i] != function;
+  }
+  all->functions.count = kept;
+  return TFP_OK;
+}
+
+tfp_code library_remove(struct library *library, const char *name, tfp_status *status) {
+  pthread_mutex_lock(&library->lock);
+  tfp_code code = retire(library, name, status);
+  pthread_mutex_unlock(&library->lock);
+  return code;
 }
 
 void library_encode(struct library *library, struct text *out) {

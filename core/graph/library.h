@@ -1,4 +1,4 @@
-/* Collections of functions. A library only grows, needs no graph, and is safe from any thread. */
+/* Collections of functions. A library needs no graph, and is safe from any thread. */
 #ifndef CORE_GRAPH_LIBRARY_H
 #define CORE_GRAPH_LIBRARY_H
 
@@ -33,6 +33,8 @@ void library_destroy(struct library *library);
 size_t library_count(struct library *library);
 /* In the order in which they were added. */
 struct function *library_at(struct library *library, size_t index);
+/* Its memory stays until the library goes. INVALID_ARGUMENT if there is none of that name. */
+tfp_code library_remove(struct library *library, const char *name, tfp_status *status);
 /* Appends the fields of a FunctionDefLibrary. */
 void library_encode(struct library *library, struct text *out);
 

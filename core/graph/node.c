@@ -61,7 +61,7 @@ void node_set_type(struct node *node, struct node_type type) {
   node->callee = type.callee;
 }
 
-static int by_id(const void *a, const void *b) {
+int node_compare_ids(const void *a, const void *b) {
   return (*(struct node *const *)a)->id - (*(struct node *const *)b)->id;
 }
 
@@ -77,7 +77,7 @@ tfp_code node_set_edges(struct node *node, const struct port *inputs, size_t inp
   }
   node->input_count = (int32_t)input_count;
   if (control_count > 1) {
-    qsort(node->controls, control_count, sizeof *controls, by_id);
+    qsort(node->controls, control_count, sizeof *controls, node_compare_ids);
   }
   for (size_t i = 0; i < control_count; i++) {
     if (i == 0 || node->controls[i] != node->controls[i - 1]) {
@@ -85,6 +85,15 @@ tfp_code node_set_edges(struct node *node, const struct port *inputs, size_t inp
     }
   }
   return TFP_OK;
+}
+
+static bool is_op_or_its_ref(const struct node *node, const char *op) {
+  return strcmp(node->op + (strncmp(node->op, "Ref", 3) == 0 ? 3 : 0), op) == 0;
+}
+
+bool node_input_is_back_edge(const struct node *node, int32_t index) {
+  return is_op_or_its_ref(node, "Merge") &&
+         is_op_or_its_ref(node->inputs[index].node, "NextIteration");
 }
 
 static bool is_ref_at(const struct node *node, const struct arg_def *args, int32_t arg_count,
@@ -122,12 +131,10 @@ static tfp_code check_refs(const struct node *node, tfp_status *status) {
   return TFP_OK;
 }
 
-tfp_code node_settle(struct node *node, tfp_status *status) {
+tfp_code node_check_inputs(const struct node *node, struct arena *arena, tfp_status *status) {
   const struct op_def *def = node->def;
   struct port_types types;
-  TRY(attrs_settle(&node->attrs, def, status));
-  TRY(port_types_of(def->inputs, def->input_count, &node->attrs, node->attrs.arena, &types,
-                    status));
+  TRY(port_types_of(def->inputs, def->input_count, &node->attrs, arena, &types, status));
   if (types.count != node->input_count) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "it has %d inputs, but the op takes %d",
                 node->input_count, types.count);
@@ -140,11 +147,30 @@ tfp_code node_settle(struct node *node, tfp_status *status) {
                   dtype_name(port_dtype(input)));
     }
   }
-  TRY(check_refs(node, status));
+  return check_refs(node, status);
+}
+
+tfp_code node_settle(struct node *node, tfp_status *status) {
+  const struct op_def *def = node->def;
+  struct port_types types;
+  TRY(attrs_settle_generic(&node->attrs, def, &node->is_generic, status));
+  TRY(node_check_inputs(node, node->attrs.arena, status));
   TRY(port_types_of(def->outputs, def->output_count, &node->attrs, node->attrs.arena, &types,
                     status));
   node->output_count = types.count;
   node->output_types = types.types;
+  return TFP_OK;
+}
+
+tfp_code node_check_concrete(const struct node *node, tfp_status *status) {
+  for (int32_t i = 0; node->is_generic && i < node->attrs.count; i++) {
+    const struct attr *attr = node->attrs.items[i];
+    if (attr->placeholder != NULL) {
+      return FAIL(status, TFP_INVALID_ARGUMENT,
+                  "attribute '%s' of '%s' refers to '%s', which has no value", attr->view.name,
+                  node->name, attr->placeholder);
+    }
+  }
   return TFP_OK;
 }
 
@@ -162,7 +188,7 @@ static tfp_code run_shape_function(struct node *node, struct fact **facts, tfp_s
   return TFP_OK;
 }
 
-tfp_code node_infer(struct node *node, tfp_status *status) {
+tfp_code node_describe_outputs(struct node *node, tfp_status *status) {
   node->facts = arena_zeroed(node->attrs.arena, (size_t)node->output_count, sizeof *node->facts);
   if (node->facts == NULL) {
     return status_no_memory(status);
@@ -171,7 +197,12 @@ tfp_code node_infer(struct node *node, tfp_status *status) {
     TRY(fact_describe(&node->facts[i], node->output_types[i], (tfp_shape){TFP_UNKNOWN_SIZE, NULL},
                       status));
   }
-  if (node->callee != NULL || node->closes_loop) {
+  return TFP_OK;
+}
+
+tfp_code node_infer(struct node *node, tfp_status *status) {
+  TRY(node_describe_outputs(node, status));
+  if (node->callee != NULL || node->closes_loop || node->is_generic) {
     return TFP_OK;
   }
   struct fact *few[16];

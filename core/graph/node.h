@@ -32,16 +32,27 @@ tfp_code node_type_find(const char *name, struct function *callee, struct node_t
                         tfp_status *status);
 void node_set_type(struct node *node, struct node_type type);
 
+/* For qsort, on pointers to nodes. */
+int node_compare_ids(const void *a, const void *b);
+
 /* Copies the edges into the node, without duplicate controls. */
 tfp_code node_set_edges(struct node *node, const struct port *inputs, size_t input_count,
                         struct node *const *controls, size_t control_count, tfp_status *status);
 /* Once it has its type, attributes and edges: settles the attributes, checks the inputs against
  * them, and sets the output types. */
 tfp_code node_settle(struct node *node, tfp_status *status);
-/* After that, in a graph: sets `facts`. */
+/* INVALID_ARGUMENT if it is generic. */
+tfp_code node_check_concrete(const struct node *node, tfp_status *status);
+/* The check of its inputs alone. */
+tfp_code node_check_inputs(const struct node *node, struct arena *arena, tfp_status *status);
+/* After that, in a graph: each sets `facts`, the first with no more than the types. */
+tfp_code node_describe_outputs(struct node *node, tfp_status *status);
 tfp_code node_infer(struct node *node, tfp_status *status);
 /* Adds to the static shape of an output. INVALID_ARGUMENT if the two disagree. */
 tfp_code node_refine_shape(struct node *node, int32_t output, tfp_shape shape, tfp_status *status);
+
+/* Whether the input leads from a NextIteration to a Merge. */
+bool node_input_is_back_edge(const struct node *node, int32_t index);
 
 /* Whether a settled node's port is a Ref. Its type is that of what it refers to all the same. */
 bool node_input_is_ref(const struct node *node, int32_t index);

@@ -122,7 +122,8 @@ tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp
   reader->inputs.count = 0;
   reader->controls.count = 0;
   TRY(read_attrs(reader, source, output_shapes, status));
-  return node_settle(node, status);
+  TRY(node_settle(node, status));
+  return node_check_concrete(node, status);
 }
 
 void node_reader_close(struct node_reader *reader) {

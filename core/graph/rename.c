@@ -134,6 +134,13 @@ tfp_code choose_names(const struct graph *graph, struct source_list *sources,
   return code;
 }
 
+tfp_bytes colocated_name(tfp_bytes group) {
+  size_t lead = strlen(COLOCATION_LEAD);
+  return strncmp(group.data, COLOCATION_LEAD, lead) == 0
+             ? (tfp_bytes){group.data + lead, group.size - lead}
+             : (tfp_bytes){0};
+}
+
 tfp_code rename_colocations(struct node *node, struct source_list *sources, const tfp_bytes *names,
                             tfp_status *status) {
   const tfp_attr *old = attrs_find(&node->attrs, COLOCATION_ATTR);
@@ -148,11 +155,8 @@ tfp_code rename_colocations(struct node *node, struct source_list *sources, cons
   }
   tfp_bytes lead = bytes_of(COLOCATION_LEAD);
   for (int32_t i = 0; i < old->count; i++) {
-    const struct source *other =
-        strncmp(groups[i].data, lead.data, lead.size) != 0
-            ? NULL
-            : source_find(sources,
-                          (tfp_bytes){groups[i].data + lead.size, groups[i].size - lead.size});
+    tfp_bytes name = colocated_name(groups[i]);
+    const struct source *other = name.data == NULL ? NULL : source_find(sources, name);
     if (other != NULL) {
       TRY(join(&sources->arena, lead, "", names[other - sources->items], &groups[i], status));
     }

@@ -11,6 +11,9 @@ tfp_code choose_names(const struct graph *graph, struct source_list *sources,
                       const struct import_options *options, const tfp_bytes **names,
                       tfp_status *status);
 
+/* The node that one entry of "_class" names. Its `data` is NULL if it names none. */
+tfp_bytes colocated_name(tfp_bytes group);
+
 /* Makes the node's "_class" attribute, which names the nodes to stay with, follow those names. */
 tfp_code rename_colocations(struct node *node, struct source_list *sources, const tfp_bytes *names,
                             tfp_status *status);

@@ -82,6 +82,13 @@ bool wire_next_bytes(struct wire *wire, uint32_t number, tfp_bytes *bytes) {
   return false;
 }
 
+tfp_code wire_check_message(tfp_bytes message, const char *type, tfp_status *status) {
+  struct wire wire = wire_open(message);
+  for (struct wire_field field; wire_next(&wire, &field);) {
+  }
+  return wire_check(&wire, type, status);
+}
+
 bool wire_map_entry(tfp_bytes entry, tfp_bytes *key, tfp_bytes *value) {
   *key = *value = (tfp_bytes){"", 0};
   struct wire wire = wire_open(entry);
@@ -152,6 +159,11 @@ void wire_put_float(struct text *out, uint32_t number, float value) {
   text_append(out, &value, sizeof value);
 }
 
+void wire_put_double(struct text *out, uint32_t number, double value) {
+  put_tag(out, number, WIRE_FIXED64);
+  text_append(out, &value, sizeof value);
+}
+
 void wire_put_bytes(struct text *out, uint32_t number, tfp_bytes bytes) {
   put_tag(out, number, WIRE_BYTES);
   wire_put_varint(out, bytes.size);
@@ -160,6 +172,18 @@ void wire_put_bytes(struct text *out, uint32_t number, tfp_bytes bytes) {
 
 void wire_put_string(struct text *out, uint32_t number, const char *string) {
   wire_put_bytes(out, number, bytes_of(string));
+}
+
+void wire_put_unless_empty(struct text *out, uint32_t number, const char *string) {
+  if (string != NULL && string[0] != '\0') {
+    wire_put_string(out, number, string);
+  }
+}
+
+void wire_put_unless_zero(struct text *out, uint32_t number, int64_t value) {
+  if (value != 0) {
+    wire_put_int(out, number, value);
+  }
 }
 
 size_t wire_begin(struct text *out, uint32_t number) {

@@ -50,6 +50,9 @@ static inline tfp_code wire_check(const struct wire *wire, const char *type, tfp
   return wire->failed ? wire_malformed(type, status) : TFP_OK;
 }
 
+/* The same for the outermost fields of a message that is only to be kept. */
+tfp_code wire_check_message(tfp_bytes message, const char *type, tfp_status *status);
+
 /* One entry of a map<string, string or message>. False if it is malformed. */
 bool wire_map_entry(tfp_bytes entry, tfp_bytes *key, tfp_bytes *value);
 
@@ -60,8 +63,12 @@ void *wire_unpack(const ProtobufCMessageDescriptor *type, tfp_bytes message, str
 /* Each appends one field. `out->failed` shows whether memory ran out. */
 void wire_put_int(struct text *out, uint32_t number, int64_t value);
 void wire_put_float(struct text *out, uint32_t number, float value);
+void wire_put_double(struct text *out, uint32_t number, double value);
 void wire_put_bytes(struct text *out, uint32_t number, tfp_bytes bytes);
 void wire_put_string(struct text *out, uint32_t number, const char *string);
+/* These leave out an empty string, NULL or 0, as proto3 does. */
+void wire_put_unless_empty(struct text *out, uint32_t number, const char *string);
+void wire_put_unless_zero(struct text *out, uint32_t number, int64_t value);
 /* What is appended between these two becomes one field. The first gives the second its `mark`. */
 size_t wire_begin(struct text *out, uint32_t number);
 void wire_end(struct text *out, size_t mark);

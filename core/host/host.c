@@ -1,5 +1,6 @@
 #include "host/host.h"
 
+#include "base/listeners.h"
 #include "base/log.h"
 #include "eager/services.h"
 #include "exec/builtin.h"
@@ -39,6 +40,7 @@ static const tfp_host host = {
     .status_create = create_status,
     .status_destroy = destroy_status,
     .log = log_message,
+    .tell_listeners = listeners_tell,
     .option = options_string,
     .option_bool = options_bool,
     .option_int = options_int,

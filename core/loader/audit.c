@@ -168,6 +168,9 @@ tfp_code audit_settings(struct settings *settings, tfp_status *status) {
   add(&listing, "verify", settings_verify_names[catalog->verify]);
   add(&listing, "plugin_dir", catalog->layout.plugin_dir);
   add(&listing, "manifest_dir", catalog->layout.manifest_dir);
+  if (catalog->checksums != NULL) {
+    add(&listing, "checksums", catalog->checksums);
+  }
   for (size_t i = 0; i < catalog->plugins.count; i++) {
     add_plugin(&listing, catalog->plugins.items[i]);
   }

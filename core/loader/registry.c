@@ -409,3 +409,15 @@ tfp_code registry_wrapper_definitions(const struct wrapper_definition *const **d
   loader_unlock();
   return code;
 }
+
+const char *registry_checksums(void) {
+  tfp_status ignored = {0};
+  const struct loader *loader = loader_lock(&ignored);
+  status_clear(&ignored);
+  if (loader == NULL) {
+    return NULL;
+  }
+  const char *manifest = loader->catalog.checksums;
+  loader_unlock();
+  return manifest;
+}

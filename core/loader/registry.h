@@ -21,6 +21,9 @@
  * plugins that cannot wait. Only the first call does anything; later ones repeat its outcome. */
 tfp_code registry_start(const tfp_host *host, const tfp_plugin *builtin, tfp_status *status);
 
+/* The config's key `checksums`, or NULL. */
+const char *registry_checksums(void);
+
 /* NOT_FOUND if no plugin knows the op. If one does but is off or failed to load,
  * FAILED_PRECONDITION with the plugin, the reason and the remedy. */
 tfp_code registry_op(const char *name, const tfp_op **op, tfp_status *status);

@@ -37,6 +37,17 @@ static tfp_code read_directory(struct arena *arena, const struct ini_line *line,
   return *directory == NULL ? status_no_memory(status) : TFP_OK;
 }
 
+static tfp_code read_checksums(const struct ini_line *line, const char **manifest,
+                               tfp_status *status) {
+  const char *value = line->value;
+  bool is_anchored = value[0] == '/' || strchr(value, '/') == NULL || strstr(value, "://") != NULL;
+  *manifest = value;
+  return value[0] != '\0' && is_anchored
+             ? TFP_OK
+             : ini_reject(line, "the name of a file beside each model, an absolute path or a URI",
+                          status);
+}
+
 static tfp_code apply_core_key(struct catalog *catalog, const struct ini_line *line,
                                tfp_status *status) {
   if (strcmp(line->key, "verify") == 0) {
@@ -48,7 +59,11 @@ static tfp_code apply_core_key(struct catalog *catalog, const struct ini_line *l
   if (strcmp(line->key, "manifest_dir") == 0) {
     return read_directory(&catalog->arena, line, &catalog->layout.manifest_dir, status);
   }
+  if (strcmp(line->key, "checksums") == 0) {
+    return read_checksums(line, &catalog->checksums, status);
+  }
   struct spelling search = {line->key};
+  spelling_consider(&search, "checksums");
   spelling_consider(&search, "verify");
   spelling_consider(&search, "plugin_dir");
   spelling_consider(&search, "manifest_dir");

@@ -10,14 +10,25 @@
 
 enum { MAX_INDEX_BYTES = INT32_MAX };
 
-char *bundle_index_uri(const char *prefix) {
+static const char *const endings[] = {[OWN_NAME] = "", [NEXT_NAME] = ".next"};
+
+char *bundle_index_uri(const char *prefix, enum naming naming) {
   char *uri;
-  return asprintf(&uri, "%s.index", prefix) < 0 ? NULL : uri;
+  return asprintf(&uri, "%s.index%s", prefix, endings[naming]) < 0 ? NULL : uri;
 }
 
-char *bundle_data_uri(const char *prefix, uint32_t shard, uint32_t shard_count) {
+tfp_code bundle_exists(const char *prefix, enum naming naming, bool *exists, tfp_status *status) {
+  char *uri = bundle_index_uri(prefix, naming);
+  tfp_code code = uri == NULL ? status_no_memory(status) : vfs_exists(uri, exists, status);
+  free(uri);
+  return code;
+}
+
+char *bundle_data_uri(const char *prefix, uint32_t shard, uint32_t shard_count,
+                      enum naming naming) {
   char *uri;
-  int size = asprintf(&uri, "%s.data-%05" PRIu32 "-of-%05" PRIu32, prefix, shard, shard_count);
+  int size = asprintf(&uri, "%s.data-%05" PRIu32 "-of-%05" PRIu32 "%s", prefix, shard, shard_count,
+                      endings[naming]);
   return size < 0 ? NULL : uri;
 }
 
@@ -79,16 +90,35 @@ static tfp_code index_failure(const tfp_checkpoint *checkpoint, tfp_status *stat
                        status->code == TFP_DATA_LOSS ? "; copy or export the model again" : "");
 }
 
+static tfp_code read_index_file(tfp_checkpoint *checkpoint, enum naming naming, size_t *size,
+                                tfp_status *status) {
+  char *uri = bundle_index_uri(checkpoint->prefix, naming);
+  checkpoint->naming = naming;
+  tfp_code code = uri == NULL
+                      ? status_no_memory(status)
+                      : vfs_read_file(uri, MAX_INDEX_BYTES, &checkpoint->index, size, status);
+  free(uri);
+  return code;
+}
+
+/* A store that hides its listing also refuses to say that a name is absent. */
+static bool is_absent(tfp_code code, tfp_status *status) {
+  bool absent = code == TFP_NOT_FOUND || code == TFP_PERMISSION_DENIED;
+  if (absent) {
+    status_clear(status);
+  }
+  return absent;
+}
+
 static tfp_code read_index(tfp_checkpoint *checkpoint, const char *prefix, tfp_status *status) {
   checkpoint->prefix = arena_string(&checkpoint->arena, prefix, strlen(prefix));
-  char *uri = checkpoint->prefix == NULL ? NULL : bundle_index_uri(prefix);
-  if (uri == NULL) {
+  if (checkpoint->prefix == NULL) {
     return status_no_memory(status);
   }
-  size_t size;
-  tfp_code code = vfs_read_file(uri, MAX_INDEX_BYTES, &checkpoint->index, &size, status);
-  free(uri);
-  TRY(code);
+  size_t size = 0;
+  tfp_code code = vfs_is_writable(prefix) ? read_index_file(checkpoint, NEXT_NAME, &size, status)
+                                          : TFP_NOT_FOUND;
+  TRY(is_absent(code, status) ? read_index_file(checkpoint, OWN_NAME, &size, status) : code);
   if (table_walk((tfp_bytes){checkpoint->index, size}, &checkpoint->arena, add_entry, checkpoint,
                  status) != TFP_OK ||
       read_header(checkpoint, status) != TFP_OK) {
@@ -126,13 +156,20 @@ tfp_code checkpoint_open(const char *prefix, tfp_checkpoint **result, tfp_status
   return TFP_OK;
 }
 
-static tfp_code open_shard(tfp_checkpoint *checkpoint, uint32_t shard, tfp_status *status) {
-  char *uri = bundle_data_uri(checkpoint->prefix, shard, checkpoint->shard_count);
-  if (uri == NULL) {
-    return status_no_memory(status);
-  }
-  tfp_code code = vfs_open(uri, &checkpoint->shards[shard], status);
+static tfp_code open_shard_file(tfp_checkpoint *checkpoint, uint32_t shard, enum naming naming,
+                                tfp_status *status) {
+  char *uri = bundle_data_uri(checkpoint->prefix, shard, checkpoint->shard_count, naming);
+  tfp_code code =
+      uri == NULL ? status_no_memory(status) : vfs_open(uri, &checkpoint->shards[shard], status);
   free(uri);
+  return code;
+}
+
+static tfp_code open_shard(tfp_checkpoint *checkpoint, uint32_t shard, tfp_status *status) {
+  tfp_code code = open_shard_file(checkpoint, shard, checkpoint->naming, status);
+  if (checkpoint->naming == NEXT_NAME && is_absent(code, status)) {
+    code = open_shard_file(checkpoint, shard, OWN_NAME, status);
+  }
   if (code == TFP_NOT_FOUND) {
     status_format(status, code, "%s; copy all of the checkpoint's data files beside its index",
                   status_message(status));

@@ -24,6 +24,11 @@ enum {
   ENTRY_SLICES = 7
 };
 
+/* Several files cannot be replaced in one step. So a checkpoint that replaces another first gets
+ * names that end with ".next", its index last. From then on it is the one that is read, and its
+ * files take their own names, the index last again. */
+enum naming { OWN_NAME, NEXT_NAME };
+
 struct entry {
   tfp_bytes key;
   tfp_bytes proto; /* decoded on demand */
@@ -32,6 +37,7 @@ struct entry {
 struct tfp_checkpoint {
   struct arena arena;
   const char *prefix;
+  enum naming naming; /* of the index */
   char *index;
   struct map entries;
   uint32_t shard_count;
@@ -41,8 +47,10 @@ struct tfp_checkpoint {
 };
 
 /* The files' URIs, to be freed. NULL if memory ran out. */
-char *bundle_index_uri(const char *prefix);
-char *bundle_data_uri(const char *prefix, uint32_t shard, uint32_t shard_count);
+char *bundle_index_uri(const char *prefix, enum naming naming);
+char *bundle_data_uri(const char *prefix, uint32_t shard, uint32_t shard_count, enum naming naming);
+/* Whether there is an index under that name. */
+tfp_code bundle_exists(const char *prefix, enum naming naming, bool *exists, tfp_status *status);
 
 /* Those of tfp_checkpoint_services. */
 tfp_code checkpoint_open(const char *prefix, tfp_checkpoint **result, tfp_status *status);

@@ -19,6 +19,7 @@ struct new_entry {
 /* A checkpoint in the making. */
 struct draft {
   const char *prefix;
+  enum naming naming;
   struct arena arena;
   struct map by_key;
   ARRAY_OF(struct new_entry *) entries;
@@ -110,7 +111,7 @@ static tfp_code write_index(struct draft *draft) {
   TRY(add_entry(draft, bytes_of(""), &header));
   qsort(draft->entries.items, draft->entries.count, sizeof *draft->entries.items, by_key);
 
-  TRY(open_file(bundle_index_uri(draft->prefix), &draft->index, draft->status));
+  TRY(open_file(bundle_index_uri(draft->prefix, draft->naming), &draft->index, draft->status));
   struct table_writer table = {0};
   bool failed = false;
   for (size_t i = 0; i < draft->entries.count; i++) {
@@ -138,6 +139,57 @@ static void make_folder_of(const char *prefix) {
   }
   status_clear(&ignored);
   free(folder);
+}
+
+/* Frees the URIs. */
+static tfp_code rename_file(char *from, char *to, tfp_status *status) {
+  tfp_code code =
+      from == NULL || to == NULL ? status_no_memory(status) : vfs_rename(from, to, status);
+  free(from);
+  free(to);
+  return code;
+}
+
+static tfp_code take_own_names(const char *prefix, uint32_t shard_count, tfp_status *status) {
+  for (uint32_t i = 0; i < shard_count; i++) {
+    if (rename_file(bundle_data_uri(prefix, i, shard_count, NEXT_NAME),
+                    bundle_data_uri(prefix, i, shard_count, OWN_NAME), status) == TFP_NOT_FOUND) {
+      status_clear(status);
+    }
+    TRY(status->code);
+  }
+  return rename_file(bundle_index_uri(prefix, NEXT_NAME), bundle_index_uri(prefix, OWN_NAME),
+                     status);
+}
+
+/* Completes what a killed process left half done. */
+static tfp_code finish_earlier_save(const char *prefix, tfp_status *status) {
+  bool is_pending = false;
+  TRY(bundle_exists(prefix, NEXT_NAME, &is_pending, status));
+  if (!is_pending) {
+    return TFP_OK;
+  }
+  tfp_checkpoint *pending = NULL;
+  TRY(checkpoint_open(prefix, &pending, status));
+  uint32_t shard_count = pending->shard_count;
+  checkpoint_close(pending);
+  return take_own_names(prefix, shard_count, status);
+}
+
+static tfp_code begin(struct draft *draft) {
+  make_folder_of(draft->prefix);
+  TRY(finish_earlier_save(draft->prefix, draft->status));
+  bool replaces = false;
+  TRY(bundle_exists(draft->prefix, OWN_NAME, &replaces, draft->status));
+  draft->naming = replaces ? NEXT_NAME : OWN_NAME;
+  return TFP_OK;
+}
+
+static tfp_code commit_index(struct draft *draft) {
+  TRY(replacement_commit(&draft->index, draft->status));
+  return draft->naming == OWN_NAME
+             ? TFP_OK
+             : take_own_names(draft->prefix, draft->shard_count, draft->status);
 }
 
 static void put_description(struct text *proto, tfp_dtype dtype, tfp_shape shape) {
@@ -200,15 +252,15 @@ static tfp_code save_tensor(struct draft *draft, const tfp_saved_tensor *saved) 
 }
 
 static tfp_code save_all(struct draft *draft, const tfp_saved_tensor *tensors, int32_t count) {
-  make_folder_of(draft->prefix);
-  TRY(open_file(bundle_data_uri(draft->prefix, 0, 1), &draft->data, draft->status));
+  TRY(begin(draft));
+  TRY(open_file(bundle_data_uri(draft->prefix, 0, 1, draft->naming), &draft->data, draft->status));
   for (int32_t i = 0; i < count; i++) {
     TRY(save_tensor(draft, &tensors[i]));
   }
   TRY(replacement_finish(&draft->data, draft->status));
   TRY(write_index(draft));
   TRY(replacement_commit(&draft->data, draft->status));
-  return replacement_commit(&draft->index, draft->status);
+  return commit_index(draft);
 }
 
 tfp_code checkpoint_save(const char *prefix, const tfp_saved_tensor *tensors, int32_t count,
@@ -244,20 +296,16 @@ static tfp_code take_entries(struct draft *draft, const tfp_checkpoint *part) {
 
 static tfp_code move_data(const struct draft *draft, const char *part, uint32_t shard_count,
                           uint32_t first) {
-  tfp_code code = TFP_OK;
-  for (uint32_t i = 0; code == TFP_OK && i < shard_count; i++) {
-    char *from = bundle_data_uri(part, i, shard_count);
-    char *to = bundle_data_uri(draft->prefix, first + i, draft->shard_count);
-    code = from == NULL || to == NULL ? status_no_memory(draft->status)
-                                      : vfs_rename(from, to, draft->status);
-    free(from);
-    free(to);
+  for (uint32_t i = 0; i < shard_count; i++) {
+    TRY(rename_file(bundle_data_uri(part, i, shard_count, OWN_NAME),
+                    bundle_data_uri(draft->prefix, first + i, draft->shard_count, draft->naming),
+                    draft->status));
   }
-  return code;
+  return TFP_OK;
 }
 
 static tfp_code remove_index(const char *part, tfp_status *status) {
-  char *uri = bundle_index_uri(part);
+  char *uri = bundle_index_uri(part, OWN_NAME);
   tfp_code code = uri == NULL ? status_no_memory(status) : vfs_remove_file(uri, status);
   free(uri);
   return code;
@@ -270,18 +318,19 @@ static tfp_code merge_all(struct draft *draft, const char *const *parts, int32_t
   }
   for (int32_t i = 0; i < count; i++) {
     tfp_checkpoint *part = NULL;
+    TRY(finish_earlier_save(parts[i], draft->status));
     TRY(checkpoint_open(parts[i], &part, draft->status));
     tfp_code code = take_entries(draft, part);
     checkpoint_close(part);
     TRY(code);
     firsts[i + 1] = draft->shard_count;
   }
-  make_folder_of(draft->prefix);
+  TRY(begin(draft));
   TRY(write_index(draft));
   for (int32_t i = 0; i < count; i++) {
     TRY(move_data(draft, parts[i], firsts[i + 1] - firsts[i], firsts[i]));
   }
-  TRY(replacement_commit(&draft->index, draft->status));
+  TRY(commit_index(draft));
   for (int32_t i = 0; i < count; i++) {
     TRY(strcmp(parts[i], draft->prefix) == 0 ? TFP_OK : remove_index(parts[i], draft->status));
   }

@@ -1,6 +1,7 @@
 #include "model/meta_graph.h"
 
 #include "graph/shape_proto.h"
+#include "model/frozen.h"
 #include "model/model_file.h"
 #include "tensor/dtype.h"
 
@@ -61,6 +62,10 @@ static int compare_names(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+void signature_ports_sort(struct signature_ports *ports) {
+  qsort(ports->items, ports->count, sizeof *ports->items, compare_names);
+}
+
 static tfp_code read_port(struct meta_graph *meta, tfp_bytes entry, struct signature_port *port,
                           tfp_status *status) {
   tfp_bytes name;
@@ -90,7 +95,7 @@ static tfp_code read_ports(struct meta_graph *meta, tfp_bytes signature, uint32_
   for (tfp_bytes entry; wire_next_bytes(&wire, number, &entry);) {
     TRY(read_port(meta, entry, &ports->items[ports->count++], status));
   }
-  qsort(ports->items, ports->count, sizeof *ports->items, compare_names);
+  signature_ports_sort(ports);
   return TFP_OK;
 }
 
@@ -207,10 +212,16 @@ tfp_code meta_graph_damaged(const struct meta_graph *meta, tfp_status *status) {
               meta->uri, status_message(status));
 }
 
-tfp_code meta_graph_read(struct meta_graph *meta, const char *folder, const struct tag_set *wanted,
+tfp_code meta_graph_read(struct meta_graph *meta, const struct model_request *request,
                          tfp_status *status) {
-  TRY(model_file_read(meta, folder, status));
-  if (model_file_select(meta, wanted, status) != TFP_OK || read_fields(meta, status) != TFP_OK) {
+  TRY(origin_find(request->uri, request->checksums, &meta->arena, &meta->origin, status));
+  if (meta->origin.is_file && request->may_be_frozen &&
+      !uri_ends_with(meta->origin.uri, "saved_model.pb")) {
+    return frozen_read(meta, status);
+  }
+  TRY(model_file_read(meta, meta->origin.uri, status));
+  if (model_file_select(meta, request->tags, status) != TFP_OK ||
+      read_fields(meta, status) != TFP_OK) {
     return meta_graph_damaged(meta, status);
   }
   return TFP_OK;
@@ -220,6 +231,7 @@ void meta_graph_free(struct meta_graph *meta) {
   free(meta->signatures.items);
   free(meta->assets.items);
   buffer_unref(meta->file);
+  memory_folder_remove(&meta->origin.checked);
   arena_free(&meta->arena);
   *meta = (struct meta_graph){0};
 }

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "model/origin.h"
 #include "tensor/buffer.h"
 
 /* An input or output of a signature. */
@@ -19,6 +20,8 @@ struct signature_ports {
   struct signature_port *items;
   size_t count;
 };
+
+void signature_ports_sort(struct signature_ports *ports);
 
 struct signature {
   const char *name;
@@ -36,6 +39,8 @@ struct asset {
 /* Zero is empty. */
 struct meta_graph {
   struct arena arena;
+  struct origin origin;
+  bool is_frozen; /* it is a bare GraphDef, and `uri` names that */
   const char *folder;
   const char *uri;     /* of saved_model.pb */
   struct buffer *file; /* which `bytes` and `graph_def` are slices of */
@@ -56,10 +61,17 @@ struct tag_set {
   size_t count;
 };
 
-/* Reads the graph that has just these tags. With `wanted` NULL: the only graph, or else the one
+struct model_request {
+  const char *uri; /* as for origin_find, like the next */
+  const char *checksums;
+  const struct tag_set *tags;
+  bool may_be_frozen;
+};
+
+/* Reads the graph that has just these tags. With `tags` NULL: the only graph, or else the one
  * tagged "serve". NOT_FOUND if there is no such model or graph; OUT_OF_RANGE, as in TensorFlow, if
  * the file is truncated; DATA_LOSS if it is damaged. Free `meta` after a failure too. */
-tfp_code meta_graph_read(struct meta_graph *meta, const char *folder, const struct tag_set *wanted,
+tfp_code meta_graph_read(struct meta_graph *meta, const struct model_request *request,
                          tfp_status *status);
 void meta_graph_free(struct meta_graph *meta);
 

@@ -7,9 +7,6 @@
 
 enum { SAVED_MODEL_META_GRAPH = 2, META_GRAPH_INFO = 1, INFO_TAG = 4 };
 
-/* Protobuf's own limit. */
-enum { MAX_MODEL_FILE_BYTES = INT32_MAX };
-
 static bool folder_holds(const char *folder, const char *name) {
   char *uri = vfs_join(folder, name);
   tfp_status ignored = {0};
@@ -49,6 +46,15 @@ static void free_file(void *data, size_t size, void *context) {
   free(data);
 }
 
+tfp_code model_file_adopt(struct meta_graph *meta, char *data, size_t size, tfp_status *status) {
+  meta->file = buffer_wrap(data, size, free_file, NULL);
+  if (meta->file == NULL) {
+    free(data);
+    return status_no_memory(status);
+  }
+  return TFP_OK;
+}
+
 tfp_code model_file_read(struct meta_graph *meta, const char *folder, tfp_status *status) {
   char *uri = vfs_join(folder, "saved_model.pb");
   meta->folder = arena_string(&meta->arena, folder, strlen(folder));
@@ -65,12 +71,7 @@ tfp_code model_file_read(struct meta_graph *meta, const char *folder, tfp_status
                   (code == TFP_FAILED_PRECONDITION && !folder_holds(folder, "saved_model.pb"));
     return absent ? explain_absence(folder, status) : code;
   }
-  meta->file = buffer_wrap(data, size, free_file, NULL);
-  if (meta->file == NULL) {
-    free(data);
-    return status_no_memory(status);
-  }
-  return TFP_OK;
+  return model_file_adopt(meta, data, size, status);
 }
 
 static struct wire open_info(tfp_bytes meta_graph) {

@@ -4,6 +4,11 @@
 
 #include "model/meta_graph.h"
 
+/* Protobuf's own limit. */
+enum { MAX_MODEL_FILE_BYTES = INT32_MAX };
+
+/* Sets `file` to memory from malloc, or frees that. */
+tfp_code model_file_adopt(struct meta_graph *meta, char *data, size_t size, tfp_status *status);
 /* Sets `folder`, `uri` and `file`. */
 tfp_code model_file_read(struct meta_graph *meta, const char *folder, tfp_status *status);
 /* Then sets `bytes` and `tags`. Malformed bytes are INVALID_ARGUMENT. */

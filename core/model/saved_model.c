@@ -1,6 +1,8 @@
 #include "model/saved_model.h"
 
 #include "graph/import.h"
+#include "model/prefetch.h"
+#include "model/shard.h"
 #include "tensor/string.h"
 #include "vfs/vfs.h"
 
@@ -89,6 +91,17 @@ static tfp_code run_once(struct session *session, const struct path_feeds *feeds
   return session_run(session, &request, NULL, status);
 }
 
+static tfp_code restore(struct session *session, struct path_feeds *feeds, tfp_status *status) {
+  const struct meta_graph *meta = feeds->meta;
+  TRY(feed_path(feeds, meta->restore_path_tensor, meta->folder, CHECKPOINT_PREFIX, status));
+  if (prefetch_applies(feeds->graph) && !session_is_spread(session)) {
+    shard_begin_deferring();
+  }
+  tfp_code code = run_once(session, feeds, feeds->count, meta->restore_op, status);
+  bool has_deferred = shard_end_deferring();
+  return code == TFP_OK && has_deferred ? prefetch_weights(meta, session, status) : code;
+}
+
 static tfp_code restore_and_init(struct session *session, struct path_feeds *feeds,
                                  tfp_status *status) {
   const struct meta_graph *meta = feeds->meta;
@@ -97,8 +110,7 @@ static tfp_code restore_and_init(struct session *session, struct path_feeds *fee
   bool lacks_checkpoint;
   TRY(saved_model_lacks_checkpoint(meta, &lacks_checkpoint, status));
   if (meta->restore_op != NULL && !lacks_checkpoint) {
-    TRY(feed_path(feeds, meta->restore_path_tensor, meta->folder, CHECKPOINT_PREFIX, status));
-    TRY(run_once(session, feeds, feeds->count, meta->restore_op, status));
+    TRY(restore(session, feeds, status));
   }
   if (meta->init_op != NULL && meta->init_op[0] != '\0') {
     TRY(run_once(session, feeds, asset_count, meta->init_op, status));
@@ -122,7 +134,8 @@ static tfp_code prepare(const struct meta_graph *meta, struct graph *graph, stru
   return code;
 }
 
-static tfp_code import(const struct meta_graph *meta, struct graph *graph, tfp_status *status) {
+tfp_code saved_model_import(const struct meta_graph *meta, struct graph *graph,
+                            tfp_status *status) {
   root_list roots = {0};
   tfp_code code = meta_graph_roots(meta, ROOTS_OF_SIGNATURES | ROOTS_OF_LOADING, &roots, status);
   if (code == TFP_OK) {
@@ -136,15 +149,35 @@ static tfp_code import(const struct meta_graph *meta, struct graph *graph, tfp_s
   return code;
 }
 
-tfp_code saved_model_load(const struct meta_graph *meta, struct graph *graph,
+static void remove_checked_copy(void *folder) {
+  memory_folder_remove(folder);
+  free(folder);
+}
+
+/* An asset may be read in any run. */
+static tfp_code hand_over_files(struct meta_graph *meta, struct session *session,
+                                tfp_status *status) {
+  struct memory_folder *folder = malloc(sizeof *folder);
+  if (folder == NULL) {
+    return status_no_memory(status);
+  }
+  *folder = meta->origin.checked;
+  meta->origin.checked = (struct memory_folder){0};
+  session_adopt(session, remove_checked_copy, folder);
+  return TFP_OK;
+}
+
+tfp_code saved_model_load(struct meta_graph *meta, struct graph *graph,
                           const struct session_options *options, struct session **session,
                           tfp_status *status) {
   struct session *started = NULL;
-  if (import(meta, graph, status) != TFP_OK ||
+  if (saved_model_import(meta, graph, status) != TFP_OK ||
       session_create(graph, options, &started, status) != TFP_OK ||
+      hand_over_files(meta, started, status) != TFP_OK ||
       prepare(meta, graph, started, status) != TFP_OK) {
     session_destroy(started);
-    status_add_context(status, "cannot load the SavedModel at %s", meta->folder);
+    status_add_context(status, "cannot load the %s at %s", meta->is_frozen ? "graph" : "SavedModel",
+                       meta->folder);
     return status->code;
   }
   *session = started;

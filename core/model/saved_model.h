@@ -8,9 +8,12 @@
 /* Imports the model into the empty `graph`, starts a session, restores the variables and runs the
  * init op. As in TensorFlow, a model without a checkpoint loads and its variables have no values.
  */
-tfp_code saved_model_load(const struct meta_graph *meta, struct graph *graph,
+tfp_code saved_model_load(struct meta_graph *meta, struct graph *graph,
                           const struct session_options *options, struct session **session,
                           tfp_status *status);
+
+/* The first of those steps alone. */
+tfp_code saved_model_import(const struct meta_graph *meta, struct graph *graph, tfp_status *status);
 
 /* Whether the model has a saver but no checkpoint for it. */
 tfp_code saved_model_lacks_checkpoint(const struct meta_graph *meta, bool *lacks,

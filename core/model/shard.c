@@ -138,11 +138,27 @@ static void destroy_kept(void *context) {
   free(kept);
 }
 
+static _Thread_local bool is_deferring;
+static _Thread_local bool has_deferred;
+
+void shard_begin_deferring(void) {
+  is_deferring = true;
+}
+
+bool shard_end_deferring(void) {
+  bool any = has_deferred;
+  is_deferring = false;
+  has_deferred = false;
+  return any;
+}
+
 tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_status *status) {
   static const struct buffer_source source = {read_kept, destroy_kept};
   const tfp_file_info *file = vfs_info(extent->file);
+  bool is_costly = (file->flags & TFP_FILE_COSTLY) != 0;
   if (tensor->view.dtype == TFP_STRING || tensor->view.count == 0 ||
-      file->size <= SMALL_FILE_BYTES || (file->flags & TFP_FILE_READ_ONCE) != 0) {
+      file->size <= SMALL_FILE_BYTES || (file->flags & TFP_FILE_READ_ONCE) != 0 ||
+      (is_costly && !is_deferring)) {
     return shard_read(extent, tensor, status);
   }
   TRY(shard_check(extent, tensor, status));
@@ -159,6 +175,8 @@ tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_sta
     destroy_kept(kept);
     return status_no_memory(status);
   }
+  buffer->costly_place = is_costly ? extent->offset + 1 : 0;
+  has_deferred |= is_costly;
   tensor_attach(tensor, buffer);
   return TFP_OK;
 }

@@ -22,6 +22,11 @@ tfp_code shard_read(const struct extent *extent, struct tensor *tensor, tfp_stat
 /* Makes it a stored tensor that keeps the file open, unless reading it now is better. */
 tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_status *status);
 
+/* Between these, on this thread, tensors stay stored even where reading is costly. The second says
+ * whether any did. */
+void shard_begin_deferring(void);
+bool shard_end_deferring(void);
+
 /* What the two check before they read. */
 tfp_code shard_check(const struct extent *extent, const struct tensor *tensor, tfp_status *status);
 

@@ -188,6 +188,32 @@ static tfp_code settle_attr(tfp_attrs *attrs, const struct attr_def *def, tfp_st
   return check_attr(attr, def, status);
 }
 
+static bool shapes_args(const struct arg_def *args, int32_t count, const char *name) {
+  for (const struct arg_def *arg = args; arg < args + count; arg++) {
+    const char *const used[] = {arg->type_attr, arg->type_list_attr, arg->number_attr};
+    for (size_t i = 0; i < sizeof used / sizeof *used; i++) {
+      if (used[i] != NULL && strcmp(used[i], name) == 0) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+tfp_code attrs_settle_generic(tfp_attrs *attrs, const struct op_def *def, bool *is_generic,
+                              tfp_status *status) {
+  *is_generic = false;
+  for (const struct attr_def *attr = def->attrs; attr < def->attrs + def->attr_count; attr++) {
+    const tfp_attr *given = attrs_find(attrs, attr->name);
+    bool stays_open = given != NULL && attr_of(given)->placeholder != NULL &&
+                      !shapes_args(def->inputs, def->input_count, attr->name) &&
+                      !shapes_args(def->outputs, def->output_count, attr->name);
+    *is_generic |= stays_open;
+    TRY(stays_open ? TFP_OK : settle_attr(attrs, attr, status));
+  }
+  return TFP_OK;
+}
+
 tfp_code attrs_settle(tfp_attrs *attrs, const struct op_def *def, tfp_status *status) {
   for (int32_t i = 0; i < def->attr_count; i++) {
     TRY(settle_attr(attrs, &def->attrs[i], status));

@@ -65,6 +65,10 @@ tfp_code attrs_infer_from_arg(tfp_attrs *attrs, const struct arg_def *arg, const
  * ones stay. INVALID_ARGUMENT. */
 tfp_code attrs_settle(tfp_attrs *attrs, const struct op_def *def, tfp_status *status);
 
+/* The same, but an attribute that decides no argument's type or length may be a placeholder. */
+tfp_code attrs_settle_generic(tfp_attrs *attrs, const struct op_def *def, bool *is_generic,
+                              tfp_status *status);
+
 /* The rest need settled attributes. */
 
 /* How many tensors the argument stands for, and the type of each. */

@@ -32,6 +32,8 @@ struct buffer {
   buffer_deallocator deallocate;
   const struct buffer_source *source;
   void *context;
+  /* Of a stored buffer whose source is slow to jump in: positive, and rising along the source. */
+  uint64_t costly_place;
   /* Of a stored buffer: its elements while anyone holds them. Of those: the way back. */
   struct buffer *loaded;
   struct buffer *origin;

@@ -63,6 +63,7 @@ char *string_reset(tfp_string *string, uint64_t size) {
   if (size <= SMALL_CAPACITY) {
     char *start = (char *)string;
     start[0] = (char)(size << FORM_BITS | SMALL);
+    start[size + 1] = '\0';
     return start + 1;
   }
   char *bytes = size > SIZE_MAX >> FORM_BITS ? NULL : malloc(size + 1);

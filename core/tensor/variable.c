@@ -84,6 +84,13 @@ tfp_dtype variable_dtype(struct variable *variable) {
   return dtype;
 }
 
+uint64_t variable_stored_place(struct variable *variable) {
+  lock_unclaimed(variable);
+  uint64_t place = variable->value.buffer == NULL ? 0 : variable->value.buffer->costly_place;
+  pthread_mutex_unlock(&variable->lock);
+  return place;
+}
+
 static bool has_value(const struct variable *variable) {
   return variable->value.view.dtype != TFP_NO_TYPE;
 }

@@ -22,6 +22,9 @@ uint64_t variable_serial(const struct variable *variable);
 /* TFP_NO_TYPE if it has no value. */
 tfp_dtype variable_dtype(struct variable *variable);
 
+/* The `costly_place` of its value's buffer, or 0. */
+uint64_t variable_stored_place(struct variable *variable);
+
 /* These three are those of tfp_variable_services. With `same_shape`, an assignment that would
  * change the shape is INVALID_ARGUMENT. */
 tfp_code variable_read(struct variable *variable, struct tensor *value, tfp_status *status);

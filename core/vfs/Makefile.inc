@@ -1,9 +1,10 @@
 libcore_la_SOURCES += \
-  %D%/replacement.c %D%/replacement.h \
   %D%/paths.c \
   %D%/reader.c \
+  %D%/replacement.c %D%/replacement.h \
   %D%/route.c %D%/route.h \
   %D%/services.c %D%/services.h \
   %D%/transfer.c \
+  %D%/tree.c %D%/tree.h \
   %D%/vfs.h \
   %D%/writer.c

@@ -16,7 +16,15 @@ tfp_code vfs_abilities(const char *uri, uint32_t *flags, tfp_status *status) {
   const tfp_filesystem *filesystem = NULL;
   TRY(route(uri, &filesystem, status));
   *flags = filesystem->flags;
-  return TFP_OK;
+  return filesystem->abilities == NULL ? TFP_OK : filesystem->abilities(uri, flags, status);
+}
+
+bool vfs_is_writable(const char *uri) {
+  const tfp_filesystem *filesystem = NULL;
+  tfp_status ignored = {0};
+  bool writes = route(uri, &filesystem, &ignored) == TFP_OK && filesystem->writer_open != NULL;
+  status_clear(&ignored);
+  return writes;
 }
 
 tfp_code vfs_stat(const char *uri, tfp_file_info *info, tfp_status *status) {
@@ -80,4 +88,14 @@ tfp_code vfs_remove_file(const char *uri, tfp_status *status) {
     return route_unsupported(filesystem, "remove", uri, status);
   }
   return filesystem->remove_file(uri, status);
+}
+
+tfp_code vfs_mount(const char *uri, const void *data, uint64_t size, void (*release)(void *context),
+                   void *context, tfp_status *status) {
+  const tfp_filesystem *filesystem = NULL;
+  TRY(route(uri, &filesystem, status));
+  if (filesystem->mount == NULL) {
+    return route_unsupported(filesystem, "mount memory as", uri, status);
+  }
+  return filesystem->mount(uri, data, size, release, context, status);
 }

@@ -1,20 +1,33 @@
 #include "vfs/replacement.h"
 
-#include <inttypes.h>
+#include "vfs/route.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* A pipe or a device must keep its name. */
+static bool is_stream(const char *uri) {
+  tfp_file_info info;
+  tfp_status ignored = {0};
+  bool found = vfs_stat(uri, &info, &ignored) == TFP_OK && (info.flags & TFP_FILE_READ_ONCE) != 0;
+  status_clear(&ignored);
+  return found;
+}
+
 tfp_code replacement_open(struct replacement *file, const char *uri, tfp_status *status) {
   uint32_t abilities = 0;
+  const tfp_filesystem *filesystem = NULL;
+  TRY(route(uri, &filesystem, status));
   TRY(vfs_abilities(uri, &abilities, status));
   file->uri = strdup(uri);
   if (file->uri == NULL) {
     return status_no_memory(status);
   }
-  if ((abilities & TFP_FILESYSTEM_ATOMIC_WRITE) != 0) {
+  if ((abilities & TFP_FILESYSTEM_ATOMIC_WRITE) != 0 || filesystem->rename == NULL ||
+      is_stream(uri)) {
     return vfs_writer_open(uri, TFP_WRITE_REPLACE, &file->writer, status);
   }
   uint64_t nonce = 0;

@@ -8,7 +8,7 @@
 struct replacement {
   tfp_writer *writer;
   char *uri;
-  char *temporary; /* NULL if the filesystem's own writes are atomic */
+  char *temporary; /* NULL if writes are atomic as they are, or the file cannot be renamed */
 };
 
 tfp_code replacement_open(struct replacement *file, const char *uri, tfp_status *status);

@@ -13,6 +13,14 @@ static size_t scheme_size(const char *uri) {
 }
 
 tfp_code route(const char *uri, const tfp_filesystem **filesystem, tfp_status *status) {
+  enum { MAX_WRAPPING = 8 };
+  int depth = 0;
+  for (const char *inner = uri; scheme_size(inner) > 0; inner += scheme_size(inner) + 3) {
+    if (++depth > MAX_WRAPPING) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "%.200s has more than %d schemes inside each other",
+                  uri, MAX_WRAPPING);
+    }
+  }
   char *scheme = strndup(uri, scheme_size(uri));
   if (scheme == NULL) {
     return status_no_memory(status);

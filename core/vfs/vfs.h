@@ -12,6 +12,7 @@
 char *vfs_join(const char *directory, const char *name);
 
 tfp_code vfs_abilities(const char *uri, uint32_t *flags, tfp_status *status);
+bool vfs_is_writable(const char *uri);
 /* Fills all of `info`, which needs no preparation. */
 tfp_code vfs_stat(const char *uri, tfp_file_info *info, tfp_status *status);
 /* Succeeds with false where vfs_stat would be NOT_FOUND. */
@@ -51,5 +52,14 @@ tfp_code vfs_remove_directory(const char *uri, tfp_status *status);
 tfp_code vfs_remove_file(const char *uri, tfp_status *status);
 tfp_code vfs_rename(const char *from, const char *to, tfp_status *status);
 tfp_code vfs_copy(const char *from, const char *to, tfp_status *status);
+/* The same, and tells `report`, which may be NULL, how far it is while the bytes pass through. */
+struct progress {
+  void (*report)(void *context, uint64_t done, uint64_t total);
+  void *context;
+};
+tfp_code vfs_copy_watched(const char *from, const char *to, struct progress progress,
+                          tfp_status *status);
+tfp_code vfs_mount(const char *uri, const void *data, uint64_t size, void (*release)(void *context),
+                   void *context, tfp_status *status);
 
 #endif

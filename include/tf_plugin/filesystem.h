@@ -4,7 +4,8 @@
  * A filesystem gets the whole URI as the user wrote it: the host neither decodes nor tidies it, and
  * names a directory's child by appending a slash and the name.
  *
- * Every failure's message names the URI. These codes mean the same in all slots:
+ * Every failure's message names the URI, from which the host removes any password and query.
+ * These codes mean the same in all slots:
  *
  *   NOT_FOUND             the file, or the directory that should hold it, does not exist
  *   FAILED_PRECONDITION   a directory where a file is needed, or the reverse
@@ -40,7 +41,10 @@ enum {
   /* From `list` only: a symbolic link. Whatever it points to, it counts as a file there. */
   TFP_FILE_IS_LINK = 1 << 1,
   /* Reading bytes a second time is slow or impossible: read forwards, and keep what you need. */
-  TFP_FILE_READ_ONCE = 1 << 2
+  TFP_FILE_READ_ONCE = 1 << 2,
+  /* Reads may be anywhere, but a jump costs a round trip or much decoding. The host then reads a
+   * model's weights at once, and not when each is needed. */
+  TFP_FILE_COSTLY = 1 << 3
 };
 
 /* The size of a stream whose end shows only when it is reached. */
@@ -120,8 +124,15 @@ typedef struct tfp_filesystem {
    * reading and writing, and renames by copying and removing. */
   tfp_code (*rename)(const char *from, const char *to, tfp_status *status);
   tfp_code (*copy)(const char *from, const char *to, tfp_status *status);
+
+  /* Optional, for one that wraps others: its flags for this URI. The default gives `flags`. */
+  tfp_code (*abilities)(const char *uri, uint32_t *flags, tfp_status *status);
+  /* Optional. Makes the file, or replaces it, with bytes that stay where they are. After a success
+   * it calls `release`, unless that is NULL, once neither the name nor a reader needs them. */
+  tfp_code (*mount)(const char *uri, const void *data, uint64_t size,
+                    void (*release)(void *context), void *context, tfp_status *status);
 } tfp_filesystem;
-#define TFP_FILESYSTEM_SIZE TFP_SIZE_THROUGH(tfp_filesystem, copy)
+#define TFP_FILESYSTEM_SIZE TFP_SIZE_THROUGH(tfp_filesystem, mount)
 
 /* Open files of the host's. A reader serves many threads at once, a writer one at a time. */
 typedef struct tfp_reader tfp_reader;

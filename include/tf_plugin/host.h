@@ -35,6 +35,10 @@ typedef struct tfp_host {
   /* Silent unless the user asked for this level. */
   void (*log)(tfp_log_level level, const char *format, ...) TFP_PRINTF(2, 3);
 
+  /* Hands what a model prints to the listeners that the program registered. Returns how many there
+   * are: with none, the model's own choice of stream applies. */
+  int32_t (*tell_listeners)(const char *text);
+
   /* The value under a lower-case key, or NULL. It lasts as long as the process. */
   const char *(*option)(const tfp_options *options, const char *key);
   /* These leave `value` alone if the key is absent. INVALID_ARGUMENT names the file and line. */

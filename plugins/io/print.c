@@ -42,18 +42,24 @@ static tfp_code run_print_v2(tfp_call *call) {
                                      [TFP_LOG_INFO] = "log(info)"};
   const char *stream = attr_string(call->attrs, "output_stream");
   tfp_bytes message = string_at(call->inputs[0], 0);
-  for (tfp_log_level level = TFP_LOG_ERROR; level <= TFP_LOG_INFO; level++) {
-    if (strcmp(stream, logs[level]) == 0) {
-      host->log(level, "%.*s", (int)min_i64((int64_t)message.size, INT32_MAX), message.data);
-      return TFP_OK;
-    }
-  }
   struct buffer text = {call};
   buffer_add(&text, message);
   buffer_add(&text, attr_bytes(call->attrs, "end"));
   TRY(buffer_check(&text));
   if (bytes_start_with(bytes_of(stream), "file://")) {
     return append_to_file(stream + strlen("file://"), buffer_bytes(&text), call->status);
+  }
+  buffer_append(&text, "", 1);
+  TRY(buffer_check(&text));
+  text.size--;
+  if (host->tell_listeners(buffer_bytes(&text).data) > 0) {
+    return TFP_OK;
+  }
+  for (tfp_log_level level = TFP_LOG_ERROR; level <= TFP_LOG_INFO; level++) {
+    if (strcmp(stream, logs[level]) == 0) {
+      host->log(level, "%.*s", (int)min_i64((int64_t)message.size, INT32_MAX), message.data);
+      return TFP_OK;
+    }
   }
   if (strcmp(stream, "stdout") != 0 && strcmp(stream, "stderr") != 0) {
     return INVALID(call,

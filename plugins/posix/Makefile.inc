@@ -1,7 +1,7 @@
 plugin_LTLIBRARIES += posix.la
 posix_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 posix_la_LDFLAGS = $(PLUGIN_LDFLAGS)
-posix_la_LIBADD = libsdk.la
+posix_la_LIBADD = libsdk_files.la
 posix_la_SOURCES = \
   %D%/paths.c \
   %D%/plugin.c \

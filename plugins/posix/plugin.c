@@ -19,29 +19,10 @@ static const tfp_filesystem *filesystem_at(uint32_t index) {
   return index < COUNT_OF(filesystems) ? &filesystems[index] : NULL;
 }
 
-static const tfp_option *no_options(uint32_t index) {
-  (void)index;
-  return NULL;
-}
-
-static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
-  (void)options;
-  (void)status;
-  host = services;
-  return TFP_OK;
-}
-
 const tfp_plugin *tfp_plugin_descriptor(void) {
   static const tfp_plugin descriptor = {
-      .struct_size = TFP_PLUGIN_SIZE,
-      .abi_major = TFP_ABI_MAJOR,
-      .abi_minor = TFP_ABI_MINOR,
-      .name = "posix",
-      .version = PACKAGE_VERSION,
-      .flags = TFP_PLUGIN_ON_BY_DEFAULT,
-      .init = init,
-      .filesystem_at = filesystem_at,
-      .option_at = no_options,
+      BUNDLED_PLUGIN("posix"),        .flags = TFP_PLUGIN_ON_BY_DEFAULT, .init = keep_host,
+      .filesystem_at = filesystem_at, .option_at = no_option_at,
   };
   return &descriptor;
 }

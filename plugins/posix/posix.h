@@ -2,7 +2,7 @@
 #ifndef PLUGINS_POSIX_POSIX_H
 #define PLUGINS_POSIX_POSIX_H
 
-#include "sdk/sdk.h"
+#include "sdk/files.h"
 
 #include <sys/stat.h>
 #include <tf_plugin/filesystem.h>

@@ -8,23 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Whether the text starts with `lower` in any letter case. Unlike strncasecmp, in every locale. */
-static bool starts_with(const char *text, const char *lower) {
-  for (; *lower != '\0'; text++, lower++) {
-    if (*text != *lower && (*lower < 'a' || *text != *lower - 'a' + 'A')) {
-      return false;
-    }
-  }
-  return true;
-}
-
 tfp_code posix_path(const char *uri, const char **path, tfp_status *status) {
   *path = uri;
-  if (!starts_with(uri, "file://")) {
+  if (!starts_with_lower(uri, "file://")) {
     return TFP_OK;
   }
   *path += strlen("file://");
-  if (starts_with(*path, "localhost/")) {
+  if (starts_with_lower(*path, "localhost/")) {
     *path += strlen("localhost");
   }
   if (**path != '/') {
@@ -95,7 +85,7 @@ static uint64_t change_token(const struct stat *file, int64_t modified_ns) {
 }
 
 void posix_describe(const struct stat *file, tfp_file_info *info) {
-  tfp_file_info full = {info->struct_size};
+  tfp_file_info full = {0};
   full.modified_ns =
       (int64_t)((uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec);
   if (S_ISDIR(file->st_mode)) {
@@ -107,7 +97,7 @@ void posix_describe(const struct stat *file, tfp_file_info *info) {
     full.flags = TFP_FILE_READ_ONCE;
     full.size = TFP_UNKNOWN_FILE_SIZE;
   }
-  memcpy(info, &full, (size_t)min_i64(info->struct_size, TFP_FILE_INFO_SIZE));
+  give_info(info, full);
 }
 
 bool posix_sync_parent(const char *path) {

@@ -18,3 +18,9 @@ libsdk_rows_la_LIBADD = libsdk.la -lm
 libsdk_rows_la_SOURCES = %D%/rows.c %D%/rows.h
 
 include plugins/sdk/strings/Makefile.inc
+
+# For filesystems.
+noinst_LTLIBRARIES += libsdk_files.la
+libsdk_files_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+libsdk_files_la_LIBADD = libsdk.la
+libsdk_files_la_SOURCES = %D%/files.c %D%/files.h %D%/tree.c %D%/tree.h

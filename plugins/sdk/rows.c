@@ -19,15 +19,3 @@ const tfp_kernel *rows_kernel_at(uint32_t index) {
   const struct cpu_op *row = row_at(index);
   return row == NULL ? NULL : &row->kernel;
 }
-
-tfp_code rows_init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
-  (void)options;
-  (void)status;
-  host = services;
-  return TFP_OK;
-}
-
-const tfp_option *rows_no_option(uint32_t index) {
-  (void)index;
-  return NULL;
-}

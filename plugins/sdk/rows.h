@@ -31,13 +31,10 @@ extern const struct op_rows *const plugin_rows[];
 
 const tfp_op *rows_op_at(uint32_t index);
 const tfp_kernel *rows_kernel_at(uint32_t index);
-tfp_code rows_init(const tfp_host *services, const tfp_options *options, tfp_status *status);
-const tfp_option *rows_no_option(uint32_t index);
 
 #define ROWS_PLUGIN(plugin_name, plugin_init)                                                      \
-  .struct_size = TFP_PLUGIN_SIZE, .abi_major = TFP_ABI_MAJOR, .abi_minor = TFP_ABI_MINOR,          \
-  .name = (plugin_name), .version = PACKAGE_VERSION, .flags = TFP_PLUGIN_ON_BY_DEFAULT,            \
-  .init = (plugin_init), .op_at = rows_op_at, .kernel_at = rows_kernel_at,                         \
-  .option_at = rows_no_option
+  BUNDLED_PLUGIN(plugin_name), .flags = TFP_PLUGIN_ON_BY_DEFAULT, .init = (plugin_init),           \
+                               .op_at = rows_op_at, .kernel_at = rows_kernel_at,                   \
+                               .option_at = no_option_at
 
 #endif

@@ -140,3 +140,15 @@ tfp_code infer_scalars(tfp_call *call) {
   }
   return TFP_OK;
 }
+
+const tfp_option *no_option_at(uint32_t index) {
+  (void)index;
+  return NULL;
+}
+
+tfp_code keep_host(const tfp_host *services, const tfp_options *options, tfp_status *status) {
+  (void)options;
+  (void)status;
+  host = services;
+  return TFP_OK;
+}

@@ -34,6 +34,14 @@ static inline tfp_code no_memory(tfp_status *status) {
 tfp_code copy_failure(tfp_status *to, const tfp_status *from);
 void forget_failure(tfp_status *status);
 
+/* For a plugin without options, and one that only needs `host`. */
+const tfp_option *no_option_at(uint32_t index);
+tfp_code keep_host(const tfp_host *services, const tfp_options *options, tfp_status *status);
+
+#define BUNDLED_PLUGIN(plugin_name)                                                                \
+  .struct_size = TFP_PLUGIN_SIZE, .abi_major = TFP_ABI_MAJOR, .abi_minor = TFP_ABI_MINOR,          \
+  .name = (plugin_name), .version = PACKAGE_VERSION
+
 /* "CPU:0" for a device's full name. It points into that. */
 const char *short_name(const char *device_name);
 

@@ -274,8 +274,22 @@ static void refuses_to_return_what_is_not_there(void **state) {
   assert_int_equal(count_operations(test_graph()), 0);
 }
 
+static void a_queue_that_is_fed_past_does_no_harm(void **state) {
+  (void)state;
+  struct pb types = TYPES_ATTR("component_types", TF_FLOAT);
+  assert_ok(IMPORT(NODE("queue", "FIFOQueueV2", types),
+                   NODE("next", "QueueDequeueV2", INPUT("queue"), types),
+                   unary_node("y", "Neg", "next")));
+  feed(output_named("next"), F32(SCALAR, 2));
+  assert_tensor(fetch(output_named("y")), F32(SCALAR, -2));
+  only_on_tfplug();
+  feed(output_named("next"), NULL);
+  assert_error(TRY_FETCH(output_named("y")).status, TF_INVALID_ARGUMENT, "FIFOQueueV2");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      TEST(a_queue_that_is_fed_past_does_no_harm),
       TEST(takes_nodes_in_any_order_and_fills_defaults),
       TEST(takes_a_long_chain_written_backwards),
       TEST(decodes_every_encoding_of_a_tensor),

@@ -126,3 +126,8 @@ int count_operations(TF_Graph *graph) {
   }
   return count;
 }
+
+TF_Buffer *own_buffer(TF_Buffer *buffer) {
+  assert_non_null(buffer);
+  return test_defer(delete_buffer, buffer);
+}

@@ -70,6 +70,7 @@ TF_Output output_named(const char *name);
 int count_operations(TF_Graph *graph);
 /* Deleted when the test ends. */
 TF_Buffer *test_buffer(void);
+TF_Buffer *own_buffer(TF_Buffer *buffer);
 TF_ImportGraphDefOptions *test_import_options(void);
 
 #endif

@@ -12,6 +12,11 @@ ISA_TESTS += %D%/answers_test
 THREAD_TESTS += %D%/answers_test.portable
 TESTS += %D%/checkpoint_test %D%/loading_test %D%/signatures_test
 
+check_PROGRAMS += %D%/sources_test
+TESTS += %D%/sources_test
+%C%_sources_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
+%C%_sources_test_LDADD = tests/api/libprotos.la $(FIXTURE_LIBS)
+
 %C%_answers_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
 %C%_answers_test_LDADD = $(FIXTURE_LIBS)
 %C%_loading_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)

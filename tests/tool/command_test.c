@@ -31,7 +31,7 @@ static size_t count_matches(const char *pattern) {
 static void help_and_version(void **state) {
   (void)state;
   assert_contains(output_of(TFPLUG("--help")), "plugins list");
-  assert_contains(output_of(TFPLUG("run", "--help")), "--output [NAME=]FILE.npy");
+  assert_contains(output_of(TFPLUG("run", "--help")), "--output [NAME=]FILE");
   assert_contains(output_of(TFPLUG("--version")), "tfplug " PACKAGE_VERSION);
 }
 

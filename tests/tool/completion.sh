@@ -32,8 +32,8 @@ offers cpu plugins verify cp
 offers '' plugins list ''
 offers --help,--json plugins list --
 offers --device,--dot explain --d
-offers 'my model' run my
-offers 'my model' explain --dot my
+offers 'my model,my.npy' run my
+offers 'my model,my.npy' explain --dot my
 offers 'my model,my.npy' run -i my
 offers 'my model,my.npy' profile --trace my
 offers my.npy run --input picture = my.

@@ -19,6 +19,12 @@ static char *allocate(size_t size) {
   return bytes;
 }
 
+bool place_has(const struct place *place, uint32_t flag) {
+  uint32_t flags = 0;
+  MUST(vfs_abilities(place->folder, &flags, check_status()), "abilities");
+  return (flags & flag) != 0;
+}
+
 void append_pattern(tfp_writer *writer, uint64_t seed, uint64_t offset, uint64_t size) {
   char *bytes = allocate(size);
   pattern_fill(bytes, seed, offset, size);

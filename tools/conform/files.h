@@ -16,9 +16,7 @@ void check_reading(const char *group, const struct place *place);
 /* `place->folder` exists, and each check makes a folder of its own in it. */
 void check_writing(const char *group, const struct place *place);
 
-static inline bool place_has(const struct place *place, uint32_t flag) {
-  return (place->filesystem->flags & flag) != 0;
-}
+bool place_has(const struct place *place, uint32_t flag);
 
 /* Lasts as long as the check. */
 const char *child_uri(const char *folder, const char *name);

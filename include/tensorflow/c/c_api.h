@@ -1,4 +1,4 @@
-/* Graphs, functions and sessions: the part of TensorFlow's C API that tfplug answers.
+/* Graphs, functions and sessions.
  *
  * Arguments are borrowed for the call, and strings are copied. What a TF_New function returns is
  * the caller's, or NULL if memory ran out; every TF_Delete function accepts NULL. Graphs, their
@@ -15,6 +15,7 @@
 #include "tensorflow/c/tf_tensor.h"
 #include "tensorflow/c/tf_tstring.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,7 +37,7 @@ TF_CAPI_EXPORT void TF_TensorFromProto(const TF_Buffer *from, TF_Tensor *to, TF_
 /* ---- Graphs ---- */
 
 typedef struct TF_Graph TF_Graph;
-/* A node. It belongs to its graph, and never changes or moves. */
+/* A node. It belongs to its graph, and never moves. */
 typedef struct TF_Operation TF_Operation;
 
 typedef struct TF_Input {
@@ -87,6 +88,12 @@ TF_CAPI_EXPORT TF_OperationDescription *TF_NewOperation(TF_Graph *graph, const c
  * and length attributes that follow from the inputs need not be set. */
 TF_CAPI_EXPORT TF_Operation *TF_FinishOperation(TF_OperationDescription *desc, TF_Status *status);
 
+/* The same two: a client never holds a graph's lock. */
+TF_CAPI_EXPORT TF_OperationDescription *TF_NewOperationLocked(TF_Graph *graph, const char *op,
+                                                              const char *name);
+TF_CAPI_EXPORT TF_Operation *TF_FinishOperationLocked(TF_OperationDescription *desc,
+                                                      TF_Status *status);
+
 TF_CAPI_EXPORT void TF_SetDevice(TF_OperationDescription *desc, const char *device);
 /* One call for each argument of the op, in order. */
 TF_CAPI_EXPORT void TF_AddInput(TF_OperationDescription *desc, TF_Output input);
@@ -135,6 +142,10 @@ TF_CAPI_EXPORT void TF_SetAttrTensor(TF_OperationDescription *desc, const char *
 TF_CAPI_EXPORT void TF_SetAttrTensorList(TF_OperationDescription *desc, const char *name,
                                          TF_Tensor *const *values, int num_values,
                                          TF_Status *status);
+/* Leaves the value to an attribute of the function that the node will be part of. It cannot decide
+ * the type or the length of an argument. */
+TF_CAPI_EXPORT void TF_SetAttrPlaceholder(TF_OperationDescription *desc, const char *name,
+                                          const char *placeholder);
 /* Any value, as a serialized AttrValue. */
 TF_CAPI_EXPORT void TF_SetAttrValueProto(TF_OperationDescription *desc, const char *name,
                                          const void *proto, size_t length, TF_Status *status);
@@ -234,6 +245,68 @@ TF_CAPI_EXPORT void TF_OperationGetAttrTensorList(TF_Operation *oper, const char
 TF_CAPI_EXPORT void TF_OperationGetAttrValueProto(TF_Operation *oper, const char *name,
                                                   TF_Buffer *attr_value, TF_Status *status);
 
+/* ---- Editing operations ----
+ *
+ * No other call may use the graph or its sessions meanwhile. An edit applies to every later run, in
+ * sessions that exist already too. Inputs that no longer fit, a cycle, and the failure of an edit
+ * that takes no status are reported by the next run. */
+
+/* TF_OUT_OF_RANGE for an index; TF_INVALID_ARGUMENT if the old and new shapes disagree. */
+TF_CAPI_EXPORT void TF_UpdateEdge(TF_Graph *graph, TF_Output from, TF_Input to, TF_Status *status);
+/* Adds an input to a While, whose attribute T must grow as well. */
+TF_CAPI_EXPORT void TF_AddWhileInputHack(TF_Graph *graph, TF_Output from, TF_Operation *loop,
+                                         TF_Status *status);
+TF_CAPI_EXPORT void TF_AddOperationControlInput(TF_Graph *graph, TF_Operation *oper,
+                                                TF_Operation *input);
+TF_CAPI_EXPORT void TF_RemoveAllControlInputs(TF_Graph *graph, TF_Operation *oper);
+TF_CAPI_EXPORT void TF_SetRequestedDevice(TF_Graph *graph, TF_Operation *oper, const char *device);
+/* TF_INVALID_ARGUMENT if the op does not allow it, or the node would lose outputs. Clearing an
+ * attribute that has a default restores that. */
+TF_CAPI_EXPORT void TF_SetAttr(TF_Graph *graph, TF_Operation *oper, const char *name,
+                               TF_Buffer *attr_value, TF_Status *status);
+TF_CAPI_EXPORT void TF_ClearAttr(TF_Graph *graph, TF_Operation *oper, const char *name,
+                                 TF_Status *status);
+/* A serialized FullTypeDef, which is only written out again. */
+TF_CAPI_EXPORT void TF_SetFullType(TF_Graph *graph, TF_Operation *oper, const TF_Buffer *full_type);
+
+/* What a resource or variant holds, as a serialized HandleData. NULL if that is unknown. */
+TF_CAPI_EXPORT TF_Buffer *TF_GetHandleShapeAndType(TF_Graph *graph, TF_Output output);
+TF_CAPI_EXPORT void TF_SetHandleShapeAndType(TF_Graph *graph, TF_Output output, const void *proto,
+                                             size_t length, TF_Status *status);
+/* No effect. */
+TF_CAPI_EXPORT void TF_SetRequireShapeInferenceFns(TF_Graph *graph, bool require);
+
+/* ---- Loops and gradients ---- */
+
+/* The client builds on the two graphs' inputs, and sets `cond_output`, `body_outputs` and `name`.
+ */
+typedef struct TF_WhileParams {
+  const int ninputs;
+  TF_Graph *const cond_graph;
+  const TF_Output *const cond_inputs;
+  TF_Output cond_output; /* a scalar bool */
+  TF_Graph *const body_graph;
+  const TF_Output *const body_inputs;
+  TF_Output *const body_outputs;
+  const char *name;
+} TF_WhileParams;
+
+/* `inputs` are the first values of the loop's variables. After a success, one of the next two must
+ * follow, which free all that the struct points to. */
+TF_CAPI_EXPORT TF_WhileParams TF_NewWhile(TF_Graph *graph, TF_Output *inputs, int num_inputs,
+                                          TF_Status *status);
+/* Adds two functions and a node "NAME/While", and gives the variables' last values. */
+TF_CAPI_EXPORT void TF_FinishWhile(const TF_WhileParams *params, TF_Status *status,
+                                   TF_Output *outputs);
+TF_CAPI_EXPORT void TF_AbortWhile(const TF_WhileParams *params);
+
+/* TF_UNIMPLEMENTED. */
+TF_CAPI_EXPORT void TF_AddGradients(TF_Graph *graph, TF_Output *y, int ny, TF_Output *x, int nx,
+                                    TF_Output *dx, TF_Status *status, TF_Output *dy);
+TF_CAPI_EXPORT void TF_AddGradientsWithPrefix(TF_Graph *graph, const char *prefix, TF_Output *y,
+                                              int ny, TF_Output *x, int nx, TF_Output *dx,
+                                              TF_Status *status, TF_Output *dy);
+
 /* ---- Importing a GraphDef ---- */
 
 typedef struct TF_ImportGraphDefOptions TF_ImportGraphDefOptions;
@@ -285,6 +358,12 @@ TF_CAPI_EXPORT void TF_GraphImportGraphDefWithReturnOutputs(TF_Graph *graph,
 TF_CAPI_EXPORT TF_ImportGraphDefResults *
 TF_GraphImportGraphDefWithResults(TF_Graph *graph, const TF_Buffer *graph_def,
                                   const TF_ImportGraphDefOptions *options, TF_Status *status);
+
+/* TF_UNIMPLEMENTED: its buffer holds an object of TensorFlow's C++ classes. */
+TF_CAPI_EXPORT TF_ImportGraphDefResults *
+TF_GraphImportGraphDefWithResultsNoSerialization(TF_Graph *graph, const TF_Buffer *graph_def,
+                                                 const TF_ImportGraphDefOptions *options,
+                                                 TF_Status *status);
 
 /* The arrays last as long as the results. */
 TF_CAPI_EXPORT void TF_ImportGraphDefResultsReturnOutputs(TF_ImportGraphDefResults *results,
@@ -372,13 +451,65 @@ TF_CAPI_EXPORT void TF_DeleteSession(TF_Session *session, TF_Status *status);
 
 /* Feeds `inputs`, runs `targets`, and computes `outputs` into new tensors for the caller to
  * delete; after a failure those are NULL. `run_options` (a serialized RunOptions) and
- * `run_metadata` may be NULL. */
+ * `run_metadata` may be NULL. A timeout stops the run between two ops, with TF_DEADLINE_EXCEEDED. A
+ * trace level gives the time of each step, after fusion. */
 TF_CAPI_EXPORT void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options,
                                   const TF_Output *inputs, TF_Tensor *const *input_values,
                                   int num_inputs, const TF_Output *outputs,
                                   TF_Tensor **output_values, int num_outputs,
                                   const TF_Operation *const *targets, int num_targets,
                                   TF_Buffer *run_metadata, TF_Status *status);
+
+/* A partial run does one computation in several steps, and no node twice. Setting it up names all
+ * that the steps will feed and fetch, each once. A target runs as soon as its inputs are there. The
+ * run ends when all has been fed and fetched, or a node fails. A step that asks for something out
+ * of turn is TF_INVALID_ARGUMENT, and changes nothing. */
+TF_CAPI_EXPORT void TF_SessionPRunSetup(TF_Session *session, const TF_Output *inputs,
+                                        int num_inputs, const TF_Output *outputs, int num_outputs,
+                                        const TF_Operation *const *targets, int num_targets,
+                                        const char **handle, TF_Status *status);
+TF_CAPI_EXPORT void TF_SessionPRun(TF_Session *session, const char *handle, const TF_Output *inputs,
+                                   TF_Tensor *const *input_values, int num_inputs,
+                                   const TF_Output *outputs, TF_Tensor **output_values,
+                                   int num_outputs, const TF_Operation *const *targets,
+                                   int num_targets, TF_Status *status);
+/* Frees the string. A run that has not ended keeps its tensors until the session is deleted. */
+TF_CAPI_EXPORT void TF_DeletePRunHandle(const char *handle);
+
+/* A session sees new nodes by itself. This only reports what edits have broken. */
+TF_CAPI_EXPORT void TF_ExtendSession(TF_Session *session, TF_Status *status);
+/* Closes every session of the process, whatever the containers. */
+TF_CAPI_EXPORT void TF_Reset(const TF_SessionOptions *options, const char **containers,
+                             int num_containers, TF_Status *status);
+
+/* The older form of a session has a graph of its own, and takes names such as "x" or "x:1". One
+ * that the graph lacks is TF_INVALID_ARGUMENT. */
+typedef struct TF_DeprecatedSession TF_DeprecatedSession;
+
+TF_CAPI_EXPORT TF_DeprecatedSession *TF_NewDeprecatedSession(const TF_SessionOptions *options,
+                                                             TF_Status *status);
+TF_CAPI_EXPORT void TF_CloseDeprecatedSession(TF_DeprecatedSession *session, TF_Status *status);
+TF_CAPI_EXPORT void TF_DeleteDeprecatedSession(TF_DeprecatedSession *session, TF_Status *status);
+/* Adds a serialized GraphDef, whose nodes may use those that were added before. */
+TF_CAPI_EXPORT void TF_ExtendGraph(TF_DeprecatedSession *session, const void *proto, size_t length,
+                                   TF_Status *status);
+TF_CAPI_EXPORT void TF_Run(TF_DeprecatedSession *session, const TF_Buffer *run_options,
+                           const char **input_names, TF_Tensor **inputs, int num_inputs,
+                           const char **output_names, TF_Tensor **outputs, int num_outputs,
+                           const char **target_names, int num_targets, TF_Buffer *run_metadata,
+                           TF_Status *status);
+TF_CAPI_EXPORT void TF_PRunSetup(TF_DeprecatedSession *session, const char **input_names,
+                                 int num_inputs, const char **output_names, int num_outputs,
+                                 const char **target_names, int num_targets, const char **handle,
+                                 TF_Status *status);
+TF_CAPI_EXPORT void TF_PRun(TF_DeprecatedSession *session, const char *handle,
+                            const char **input_names, TF_Tensor **inputs, int num_inputs,
+                            const char **output_names, TF_Tensor **outputs, int num_outputs,
+                            const char **target_names, int num_targets, TF_Status *status);
+
+/* From now on, what the op PrintV2 prints goes to the listeners and not to its stream. They may be
+ * called on any thread. */
+TF_CAPI_EXPORT void TF_RegisterLogListener(void (*listener)(const char *));
 
 /* Non-zero, with a new tensor in `*result`, if the output depends on constants alone. */
 TF_CAPI_EXPORT unsigned char TF_TryEvaluateConstant(TF_Graph *graph, TF_Output output,
@@ -403,11 +534,42 @@ TF_CAPI_EXPORT TF_Buffer *TF_GetAllOpList(void);
 /* TF_NOT_FOUND if it provides no scheme; TF_ALREADY_EXISTS if another plugin has one of them. */
 TF_CAPI_EXPORT void TF_RegisterFilesystemPlugin(const char *name, TF_Status *status);
 
+/* Serialized KernelLists of the enabled plugins, for the caller to delete. */
+TF_CAPI_EXPORT TF_Buffer *TF_GetAllRegisteredKernels(TF_Status *status);
+TF_CAPI_EXPORT TF_Buffer *TF_GetRegisteredKernelsForOp(const char *op, TF_Status *status);
+
+/* ---- Descriptions of ops, for a binding's generator ---- */
+
+typedef struct TF_ApiDefMap TF_ApiDefMap;
+
+/* From a serialized OpList. The bundled ops come without prose. */
+TF_CAPI_EXPORT TF_ApiDefMap *TF_NewApiDefMap(TF_Buffer *op_list, TF_Status *status);
+TF_CAPI_EXPORT void TF_DeleteApiDefMap(TF_ApiDefMap *map);
+/* Applies ApiDefs in the text format. TF_FAILED_PRECONDITION once the map has been read. */
+TF_CAPI_EXPORT void TF_ApiDefMapPut(TF_ApiDefMap *map, const char *text, size_t length,
+                                    TF_Status *status);
+/* A serialized ApiDef for the caller to delete. NULL, with TF_OK, if there is no such op. */
+TF_CAPI_EXPORT TF_Buffer *TF_ApiDefMapGet(TF_ApiDefMap *map, const char *name, size_t length,
+                                          TF_Status *status);
+
+/* ---- Servers: TF_UNIMPLEMENTED ---- */
+
+typedef struct TF_Server TF_Server;
+
+TF_CAPI_EXPORT TF_Server *TF_NewServer(const void *proto, size_t length, TF_Status *status);
+TF_CAPI_EXPORT void TF_ServerStart(TF_Server *server, TF_Status *status);
+TF_CAPI_EXPORT void TF_ServerStop(TF_Server *server, TF_Status *status);
+TF_CAPI_EXPORT void TF_ServerJoin(TF_Server *server, TF_Status *status);
+TF_CAPI_EXPORT const char *TF_ServerTarget(TF_Server *server);
+TF_CAPI_EXPORT void TF_DeleteServer(TF_Server *server);
+
 /* ---- Devices ---- */
 
 typedef struct TF_DeviceList TF_DeviceList;
 
 TF_CAPI_EXPORT TF_DeviceList *TF_SessionListDevices(TF_Session *session, TF_Status *status);
+TF_CAPI_EXPORT TF_DeviceList *TF_DeprecatedSessionListDevices(TF_DeprecatedSession *session,
+                                                              TF_Status *status);
 TF_CAPI_EXPORT void TF_DeleteDeviceList(TF_DeviceList *list);
 TF_CAPI_EXPORT int TF_DeviceListCount(const TF_DeviceList *list);
 /* TF_INVALID_ARGUMENT for an index that is out of range. The strings last as long as the list. */

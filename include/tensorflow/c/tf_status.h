@@ -39,6 +39,16 @@ TF_CAPI_EXPORT void TF_DeleteStatus(TF_Status *status);
 /* Copies the message. TF_OK has none. */
 TF_CAPI_EXPORT void TF_SetStatus(TF_Status *status, TF_Code code, const char *message);
 
+/* The code that stands for an `errno`, with the message "CONTEXT; what strerror says". */
+TF_CAPI_EXPORT void TF_SetStatusFromIOError(TF_Status *status, int error, const char *context);
+
+/* A failure keeps a copy of each key's last value until the status is set again. TF_OK keeps none.
+ */
+TF_CAPI_EXPORT void TF_SetPayload(TF_Status *status, const char *key, const char *value);
+typedef void (*TF_PayloadVisitor)(const char *key, const char *value, void *capture);
+TF_CAPI_EXPORT void TF_ForEachPayload(const TF_Status *status, TF_PayloadVisitor visitor,
+                                      void *capture);
+
 TF_CAPI_EXPORT TF_Code TF_GetCode(const TF_Status *status);
 /* Valid until the status changes. Empty for TF_OK. */
 TF_CAPI_EXPORT const char *TF_Message(const TF_Status *status);

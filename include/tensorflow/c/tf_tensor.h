@@ -42,6 +42,8 @@ TF_CAPI_EXPORT TF_DataType TF_TensorType(const TF_Tensor *tensor);
 TF_CAPI_EXPORT int TF_NumDims(const TF_Tensor *tensor);
 /* -1 if there is no such dimension. */
 TF_CAPI_EXPORT int64_t TF_Dim(const TF_Tensor *tensor, int index);
+/* Gives the same elements another shape. One that needs more of them is logged, and not applied. */
+TF_CAPI_EXPORT void TF_SetShape(TF_Tensor *tensor, const int64_t *dims, int num_dims);
 TF_CAPI_EXPORT int64_t TF_TensorElementCount(const TF_Tensor *tensor);
 TF_CAPI_EXPORT size_t TF_TensorByteSize(const TF_Tensor *tensor);
 /* The caller may change the elements while no other call is using the tensor. */

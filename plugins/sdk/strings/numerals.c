@@ -7,7 +7,7 @@
 locale_t c_locale;
 
 tfp_code numerals_init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
-  TRY(rows_init(services, options, status));
+  TRY(keep_host(services, options, status));
   c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
   return c_locale == (locale_t)0 ? no_memory(status) : TFP_OK;
 }

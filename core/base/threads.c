@@ -1,0 +1,17 @@
+#include "base/threads.h"
+
+#include <signal.h>
+
+int thread_start(pthread_t *thread, void *(*work)(void *context), void *context) {
+  sigset_t blocked;
+  sigset_t saved;
+  sigfillset(&blocked);
+  sigdelset(&blocked, SIGSEGV);
+  sigdelset(&blocked, SIGBUS);
+  sigdelset(&blocked, SIGFPE);
+  sigdelset(&blocked, SIGILL);
+  pthread_sigmask(SIG_SETMASK, &blocked, &saved);
+  int error = pthread_create(thread, NULL, work, context);
+  pthread_sigmask(SIG_SETMASK, &saved, NULL);
+  return error;
+}

@@ -1,0 +1,11 @@
+/* Starting the library's own threads. */
+#ifndef CORE_BASE_THREADS_H
+#define CORE_BASE_THREADS_H
+
+#include <pthread.h>
+
+/* Like pthread_create, but the thread takes none of the signals that are meant for the program.
+ * Faults still reach the program's handlers. */
+int thread_start(pthread_t *thread, void *(*work)(void *context), void *context);
+
+#endif
