@@ -57,23 +57,45 @@ static json_t *word_value(const char *word) {
                                                    : json_string_nocheck(word);
 }
 
+static char *unquoted(char *word) {
+  size_t size = strlen(word);
+  if (size > 2 && word[0] == '"' && word[size - 1] == '"') {
+    word[size - 1] = '\0';
+    return word + 1;
+  }
+  return word;
+}
+
 static bool add_words(json_t *values, char *line, size_t number, TF_Status *status) {
-  bool has_commas = strchr(line, ',') != NULL;
-  for (char *field; (field = strsep(&line, ",")) != NULL;) {
+  const char *separator = strchr(line, ';') != NULL ? ";" : ",";
+  bool has_fields = strpbrk(line, separator) != NULL;
+  for (char *field; (field = strsep(&line, separator)) != NULL;) {
     size_t before = json_array_size(values);
+    bool is_blank_end = line == NULL && field[strspn(field, " \t")] == '\0';
     for (char *word; (word = strsep(&field, " \t")) != NULL;) {
-      if (word[0] != '\0' && json_array_append_new(values, word_value(word)) != 0) {
+      if (word[0] != '\0' && json_array_append_new(values, word_value(unquoted(word))) != 0) {
         return NO_MEMORY(status);
       }
     }
-    if (has_commas && json_array_size(values) != before + 1) {
+    if (has_fields && !is_blank_end && json_array_size(values) != before + 1) {
       return FAILURE(status, TF_INVALID_ARGUMENT,
-                     "line %zu has commas, but not one value between each two; write a fraction "
-                     "with a point",
-                     number);
+                     "line %zu has not one value between each two '%s'; fill any empty cell, and "
+                     "write a fraction with a point",
+                     number, separator);
     }
   }
   return true;
+}
+
+/* NULL after the last. */
+static char *next_line(char **text) {
+  char *end = *text == NULL ? NULL : strpbrk(*text, "\r\n");
+  bool is_pair = end != NULL && end[0] == '\r' && end[1] == '\n';
+  char *line = strsep(text, "\r\n");
+  if (is_pair) {
+    *text = end + 2;
+  }
+  return line;
 }
 
 struct table {
@@ -84,10 +106,8 @@ struct table {
 
 static bool read_table(char *text, bool of_strings, struct table *table, TF_Status *status) {
   size_t number = 1;
-  for (char *line; (line = strsep(&text, "\n")) != NULL; number++) {
-    size_t size = strlen(line);
-    line[size - (size > 0 && line[size - 1] == '\r')] = '\0';
-    if (line[strspn(line, " \t")] == '\0') {
+  for (char *line; (line = next_line(&text)) != NULL; number++) {
+    if (line[strspn(line, of_strings ? " \t" : " \t,;")] == '\0') {
       continue;
     }
     if (of_strings ? json_array_append_new(table->values, json_string_nocheck(line)) != 0
@@ -101,7 +121,7 @@ static bool read_table(char *text, bool of_strings, struct table *table, TF_Stat
     }
     table->columns = columns;
   }
-  return true;
+  return table->rows > 0 || FAILURE(status, TF_INVALID_ARGUMENT, "it has no values");
 }
 
 /* The declared shape if at most one size is open, which the count then decides. Otherwise rows and

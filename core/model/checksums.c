@@ -156,8 +156,9 @@ tfp_code checksums_copy(const char *manifest, const char *folder, const char *na
   }
   char *rest = text + (starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
   tfp_code code = TFP_OK;
+  const char *line_end = strchr(rest, '\n') == NULL ? "\r" : "\n";
   for (size_t number = 1; code == TFP_OK && rest != NULL; number++) {
-    code = follow_line(&check, strsep(&rest, "\n"), number);
+    code = follow_line(&check, strsep(&rest, line_end), number);
   }
   free(text);
   TRY(code);

@@ -247,10 +247,12 @@ static tfp_code rename_file(const char *from, const char *to, tfp_status *status
   struct tree_node *target = NULL;
   struct contents *old = NULL;
   pthread_mutex_lock(&lock);
-  tfp_code code = blame_uri(find(from, KIND_FILE, &source, status), "read", from, status);
+  tfp_code code = find(from, KIND_FILE, &source, status);
   if (code == TFP_OK) {
     code = blame_uri(put_locked(to, TFP_WRITE_REPLACE, source->file, &old, status), "write", to,
                      status);
+  } else {
+    blame_uri(code, "read", from, status);
   }
   if (code == TFP_OK && find(to, KIND_FILE, &target, status) == TFP_OK && target != source) {
     contents_unref(source->file);

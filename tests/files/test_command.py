@@ -51,7 +51,12 @@ class Inputs(Case):
         self.assertEqual(self.echo("DT_BOOL", [2], "x.json", "[true, 0]"), [True, False])
 
     def test_text_takes_the_signatures_shape(self):
-        for text in ("1 2 3\n4 5 6", "\ufeff 1, 2,3 \r\n\r\n4,5,\t6\r\n", "1\t2\t3\t4\t5\t6\n"):
+        for text in (
+            "1 2 3\n4 5 6",
+            "\ufeff 1, 2,3 \r\n\r\n4,5,\t6\r\n",
+            "1\t2\t3\t4\t5\t6\n",
+            '"1";"2";"3";\r;;;\r4;5;6;\r',
+        ):
             self.assertEqual(self.echo("DT_INT32", [-1, 3], "x.txt", text), [[1, 2, 3], [4, 5, 6]])
         self.assertEqual(
             self.echo("DT_UINT8", [1, 2, 2, 1], "x.csv", "1,2\n3,4"), [[[[1], [2]], [[3], [4]]]]
@@ -66,6 +71,8 @@ class Inputs(Case):
             ("value 2, 256, is no uint8", "DT_UINT8", [2], "x.json", "[1, 256]"),
             ("1.5, is no int32", "DT_INT32", [1], "x.txt", "1.5"),
             ('"one", is no float32', "DT_FLOAT", [1], "x.txt", "one"),
+            ('"1,5", is no float32', "DT_FLOAT", [2], "x.csv", "1,5;2,5"),
+            ("no values", "DT_FLOAT", [-1], "x.csv", "\n"),
             ("differ in length", "DT_FLOAT", [2, 2], "x.json", "[[1, 2], [3]]"),
             ("line 2", "DT_FLOAT", [2], "x.json", "[1,\n"),
             ("line 3 has 1 values", "DT_FLOAT", [3], "x.txt", "1 2\n\n3"),
