@@ -99,11 +99,18 @@ static tfp_code send_part(struct upload *upload, tfp_status *status) {
   return code;
 }
 
+static uint64_t size_of_part(int index) {
+  uint64_t size = FIRST_PART_SIZE;
+  for (; index >= PARTS_OF_ONE_SIZE; index -= PARTS_OF_ONE_SIZE) {
+    size *= 2;
+  }
+  return size;
+}
+
 tfp_code s3_writer_append(void *handle, const void *from, uint64_t size, tfp_status *status) {
   struct upload *upload = handle;
   for (uint64_t done = 0; done < size;) {
-    uint64_t part_size = (uint64_t)FIRST_PART_SIZE
-                         << ((unsigned)upload->part_count / PARTS_OF_ONE_SIZE);
+    uint64_t part_size = size_of_part(upload->part_count);
     uint64_t piece = min_u64(size - done, part_size - upload->buffer.size);
     if (piece == 0) {
       TRY(blame_uri(send_part(upload, status), "write", upload->uri, status));
