@@ -24,12 +24,23 @@ AC_DEFUN([TFP_WARNINGS], [
 AC_DEFUN([TFP_SIMD_LEVELS], [
   tfp_simd_levels=portable
   tfp_x86_simd=no
+  tfp_x86_bf16=no
   AC_SUBST([AVX2_CFLAGS], ["-mavx2 -mfma"])
   AC_SUBST([AVX512_CFLAGS], ["-mavx2 -mfma -mavx512f -mavx512vl -mavx512bw -mavx512dq"])
   AS_CASE([$host_cpu], [x86_64], [TFP_IF_FLAGS([$AVX512_CFLAGS], [tfp_x86_simd=yes])])
   AS_IF([test "$tfp_x86_simd" = yes], [
     tfp_simd_levels="$tfp_simd_levels avx2 avx512"
     AC_DEFINE([HAVE_X86_SIMD], [1], [The AVX2 and AVX-512 kernels are built.])
+    TFP_IF_FLAGS([-mavx512bf16], [
+      tfp_x86_bf16=yes
+      AC_DEFINE([HAVE_X86_BF16], [1], [The bfloat16 kernels are built.])
+    ])
   ])
+  AS_IF([test "$host_cpu" = aarch64], [
+    tfp_simd_levels="$tfp_simd_levels neon"
+    AC_DEFINE([HAVE_NEON], [1], [The NEON kernels are built.])
+  ])
+  AM_CONDITIONAL([HAVE_NEON], [test "$host_cpu" = aarch64])
+  AM_CONDITIONAL([HAVE_X86_BF16], [test "$tfp_x86_bf16" = yes])
   AM_CONDITIONAL([HAVE_X86_SIMD], [test "$tfp_x86_simd" = yes])
 ])

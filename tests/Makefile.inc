@@ -33,6 +33,10 @@ if HAVE_X86_SIMD
 isa_runs += $(ISA_TESTS:=.avx2) $(ISA_TESTS:=.avx512)
 isa_configs += %D%/isa-avx2.conf %D%/isa-avx512.conf
 endif
+if HAVE_NEON
+isa_runs += $(ISA_TESTS:=.neon)
+isa_configs += %D%/isa-neon.conf
+endif
 TESTS += $(isa_runs)
 check_SCRIPTS = $(isa_runs)
 CLEANFILES += $(isa_runs)
@@ -45,6 +49,8 @@ make_isa_run = $(AM_V_at)printf '\#!/bin/sh\nexec "%s" "%s" "%s" "$$@"\n' \
   '$(abs_top_srcdir)/%D%/at-level' '$(abs_builddir)/%D%/isa-$(subst .,,$(suffix $@)).conf' \
   '$(abs_builddir)/$<' >$@ && chmod +x $@
 %.portable: %
+	$(make_isa_run)
+%.neon: %
 	$(make_isa_run)
 %.avx2: %
 	$(make_isa_run)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #if defined(__SANITIZE_ADDRESS__)
 /* None, so that the sanitizer sees every use after a free. */
@@ -62,4 +64,18 @@ void block_give_back(void *block, size_t size) {
   spares[spare_count++] = (struct spare){block, rounded(size)};
   spare_bytes += rounded(size);
   pthread_mutex_unlock(&lock);
+}
+
+void block_prepare(void *start, size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  if (size >= GRAIN / 2) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t lead = (uintptr_t)start % page;
+    /* If it fails, the pages come one by one. */
+    madvise((char *)start - lead, size + lead, MADV_POPULATE_WRITE);
+  }
+#else
+  (void)start;
+  (void)size;
+#endif
 }

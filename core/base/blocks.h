@@ -18,6 +18,10 @@ void *block_take(size_t size);
 /* `size` is what was asked for. */
 void block_give_back(void *block, size_t size);
 
+/* For memory that is about to be filled: one call costs half of what a fault for each page does.
+ * Huge pages would cost less still, but far more in a virtual machine that has returned them. */
+void block_prepare(void *start, size_t size);
+
 /* Aligning by hand leaves spare bytes at a block's end, where an overrun would go unseen. */
 static inline void block_forbid(const char *start, const char *end) {
 #if defined(__SANITIZE_ADDRESS__)

@@ -51,7 +51,8 @@ tfp_code constant_dead(struct compilation *compilation, tfp_dtype dtype, tfp_val
 
 static tfp_code load(tfp_value *value, tfp_status *status) {
   struct buffer *loaded = NULL;
-  TRY(buffer_load(value->stored->buffer, &loaded, status));
+  TRY(buffer_load(value->stored->buffer, value->compilation->options->environment->pool, &loaded,
+                  status));
   tensor_attach(&value->fact.tensor, loaded);
   value->fact.has_value = true;
   return TFP_OK;

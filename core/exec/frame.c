@@ -4,6 +4,7 @@
 
 #include "exec/control.h"
 #include "exec/layout.h"
+#include "exec/slices.h"
 #include "tensor/stream.h"
 
 #include <stdlib.h>
@@ -251,6 +252,7 @@ void frame_destroy(struct frame *frame) {
   if (frame == NULL) {
     return;
   }
+  slice_destroy(frame);
   for (int32_t i = 0; i < frame->step_count; i++) {
     invocation_free(&frame->steps[i].invocation);
   }

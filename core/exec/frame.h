@@ -53,6 +53,9 @@ struct frame {
   int32_t ordered_steps;
   uint64_t *arena_sizes; /* by place */
   struct workspace *workspace;
+  struct slice *slice; /* or NULL; see slices.h */
+  /* An earlier iteration of the loop has left the outputs of the invariant steps. */
+  bool holds_invariants;
   struct frame *next;
 };
 
@@ -71,6 +74,9 @@ bool frame_fits(const struct frame *frame, const struct environment *environment
 tfp_code frame_run(struct frame *frame, const struct environment *environment,
                    struct tensor *const *args, const bool *donated, struct tensor *const *results,
                    tfp_status *status);
+
+/* Ends what the iterations of a loop share. */
+void frame_drop_invariants(struct frame *frame);
 
 /* One step of that. `scratch` is for a kernel that is not planned. */
 tfp_code frame_run_step(const struct frame *frame, struct frame_step *ready,

@@ -1,6 +1,7 @@
 #include "exec/frame_cache.h"
 
 #include "exec/frame.h"
+#include "exec/slices.h"
 
 #include <stdlib.h>
 
@@ -99,6 +100,17 @@ static void give_back(struct frame_cache *cache, struct frame *frame, struct wor
   frame_destroy(evicted);
 }
 
+static tfp_code new_frame(struct program *program, const struct environment *environment,
+                          struct tensor *const *args, struct frame **frame, tfp_status *status) {
+  TRY(frame_create(program, environment, args, frame, status));
+  tfp_code code = plan_slices(*frame, environment, status);
+  if (code != TFP_OK) {
+    frame_destroy(*frame);
+    *frame = NULL;
+  }
+  return code;
+}
+
 tfp_code frame_acquire(struct program *program, const struct environment *environment,
                        struct tensor *const *args, struct frame **acquired, tfp_status *status) {
   struct frame_cache *cache = &program->frames;
@@ -108,7 +120,7 @@ tfp_code frame_acquire(struct program *program, const struct environment *enviro
   pthread_mutex_unlock(&cache->lock);
   tfp_code code = workspace == NULL ? status_no_memory(status) : TFP_OK;
   if (code == TFP_OK && frame == NULL) {
-    code = frame_create(program, environment, args, &frame, status);
+    code = new_frame(program, environment, args, &frame, status);
   }
   if (code == TFP_OK) {
     code = reserve_arenas(workspace, frame, status);
@@ -124,6 +136,7 @@ tfp_code frame_acquire(struct program *program, const struct environment *enviro
 
 void frame_release(struct frame *frame) {
   if (frame != NULL) {
+    frame_drop_invariants(frame);
     give_back(&frame->program->frames, frame, frame->workspace);
   }
 }

@@ -2,6 +2,7 @@
 #include "exec/control.h"
 #include "exec/frame.h"
 #include "exec/overlap.h"
+#include "exec/slices.h"
 #include "exec/timing.h"
 #include "op/cancellation.h"
 #include "tensor/stream.h"
@@ -114,7 +115,9 @@ static tfp_code run_steps(const struct frame *frame, const struct environment *e
       return TFP_OK;
     }
     struct frame_step *ready = &frame->steps[index];
-    TRY(frame_run_step(frame, ready, environment, frame_scratch(frame, ready), status));
+    if (!frame->holds_invariants || !ready->step->invariant) {
+      TRY(frame_run_step(frame, ready, environment, frame_scratch(frame, ready), status));
+    }
     for (int32_t i = 0; i < ready->dying_count; i++) {
       tensor_drop_elements(ready->dying[i]);
     }
@@ -176,8 +179,10 @@ tfp_code frame_run(struct frame *frame, const struct environment *environment,
                    tfp_status *status) {
   take_args(frame, args, donated);
   mark_devices(frame);
-  tfp_code code = frame->program->dependencies == NULL ? run_steps(frame, environment, status)
-                                                       : run_overlapped(frame, environment, status);
+  tfp_code code = frame->slice != NULL ? run_slices(frame, environment, status)
+                  : frame->program->dependencies == NULL
+                      ? run_steps(frame, environment, status)
+                      : run_overlapped(frame, environment, status);
   code = finish_devices(frame, code, status);
   if (code == TFP_OK) {
     code = give_results(frame, results, status);
@@ -185,5 +190,13 @@ tfp_code frame_run(struct frame *frame, const struct environment *environment,
   for (int32_t slot = 0; code != TFP_OK && slot < frame->program->slot_count; slot++) {
     drop_value(frame, slot);
   }
+  frame->holds_invariants = code == TFP_OK && frame->program->has_invariants;
   return code;
+}
+
+void frame_drop_invariants(struct frame *frame) {
+  for (int32_t slot = 0; frame->holds_invariants && slot < frame->program->slot_count; slot++) {
+    drop_value(frame, slot);
+  }
+  frame->holds_invariants = false;
 }

@@ -47,7 +47,7 @@ struct tfp_value {
   const struct node *source;
   /* Of a constant that has not been read yet. */
   struct tensor *stored;
-  /* Of an argument of a loop's body: no iteration changes it. */
+  /* In a loop's body: no iteration changes it. Before lowering, only arguments are marked. */
   bool invariant;
   /* Of a region's argument that is a constant of the enclosing graph. */
   tfp_value *outer;

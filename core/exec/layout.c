@@ -63,6 +63,21 @@ static void find_last_uses(const struct layout *layout) {
   }
 }
 
+/* What later iterations need of the invariant steps lasts beyond the run, as a result does. */
+static void keep_invariants(const struct layout *layout) {
+  const struct frame *frame = layout->frame;
+  for (int32_t index = 0; index < frame->step_count; index++) {
+    const struct step *step = frame->steps[index].step;
+    for (int32_t i = 0; !step->invariant && i < step->use.input_count; i++) {
+      struct life *life = life_of(layout, step->inputs[i]);
+      if (life != NULL && frame->program->slots[step->inputs[i].slot].from_invariant_step) {
+        life->last_step = frame->step_count;
+        life->escapes = true;
+      }
+    }
+  }
+}
+
 /* NULL for an alias of a constant. */
 static struct life *aliased_life(const struct layout *layout, const struct frame_step *ready,
                                  int32_t output) {
@@ -208,6 +223,7 @@ tfp_code lay_out_frame(struct frame *frame, tfp_status *status) {
     return status_no_memory(status);
   }
   find_last_uses(&layout);
+  keep_invariants(&layout);
   keep_results_out_of_arena(&layout);
   tfp_code code = TFP_OK;
   for (int32_t index = 0; code == TFP_OK && index < frame->step_count; index++) {

@@ -121,11 +121,32 @@ static tfp_code defer_failure(struct step *step, tfp_status *status) {
   return TFP_OK;
 }
 
+/* A body's results are handed on and used up, so each iteration makes its own. Steps that overlap
+ * all run. */
+static bool is_invariant(const tfp_node *node) {
+  bool holds = node->pure && node->region_count == 0 && node->use.input_count > 0 &&
+               !node->graph->compilation->records_precedence;
+  bool has_argument = false;
+  for (int32_t i = 0; holds && i < node->use.input_count; i++) {
+    const tfp_value *input = node->inputs[i]->value;
+    holds = input->constant || input->invariant;
+    has_argument |= !input->constant;
+  }
+  for (int32_t i = 0; holds && i < node->use.output_count; i++) {
+    for (const struct edge *use = node->outputs[i]->uses; use != NULL; use = use->next) {
+      holds = holds && use->user != NULL;
+    }
+  }
+  return holds && has_argument;
+}
+
 static tfp_code add_step(struct program *program, tfp_node *node, tfp_status *status) {
   int32_t index = program->step_count++;
   struct step *step = &program->steps[index];
   *step = (struct step){.use = node->use, .pure = node->pure, .first_output = program->slot_count};
   step->waits = kernel_waits(node->kernel);
+  step->invariant = is_invariant(node);
+  program->has_invariants |= step->invariant;
   step->event = node->event;
   step->inputs = allocate(program, node->use.input_count, sizeof *step->inputs);
   step->output_types = allocate(program, node->use.output_count, sizeof *step->output_types);
@@ -138,6 +159,8 @@ static tfp_code add_step(struct program *program, tfp_node *node, tfp_status *st
   for (int32_t i = 0; i < node->use.output_count; i++) {
     step->output_types[i] = value_dtype(node->outputs[i]);
     TRY(add_slot(program, node->outputs[i], status));
+    node->outputs[i]->invariant = step->invariant;
+    program->slots[node->outputs[i]->slot].from_invariant_step = step->invariant;
   }
   log_message(TFP_LOG_DEBUG, "step %d: %s '%s' -> %s", index, node->use.def->name, node->use.name,
               node->use.output_count == 0

@@ -22,6 +22,7 @@ struct slot {
   int32_t place;
   /* Only assignments to variables use it, so a stored tensor need not be read. */
   bool may_stay_stored;
+  bool from_invariant_step;
 };
 
 enum { HOST_PLACE = 0 };
@@ -49,6 +50,8 @@ struct step {
   bool pure;
   /* Its kernel has TFP_KERNEL_WAITS, or one in its regions has. */
   bool waits;
+  /* In a loop's body: it would give the same in each iteration, so only the first runs it. */
+  bool invariant;
   int32_t event; /* see precedence.h */
   struct operand *inputs;
   /* The outputs have consecutive slots. */
@@ -79,6 +82,7 @@ struct program {
   /* The memories that it uses: first the host's, then each device's own. */
   ARRAY_OF(tfp_device *) places;
   struct frame_cache frames;
+  bool has_invariants;
   /* NULL unless a step waits. */
   struct dependencies *dependencies;
 };

@@ -15,6 +15,27 @@ static uint32_t times_x(uint32_t remainder) {
   return (remainder >> 1) ^ (POLYNOMIAL & -(remainder & 1));
 }
 
+static uint32_t multiply(uint32_t a, uint32_t b) {
+  uint32_t product = 0;
+  for (; a != 0; a <<= 1, b = times_x(b)) {
+    product ^= b & -(a >> 31);
+  }
+  return product;
+}
+
+uint32_t crc32c_factor(size_t size) {
+  uint32_t factor = REMAINDER_ONE;
+  for (uint32_t square = REMAINDER_ONE >> 8; size != 0; size >>= 1) {
+    factor = (size & 1) != 0 ? multiply(factor, square) : factor;
+    square = multiply(square, square);
+  }
+  return factor;
+}
+
+uint32_t crc32c_join(uint32_t first, uint32_t second, uint32_t factor) {
+  return multiply(factor, first) ^ second;
+}
+
 static uint64_t load_word(const unsigned char *bytes) {
   uint64_t word;
   memcpy(&word, bytes, sizeof word);
@@ -57,23 +78,11 @@ uint32_t crc32c_extend_portable(uint32_t crc, const void *data, size_t size) {
 
 enum { LANE_BYTES = CRC32C_STRIDE / 3 };
 
-static uint32_t multiply(uint32_t a, uint32_t b) {
-  uint32_t product = 0;
-  for (; a != 0; a <<= 1, b = times_x(b)) {
-    product ^= b & -(a >> 31);
-  }
-  return product;
-}
-
 /* Multiplying a remainder by this moves it past one lane of zeros. */
 static uint32_t lane_factor;
 
 static void find_lane_factor(void) {
-  _Static_assert((LANE_BYTES & (LANE_BYTES - 1)) == 0, "reached by squaring");
-  lane_factor = times_x(REMAINDER_ONE);
-  for (int bits = 1; bits < 8 * LANE_BYTES; bits *= 2) {
-    lane_factor = multiply(lane_factor, lane_factor);
-  }
+  lane_factor = crc32c_factor(LANE_BYTES);
 }
 
 /* The instruction takes three cycles and a new one can start in each, so three lanes run at once.

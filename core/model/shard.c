@@ -1,5 +1,7 @@
 #include "model/shard.h"
 
+#include "base/blocks.h"
+#include "base/pool.h"
 #include "graph/wire.h"
 #include "model/crc32c.h"
 #include "tensor/string.h"
@@ -56,14 +58,55 @@ static tfp_code read_part(const struct extent *extent, uint64_t start, uint64_t 
   return code;
 }
 
-static tfp_code read_plain(const struct extent *extent, char *data, tfp_status *status) {
-  uint32_t crc = 0;
-  for (uint64_t done = 0; done < extent->size; done += CHUNK_BYTES) {
-    size_t size = extent->size - done < CHUNK_BYTES ? extent->size - done : CHUNK_BYTES;
-    TRY(read_part(extent, done, size, data + done, status));
-    crc = crc32c_extend(crc, data + done, size);
+/* A stretch of whole chunks, for one thread. */
+struct share {
+  const struct extent *extent;
+  char *data;
+  uint64_t start;
+  uint64_t end;
+  uint32_t crc;
+  tfp_status status;
+};
+
+static void read_share(void *shares, int64_t index, int32_t worker) {
+  (void)worker;
+  struct share *share = (struct share *)shares + index;
+  for (uint64_t done = share->start; done < share->end; done += CHUNK_BYTES) {
+    size_t size = share->end - done < CHUNK_BYTES ? share->end - done : CHUNK_BYTES;
+    block_prepare(share->data + done, size);
+    if (read_part(share->extent, done, size, share->data + done, &share->status) != TFP_OK) {
+      return;
+    }
+    share->crc = crc32c_extend(share->crc, share->data + done, size);
   }
-  return check_crc(extent, crc, status);
+}
+
+static tfp_code read_plain(const struct extent *extent, char *data, tfp_pool *pool,
+                           tfp_status *status) {
+  enum { MOST_SHARES = 8 };
+  uint64_t chunks = (extent->size + CHUNK_BYTES - 1) / CHUNK_BYTES;
+  bool may_jump = (vfs_info(extent->file)->flags & TFP_FILE_COSTLY) == 0;
+  uint64_t count = may_jump ? (uint64_t)pool_threads(pool) : 1;
+  count = count < MOST_SHARES ? count : MOST_SHARES;
+  count = count < chunks ? count : chunks;
+  struct share shares[MOST_SHARES];
+  for (uint64_t i = 0; i < count; i++) {
+    uint64_t end = i + 1 == count ? extent->size : chunks * (i + 1) / count * CHUNK_BYTES;
+    shares[i] = (struct share){extent, data, chunks * i / count * CHUNK_BYTES, end};
+  }
+  pool_run(pool, (int64_t)count, read_share, shares);
+  tfp_code code = TFP_OK;
+  uint32_t crc = 0;
+  for (uint64_t i = 0; i < count; i++) {
+    struct share *share = &shares[i];
+    if (code == TFP_OK && share->status.code != TFP_OK) {
+      code = status_copy(status, &share->status);
+    }
+    status_clear(&share->status);
+    crc = i == 0 ? share->crc
+                 : crc32c_join(crc, share->crc, crc32c_factor(share->end - share->start));
+  }
+  return code == TFP_OK ? check_crc(extent, crc, status) : code;
 }
 
 /* The bytes are the lengths as varints, a checksum of the lengths, and the strings. The tensor's
@@ -117,7 +160,7 @@ tfp_code shard_read(const struct extent *extent, struct tensor *tensor, tfp_stat
   TRY(shard_check(extent, tensor, status));
   TRY(tensor_allocate(tensor, status));
   return tensor->view.dtype == TFP_STRING ? read_strings(extent, tensor, status)
-                                          : read_plain(extent, tensor->view.data, status);
+                                          : read_plain(extent, tensor->view.data, NULL, status);
 }
 
 /* An extent that owns its key and a reference to its file. */
@@ -126,10 +169,11 @@ struct kept_extent {
   char key[];
 };
 
-static tfp_code read_kept(void *context, void *data, size_t size, tfp_status *status) {
+static tfp_code read_kept(void *context, void *data, size_t size, tfp_pool *pool,
+                          tfp_status *status) {
   (void)size;
   const struct kept_extent *kept = context;
-  return read_plain(&kept->extent, data, status);
+  return read_plain(&kept->extent, data, pool, status);
 }
 
 static void destroy_kept(void *context) {

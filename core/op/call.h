@@ -61,6 +61,7 @@ struct call {
   bool *released_inputs;
   struct output_plan *output_plans;
   uint64_t scratch_size;
+  uint64_t row_inputs;
   const bool *last_uses; /* may stay NULL */
   struct completion *completion;
 };

@@ -1,4 +1,5 @@
 /* tfp_call_services. include/tf_plugin/kernel.h has the contract. */
+#include "base/blocks.h"
 #include "base/pool.h"
 #include "op/call.h"
 #include "op/cancellation.h"
@@ -15,6 +16,9 @@ static void *allocate(tfp_call *call, uint64_t size) {
       size > SIZE_MAX ? NULL : arena_aligned(call_of(call)->memory, size, BUFFER_ALIGNMENT);
   if (memory == NULL) {
     status_format(call->status, TFP_RESOURCE_EXHAUSTED, "cannot allocate %" PRIu64 " bytes", size);
+  } else if (call_of(call)->released_inputs != NULL) {
+    /* Only `create` has those, and it allocates to pack weights. */
+    block_prepare(memory, size);
   }
   return memory;
 }

@@ -144,6 +144,26 @@ static inline tfp_code run(struct invocation *invocation, void *scratch) {
   return call_phase(call, table->run, table->data, NULL);
 }
 
+static tfp_code ask_for_rows(tfp_call *view) {
+  struct call *call = call_of(view);
+  call->row_inputs = call->use->def->op->row_inputs(view);
+  return TFP_OK;
+}
+
+uint64_t invocation_row_inputs(struct invocation *invocation) {
+  struct call *call = &invocation->call;
+  const tfp_op *op = call->use->def->op;
+  tfp_status status = {0};
+  call->view.status = &status;
+  call->on_facts = true;
+  bool has_answer =
+      op->row_inputs != NULL && call_phase(call, ask_for_rows, op->data, NULL) == TFP_OK;
+  call->on_facts = false;
+  call->view.status = NULL;
+  status_clear(&status);
+  return has_answer ? call->row_inputs : 0;
+}
+
 tfp_code invocation_run(struct invocation *invocation, const struct environment *environment,
                         void *scratch, tfp_status *status) {
   call_enter_environment(&invocation->call, invocation->kernel->device, environment, status);

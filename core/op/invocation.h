@@ -39,6 +39,8 @@ void invocation_free(struct invocation *invocation);
  * call.output_plans and call.scratch_size say before each invocation_run. */
 tfp_code invocation_plan_ahead(struct invocation *invocation, const struct environment *environment,
                                bool *planned, tfp_status *status);
+/* After that has planned: what the op's `row_inputs` says. */
+uint64_t invocation_row_inputs(struct invocation *invocation);
 tfp_code invocation_run(struct invocation *invocation, const struct environment *environment,
                         void *scratch, tfp_status *status);
 

@@ -90,7 +90,8 @@ static struct buffer *share_loaded(struct buffer *stored) {
   return count > 0 ? loaded : NULL;
 }
 
-tfp_code buffer_load(struct buffer *stored, struct buffer **loaded, tfp_status *status) {
+tfp_code buffer_load(struct buffer *stored, tfp_pool *pool, struct buffer **loaded,
+                     tfp_status *status) {
   *loaded = share_loaded(stored);
   if (*loaded != NULL) {
     return TFP_OK;
@@ -100,7 +101,8 @@ tfp_code buffer_load(struct buffer *stored, struct buffer **loaded, tfp_status *
     return FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot allocate %zu bytes for a stored tensor",
                 stored->size);
   }
-  tfp_code code = stored->source->read(stored->context, fresh->data, fresh->size, status);
+
+  tfp_code code = stored->source->read(stored->context, fresh->data, fresh->size, pool, status);
   if (code != TFP_OK) {
     free(fresh);
     return code;

@@ -6,14 +6,14 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <tf_plugin/tensor.h>
+#include <tf_plugin/kernel.h>
 
 enum { BUFFER_ALIGNMENT = 64 };
 
 /* Where the elements of a stored buffer come from. Usable from any thread. */
 struct buffer_source {
   /* Fills `size` bytes, and may be asked again. DATA_LOSS if they are not what they were. */
-  tfp_code (*read)(void *context, void *data, size_t size, tfp_status *status);
+  tfp_code (*read)(void *context, void *data, size_t size, tfp_pool *pool, tfp_status *status);
   void (*destroy)(void *context);
 };
 
@@ -53,8 +53,10 @@ struct buffer *buffer_stored(size_t size, const struct buffer_source *source, vo
 tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **created,
                           tfp_status *status);
 
-/* One reference to the elements of a stored buffer. All who hold them at once share one copy. */
-tfp_code buffer_load(struct buffer *stored, struct buffer **loaded, tfp_status *status);
+/* One reference to the elements of a stored buffer. All who hold them at once share one copy.
+ * `pool` may be NULL. */
+tfp_code buffer_load(struct buffer *stored, tfp_pool *pool, struct buffer **loaded,
+                     tfp_status *status);
 
 static inline struct buffer *buffer_ref(struct buffer *buffer) {
   atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);

@@ -131,7 +131,7 @@ tfp_code tensor_clone(struct tensor *to, const struct tensor *from, tfp_status *
   if (tensor_is_stored(from)) {
     TRY(tensor_create(to, from->view.dtype, shape_of(&from->view), status));
     const struct buffer *stored = from->buffer;
-    return stored->source->read(stored->context, to->view.data, stored->size, status);
+    return stored->source->read(stored->context, to->view.data, stored->size, NULL, status);
   }
   TRY(tensor_describe_like(to, from, status));
   return copy_from(to, from, 0, from->view.device, status);
@@ -211,7 +211,7 @@ void tensor_delete(struct tensor *tensor) {
 tfp_code tensor_load(struct tensor *tensor, tfp_status *status) {
   if (tensor_is_stored(tensor)) {
     struct buffer *loaded = NULL;
-    TRY(buffer_load(tensor->buffer, &loaded, status));
+    TRY(buffer_load(tensor->buffer, NULL, &loaded, status));
     tensor_attach(tensor, loaded);
   }
   return TFP_OK;

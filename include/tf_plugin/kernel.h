@@ -109,8 +109,18 @@ typedef struct tfp_op {
    * shows the node to be wrong. Outputs start with unknown rank. Knowing more of the inputs may
    * only refine the result. It has no side effects. NULL leaves every shape to the kernel. */
   tfp_phase infer;
+
+  /* These two let the host run a large batch in slices that stay in the cache. It has checked by
+   * itself that a slice changes only the first dimension of any shape, and all in proportion.
+   *
+   * `row_inputs` is called like `infer`, but with the exact shapes of the outputs too. It returns a
+   * bit for each input that may be cut along its first axis: given the same part of each, the op
+   * yields that part of its outputs. The last bit stands for all further inputs. NULL means none.
+   * `shape_inputs` has a bit for each input whose elements only state the outputs' shapes. */
+  uint64_t (*row_inputs)(tfp_call *call);
+  uint64_t shape_inputs;
 } tfp_op;
-#define TFP_OP_SIZE TFP_SIZE_THROUGH(tfp_op, infer)
+#define TFP_OP_SIZE TFP_SIZE_THROUGH(tfp_op, shape_inputs)
 
 enum {
   /* The host allocates no output: `run` supplies each with `allocate_output` or `set_output`. */

@@ -2,6 +2,7 @@
 #ifndef PLUGINS_CPU_CPU_H
 #define PLUGINS_CPU_CPU_H
 
+#include "sdk/batches.h"
 #include "sdk/rows.h"
 
 #include <tf_plugin/device.h>
@@ -33,7 +34,7 @@ extern const struct cpu_family *const cpu_sequence_families[];
 extern const struct cpu_family *const cpu_vision_families[];
 
 /* The instruction set in use. It is fixed by `init`, before any kernel is created. */
-enum cpu_level { CPU_PORTABLE, CPU_AVX2, CPU_AVX512, CPU_LEVEL_COUNT };
+enum cpu_level { CPU_PORTABLE, CPU_AVX2, CPU_AVX512, CPU_NEON, CPU_LEVEL_COUNT };
 extern enum cpu_level cpu_level;
 const char *cpu_level_name(void);
 tfp_code cpu_level_choose(const tfp_options *options, tfp_status *status);

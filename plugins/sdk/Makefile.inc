@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += libsdk.la
 libsdk_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 libsdk_la_SOURCES = \
   %D%/arguments.c %D%/arguments.h \
+  %D%/batches.c %D%/batches.h \
   %D%/contraction.c %D%/contraction.h \
   %D%/convolution.c %D%/convolution.h \
   %D%/pooling.c %D%/pooling.h \

@@ -44,8 +44,8 @@ THREAD_TESTS += %D%/process_test %D%/session_test
 %C%_values_test_LDADD = $(PROTO_LIBS)
 
 # The same tests on TensorFlow's library, which is in the folder TENSORFLOW.
-.PHONY: check-api
 check-api:
 	CC='$(CC)' $(srcdir)/%D%/on-tensorflow '$(TENSORFLOW)' $(abs_builddir)/%D%/for-tensorflow
 endif
 EXTRA_DIST += %D%/on-tensorflow
+.PHONY: check-api

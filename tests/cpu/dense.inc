@@ -17,4 +17,10 @@ ISA_TESTS += $(dense_tests)
 %C%_dense_windows_SOURCES = %D%/dense_windows.c
 %C%_dense_windows_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_dense_windows_LDADD = $(SUPPORT_LIBS)
+
+check_PROGRAMS += %D%/dense_bfloat16
+TESTS += %D%/dense_bfloat16
+%C%_dense_bfloat16_SOURCES = %D%/dense_bfloat16.c
+%C%_dense_bfloat16_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_dense_bfloat16_LDADD = $(SUPPORT_LIBS)
 endif

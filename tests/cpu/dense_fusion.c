@@ -205,11 +205,59 @@ static void the_input_may_also_be_the_residual(void **state) {
   compare(&chain);
 }
 
+static void append_dilated(struct chain *chain, int axes, int64_t channels) {
+  struct dims blocks = {axes};
+  struct dims pads = {2 * axes};
+  struct dims crops = {2 * axes};
+  for (int64_t i = 0; i < axes; i++) {
+    int64_t block = blocks.size[i] = random_int(1, 4);
+    pads.size[2 * i] = random_int(0, 1) * block;
+    int64_t spare = (block - chain->shape.size[i + 1] % block) % block;
+    pads.size[2 * i + 1] = pads.size[2 * i] + spare;
+    crops.size[2 * i + 1] = random_int(0, 4) == 0 ? 1 : spare;
+  }
+  TF_Output block = constant(int32_vector(blocks.size, axes));
+  TF_Output pairs = constant(VECTOR(axes, 2));
+  TF_Output before = OP("Reshape", CONSTANT(int32_vector(pads.size, pads.rank)), IN(pairs));
+  TF_Output after = OP("Reshape", CONSTANT(int32_vector(crops.size, crops.rank)), IN(pairs));
+  append(chain, OP("SpaceToBatchND", IN(last(chain)), IN(block), IN(before)));
+  if (axes == 1) {
+    append_binary(chain, "ExpandDims", constant(I32(SCALAR, -3)), false);
+  }
+  bool is_depthwise = random_int(0, 1);
+  append(chain, OP(is_depthwise ? "DepthwiseConv2dNative" : "Conv2D", IN(last(chain)),
+                   IN(weights(SHAPE(axes == 1 ? 1 : 3, 3, channels, is_depthwise ? 1 : 17))),
+                   ATTR_INTS("strides", 1, 1, 1, 1), ATTR_STRING("padding", "VALID")));
+  if (axes == 1) {
+    append(chain, OP("Squeeze", IN(last(chain)), ATTR_INTS("squeeze_dims", -3)));
+  }
+  append(chain, OP("BatchToSpaceND", IN(last(chain)), IN(block), IN(after)));
+}
+
+static void dilated_convolutions_are_recovered(void **state) {
+  (void)state;
+  for (int i = 0; i < 60; i++) {
+    new_graph();
+    int64_t channels = random_int(1, 33);
+    struct chain chain = {.story = test_format("case %d:", i)};
+    chain.shape = i % 2 == 0 ? SHAPE(2, random_int(12, 60), channels)
+                             : SHAPE(2, random_int(12, 18), random_int(12, 18), channels);
+    append(&chain, batch_of(chain.shape));
+    if (i % 4 == 0) {
+      append(&chain, OP("Pad", IN(last(&chain)), CONSTANT(I32(SHAPE(3, 2), 0, 0, 3, 0, 0, 0))));
+      chain.shape.size[1] += 3;
+    }
+    append_dilated(&chain, chain.shape.rank - 2, channels);
+    append_activation(&chain);
+    compare(&chain);
+    test_release();
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(random_chains),
-      TEST(nan_passes_through_clamps),
-      TEST(an_infinite_factor_stays_out_of_the_weights),
+      TEST(dilated_convolutions_are_recovered), TEST(random_chains),
+      TEST(nan_passes_through_clamps),          TEST(an_infinite_factor_stays_out_of_the_weights),
       TEST(the_input_may_also_be_the_residual),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -250,6 +250,42 @@ static void large_3x3_convolutions(void **state) {
   }
 }
 
+/* Filters in pieces, along one axis or two, with few results or many. */
+static void long_and_dilated_convolutions(void **state) {
+  (void)state;
+  for (int i = 0; i < 40; i++) {
+    use_threads(i % 3 == 0 ? 3 : 1);
+    struct geometry g = {TF_FLOAT,
+                         i % 8 == 0 ? 3 : 2,
+                         false,
+                         random_int(VALID, SAME),
+                         random_int(1, 2),
+                         1,
+                         i % 2 == 0 ? 32 : random_int(13, 30),
+                         i % 5 == 0 ? random_int(1, 8) : random_int(17, 36)};
+    int64_t flat = random_int(0, 3);
+    for (int axis = 0; axis < g.axes; axis++) {
+      bool is_long = axis != flat && axis + 2 >= g.axes;
+      g.axis[axis] =
+          fitted(is_long ? (struct axis){random_int(9, 14), random_int(3, flat < 2 ? 8 : 4), 1,
+                                         1 + i % 3 / 2}
+                         : (struct axis){3, random_int(1, 2), random_int(1, 2), 1},
+                 g.padding);
+    }
+    check_convolution(&g, FORWARD);
+  }
+}
+
+/* So many channels for so small an image that the filter is transformed at each use. */
+static void a_large_filter_in_pieces(void **state) {
+  (void)state;
+  struct geometry g = {TF_FLOAT, 2, false, SAME, 1, 1, 45, 50};
+  for (int axis = 0; axis < 2; axis++) {
+    g.axis[axis] = fitted((struct axis){8, 6 - axis, 1, 1}, SAME);
+  }
+  check_convolution(&g, FORWARD);
+}
+
 static void windows_deeper_than_a_block(void **state) {
   (void)state;
   use_threads(3);
@@ -370,6 +406,8 @@ int main(void) {
       TEST(random_convolutions),
       TEST(random_depthwise_convolutions),
       TEST(large_3x3_convolutions),
+      TEST(long_and_dilated_convolutions),
+      TEST(a_large_filter_in_pieces),
       TEST(windows_deeper_than_a_block),
       TEST(random_pools),
       TEST(max_pool_corners),

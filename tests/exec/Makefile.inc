@@ -38,4 +38,10 @@ exec_test_libs = %D%/libbuilders.la $(SUPPORT_LIBS)
 %C%_session_test_LDADD = $(exec_test_libs)
 %C%_variables_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_variables_test_LDADD = $(exec_test_libs)
+
+check_PROGRAMS += %D%/slices_test
+TESTS += %D%/slices_test
+%C%_slices_test_SOURCES = %D%/slices_test.c
+%C%_slices_test_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_slices_test_LDADD = $(SUPPORT_LIBS)
 endif

@@ -244,8 +244,89 @@ static void a_loop_fills_a_list_in_place(void **state) {
   assert_tensor(fetch(y), zeros(TF_INT32, SHAPE(LENGTH)));
 }
 
+static void what_no_iteration_changes_is_computed_once(void **state) {
+  (void)state;
+  define_condition("below", TF_FLOAT, TF_FLOAT);
+  struct body body = start_body(TF_FLOAT, TF_FLOAT);
+  TF_Output fixed = OP("Neg", IN(probe_scale(body.b, constant(F32(SCALAR, 2)))));
+  TF_Output flat = OP("Reshape", IN(fixed), CONSTANT(VECTOR(-1)));
+  finish_body("adds", body, OP("Sub", IN(flat), IN(OP("Neg", IN(body.a)))), body.b);
+  TF_Output limit = fed(I32(SCALAR, 1));
+  TF_Output b = fed(F32(SHAPE(2), 1, 2));
+  TF_Output sum = loop("below", "adds", limit, fed(F32(SHAPE(2), 0)), b);
+  FETCH_ALL(sum);
+  for (int count = 0; count < 4; count++) {
+    feed(limit, I32(SCALAR, count));
+    feed(b, F32(SHAPE(2), count, 1));
+    probe_counts();
+    assert_tensor(fetch(sum), F32(SHAPE(2), -2.0 * count * count, -2.0 * count));
+    assert_int_equal(probe_counts()[PROBE_RUNS], count > 0);
+  }
+}
+
+static TF_Output list_item(TF_Output list, TF_Output index) {
+  return OP("TensorListGetItem", IN(list), IN(index), IN(integer(-1)),
+            ATTR_TYPE("element_dtype", TF_FLOAT));
+}
+
+/* Reads item i * stride, modulo the length. It may also overwrite the item after that. */
+static TF_Tensor *recurrence(TF_Tensor *items, TF_Tensor *weights, int64_t stride, bool writes,
+                             bool is_fused) {
+  static int serial;
+  const char *name = test_format("recurs%d", serial++);
+  int64_t length = TF_Dim(items, 0);
+  new_graph();
+  define_condition(test_format("%s_on", name), TF_FLOAT, TF_VARIANT);
+  struct body body = start_body(TF_FLOAT, TF_VARIANT);
+  TF_Output at =
+      OP("FloorMod", IN(OP("Mul", IN(body.i), IN(integer(stride)))), IN(integer(length)));
+  TF_Output item = list_item(body.b, at);
+  TF_Output product =
+      OP("MatMul", IN(is_fused ? item : OP("Neg", IN(OP("Neg", IN(item))))), CONSTANT(weights));
+  product = OP("BiasAdd", IN(product), CONSTANT(iota(TF_FLOAT, SHAPE(TF_Dim(weights, 1)))));
+  TF_Output mixed = OP("Sin", IN(OP("AddV2", IN(product), IN(body.a))));
+  TF_Output after = OP("FloorMod", IN(next(at)), IN(integer(length)));
+  finish_body(name, body, OP("Mul", IN(mixed), CONSTANT(F32(SCALAR, 0.9))),
+              writes ? OP("TensorListSetItem", IN(body.b), IN(after), IN(OP("Cos", IN(item))))
+                     : body.b);
+  TF_Output list = OP("TensorListFromTensor", FED(items), IN(integer(-1)));
+  TF_Output last =
+      loop(test_format("%s_on", name), name, integer(length + 3), constant(F32(SCALAR, 0)), list);
+  TF_Tensor *first = fetch(last);
+  assert_tensor(fetch(last), first);
+  return first;
+}
+
+static void items_are_multiplied_ahead_in_any_order(void **state) {
+  (void)state;
+  static const int64_t strides[] = {1, -1, 0, 7};
+  static const int64_t rows[] = {1, 2, 5, 13};
+  for (int i = 0; i < 16; i++) {
+    test_case("case %d", i);
+    TF_Tensor *items = random_tensor(TF_FLOAT, SHAPE(random_int(1, 40), rows[i / 4], 9), -1, 1);
+    TF_Tensor *weights = random_tensor(TF_FLOAT, SHAPE(9, random_int(1, 70)), -1, 1);
+    assert_close(recurrence(items, weights, strides[i % 4], i % 3 == 0, true),
+                 recurrence(items, weights, strides[i % 4], i % 3 == 0, false), 1e-3);
+  }
+}
+
+static void an_unset_item_is_multiplied_as_zeros(void **state) {
+  (void)state;
+  TF_Output list = OP("TensorListReserve", FED(VECTOR(2, 3)), IN(integer(4)),
+                      ATTR_TYPE("element_dtype", TF_FLOAT));
+  TF_Output index = fed(I32(SCALAR, 1));
+  TF_Output product = OP("MatMul", IN(list_item(list, index)), CONSTANT(F32(SHAPE(3, 2), 1)));
+  TF_Output sum = OP("BiasAdd", IN(product), CONSTANT(F32(SHAPE(2), 5, 6)));
+  assert_tensor(fetch(sum), F32(SHAPE(2, 2), 5, 6, 5, 6));
+  feed(index, I32(SCALAR, 4));
+  assert_error(TRY_FETCH(sum).status, TF_INVALID_ARGUMENT, "outside a list");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      TEST(what_no_iteration_changes_is_computed_once),
+      TEST(items_are_multiplied_ahead_in_any_order),
+      TEST(an_unset_item_is_multiplied_as_zeros),
       TEST(calls_nest_and_are_folded_through),
       TEST(a_call_must_fit_its_function),
       TEST(recursion_and_explosions_are_refused),

@@ -230,8 +230,10 @@ static const struct cpu_op ops[] = {
     {CPU_OP("BatchToSpace", "input: T; crops: Tidx", "output: T",
             "T: type; block_size: int >= 2; Tidx: {int32, int64} = DT_INT32"),
      MOVER_OP(batch_to_space)},
-    {CPU_OP("SpaceToDepth", "input: T", "output: T", DEPTH_ATTRS), MOVER_OP(space_to_depth)},
-    {CPU_OP("DepthToSpace", "input: T", "output: T", DEPTH_ATTRS), MOVER_OP(depth_to_space)},
+    {CPU_OP("SpaceToDepth", "input: T", "output: T", DEPTH_ATTRS),
+     .op.row_inputs = rows_of_first_input, MOVER_OP(space_to_depth)},
+    {CPU_OP("DepthToSpace", "input: T", "output: T", DEPTH_ATTRS),
+     .op.row_inputs = rows_of_first_input, MOVER_OP(depth_to_space)},
 };
 
 const struct cpu_family blocks_family = {CPU_OPS(ops)};

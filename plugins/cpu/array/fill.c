@@ -151,7 +151,7 @@ static const struct cpu_op ops[] = {
      .op.flags = TFP_OP_STATEFUL, MOVER_OP(empty)},
     {CPU_OP("Fill", "dims: index_type; value: T", "output: T",
             "T: type; index_type: {int32, int64} = DT_INT32"),
-     MOVER_OP(fill)},
+     .op.shape_inputs = INPUT_BIT(0), MOVER_OP(fill)},
     {CPU_OP("ZerosLike", "x: T", "y: T", "T: type"), .op.data = &zeros_like_op,
      .op.infer = infer_zeros_like, .kernel.data = &zeros_like_op, .kernel.plan = plan_zeros_like,
      .kernel.run = run_zeros_like},
@@ -159,10 +159,10 @@ static const struct cpu_op ops[] = {
      MOVER_OP(ones_like)},
     {CPU_OP("BroadcastTo", "input: T; shape: Tidx", "output: T",
             "T: type; Tidx: {int32, int64} = DT_INT32"),
-     MOVER_OP(broadcast_to)},
+     .op.row_inputs = rows_that_match, .op.shape_inputs = INPUT_BIT(1), MOVER_OP(broadcast_to)},
     {CPU_OP("Tile", "input: T; multiples: Tmultiples", "output: T",
             "T: type; Tmultiples: {int32, int64} = DT_INT32"),
-     MOVER_OP(tile)},
+     .op.row_inputs = rows_that_match, MOVER_OP(tile)},
 };
 
 const struct cpu_family fill_family = {CPU_OPS(ops)};

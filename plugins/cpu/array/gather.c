@@ -204,6 +204,11 @@ static tfp_code run_gather_nd(tfp_call *call) {
   return gather_rows(call, layout, call->scratch, call->outputs[0]->data, call->inputs[0]->data);
 }
 
+static uint64_t rows_of_gather(tfp_call *call) {
+  const int64_t *axis = host->call->input_ints(call, 2);
+  return INPUT_BIT(1) | (axis != NULL && *axis > 0 ? INPUT_BIT(0) : 0);
+}
+
 static const struct cpu_op ops[] = {
     {CPU_OP("Gather", "params: Tparams; indices: Tindices", "output: Tparams",
             "validate_indices: bool = true; Tparams: type; Tindices: {int32, int64}"),
@@ -211,7 +216,8 @@ static const struct cpu_op ops[] = {
     {CPU_OP("GatherV2", "params: Tparams; indices: Tindices; axis: Taxis", "output: Tparams",
             "batch_dims: int = 0; Tparams: type; Tindices: {int16, int32, int64}; "
             "Taxis: {int32, int64}"),
-     .op.infer = infer_gather, .kernel.plan = plan_gather, .kernel.run = run_gather},
+     .op.row_inputs = rows_of_gather, .op.infer = infer_gather, .kernel.plan = plan_gather,
+     .kernel.run = run_gather},
     {CPU_OP("ResourceGather", "resource: resource; indices: Tindices", "output: dtype",
             "batch_dims: int = 0; validate_indices: bool = true; dtype: type; "
             "Tindices: {int32, int64}"),

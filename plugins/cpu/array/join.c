@@ -225,13 +225,13 @@ static const struct cpu_op ops[] = {
      MOVER_OP(concat)},
     {CPU_OP("ConcatV2", "values: N * T; axis: Tidx", "output: T",
             "N: int >= 2; T: type; Tidx: {int32, int64} = DT_INT32"),
-     MOVER_OP(concat_v2)},
+     .op.row_inputs = rows_that_match, MOVER_OP(concat_v2)},
     {CPU_OP("Split", "split_dim: int32; value: T", "output: num_split * T",
             "num_split: int >= 1; T: type"),
-     MOVER_OP(split)},
+     .op.row_inputs = rows_that_match, MOVER_OP(split)},
     {CPU_OP("SplitV", "value: T; size_splits: Tlen; split_dim: int32", "output: num_split * T",
             "num_split: int >= 1; T: type; Tlen: {int8, int32, int64} = DT_INT64"),
-     MOVER_OP(split_v)},
+     .op.row_inputs = rows_that_match, MOVER_OP(split_v)},
 };
 
 const struct cpu_family join_family = {CPU_OPS(ops)};

@@ -302,3 +302,15 @@ tfp_code expect_exact_item_shape(tfp_call *call, const struct partial_shape *sha
   }
   return TFP_OK;
 }
+
+tfp_code list_unset_shape(tfp_call *call, const struct list *list, int32_t shape_input,
+                          struct partial_shape *shape) {
+  TRY(list_declared_shape(call, list, shape_input, shape));
+  bool exact = shape_count(shape_view(shape)) != TFP_UNKNOWN_SIZE;
+  for (int64_t i = 0; !exact && i < list->count; i++) {
+    if (list->items[i] != NULL) {
+      TRY(merge_item_shape(call, shape, shape_of(list->items[i])));
+    }
+  }
+  return expect_exact_item_shape(call, shape);
+}

@@ -83,6 +83,9 @@ tfp_code list_push(tfp_call *call, struct list *list, const tfp_tensor *source, 
 /* The element shape, with what the element_shape input adds. */
 tfp_code list_declared_shape(tfp_call *call, const struct list *list, int32_t shape_input,
                              struct partial_shape *shape);
+/* An unset item is zeros, shaped like the others if the element shape leaves a choice. */
+tfp_code list_unset_shape(tfp_call *call, const struct list *list, int32_t shape_input,
+                          struct partial_shape *shape);
 /* INVALID_ARGUMENT unless the shape is exact, as zeros need. */
 tfp_code expect_exact_item_shape(tfp_call *call, const struct partial_shape *shape);
 

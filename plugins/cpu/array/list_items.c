@@ -42,7 +42,6 @@ static tfp_code infer_get_item(tfp_call *call) {
   return set_shape(call, 0, shape_view(&shape));
 }
 
-/* An unset item is zeros, shaped like the others if the element shape leaves a choice. */
 static tfp_code output_item(tfp_call *call, int32_t output, const struct list *list, int64_t index,
                             int32_t shape_input) {
   TRY(list_check_index(call, list, index));
@@ -55,14 +54,7 @@ static tfp_code output_item(tfp_call *call, int32_t output, const struct list *l
     return host->call->set_output(call, output, item);
   }
   struct partial_shape shape;
-  TRY(list_declared_shape(call, list, shape_input, &shape));
-  bool exact = shape_count(shape_view(&shape)) != TFP_UNKNOWN_SIZE;
-  for (int64_t i = 0; !exact && i < list->count; i++) {
-    if (list->items[i] != NULL) {
-      TRY(merge_item_shape(call, &shape, shape_of(list->items[i])));
-    }
-  }
-  TRY(expect_exact_item_shape(call, &shape));
+  TRY(list_unset_shape(call, list, shape_input, &shape));
   TRY(new_output(call, output, shape_view(&shape), &item));
   return fill_tensor(call, item, &zero_element);
 }

@@ -175,12 +175,13 @@ static tfp_code run_unmirror(tfp_call *call) {
 #define PAD_ATTRS "T: type; Tpaddings: {int32, int64} = DT_INT32"
 
 static const struct cpu_op ops[] = {
-    {CPU_OP("Pad", "input: T; paddings: Tpaddings", "output: T", PAD_ATTRS), MOVER_OP(pad)},
+    {CPU_OP("Pad", "input: T; paddings: Tpaddings", "output: T", PAD_ATTRS),
+     .op.row_inputs = rows_of_first_input, MOVER_OP(pad)},
     {CPU_OP("PadV2", "input: T; paddings: Tpaddings; constant_values: T", "output: T", PAD_ATTRS),
-     MOVER_OP(pad)},
+     .op.row_inputs = rows_of_first_input, MOVER_OP(pad)},
     {CPU_OP("MirrorPad", "input: T; paddings: Tpaddings", "output: T",
             PAD_ATTRS "; mode: {'REFLECT', 'SYMMETRIC'}"),
-     MOVER_OP(mirror_pad)},
+     .op.row_inputs = rows_of_first_input, MOVER_OP(mirror_pad)},
     {CPU_OP("MirrorPadGrad", "input: T; paddings: Tpaddings", "output: T",
             PAD_ATTRS "; mode: {'REFLECT', 'SYMMETRIC'}"),
      .op.infer = infer_unmirror, .kernel.types = NUMBER_TYPES, .kernel.run = run_unmirror},

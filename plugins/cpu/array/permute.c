@@ -197,7 +197,7 @@ static const struct cpu_op ops[] = {
             "T: {realnumbertype, bool, complex64, complex128, string}"),
      MOVER_OP(reverse)},
     {CPU_OP("Transpose", "x: T; perm: Tperm", "y: T", "T: type; Tperm: {int32, int64} = DT_INT32"),
-     MOVER_OP(transpose)},
+     .op.row_inputs = rows_of_first_input, MOVER_OP(transpose)},
     {CPU_OP("ReverseV2", "tensor: T; axis: Tidx", "output: T",
             "Tidx: {int32, int64} = DT_INT32; "
             "T: {realnumbertype, bool, complex64, complex128, string}"),

@@ -233,9 +233,11 @@ static tfp_code run_bilinear(tfp_call *call) {
 
 static const struct cpu_op ops[] = {
     {CPU_OP("ResizeNearestNeighbor", "images: T; size: int32", "resized_images: T", RESIZE_ATTRS),
-     .op.infer = infer_resize, .kernel.plan = plan_nearest, .kernel.run = run_nearest},
+     .op.row_inputs = rows_of_first_input, .op.infer = infer_resize, .kernel.plan = plan_nearest,
+     .kernel.run = run_nearest},
     {CPU_OP("ResizeBilinear", "images: T; size: int32", "resized_images: float", RESIZE_ATTRS),
-     .op.infer = infer_resize, .kernel.plan = plan_bilinear, .kernel.run = run_bilinear},
+     .op.row_inputs = rows_of_first_input, .op.infer = infer_resize, .kernel.plan = plan_bilinear,
+     .kernel.run = run_bilinear},
 };
 
 const struct cpu_family resize_family = {CPU_OPS(ops)};

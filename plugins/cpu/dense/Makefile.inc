@@ -12,11 +12,13 @@ cpu_la_SOURCES += \
   %D%/epilogue.c %D%/epilogue.h \
   %D%/families.c \
   %D%/fuse.c %D%/fuse.h \
+  %D%/fuse_dilation.c \
   %D%/fuse_tail.c \
   %D%/gemm.c %D%/gemm.h \
   %D%/gemm_pack.c \
   %D%/machine.c %D%/machine.h \
   %D%/multiplier.c %D%/multiplier.h \
+  %D%/pairs.h \
   %D%/pool.c %D%/pool.h \
   %D%/pool_lines.h \
   %D%/product.c %D%/product.h \
@@ -24,11 +26,13 @@ cpu_la_SOURCES += \
   %D%/product_wide.c \
   %D%/tiles.h \
   %D%/wide.c %D%/wide.h \
-  %D%/winograd.h
+  %D%/winograd.h \
+  %D%/winograd_filter.c %D%/winograd_filter.h
 
 CPU_SIMD_FILES += \
   %D%/activation.c \
   %D%/depthwise_lines.c \
+  %D%/dots.c \
   %D%/pack.c \
   %D%/pool_lines.c \
   %D%/tiles.c \

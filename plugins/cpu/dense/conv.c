@@ -178,6 +178,10 @@ static tfp_code run_conv(tfp_call *call) {
   return TFP_OK;
 }
 
+static uint64_t rows_of_images(tfp_call *call) {
+  return rows_that_match(call) & ~INPUT_BIT(CONVOLUTION_FILTER);
+}
+
 static const struct convolution_form forward_2d = {CONVOLUTION_FORWARD, 4};
 static const struct convolution_form forward_3d = {CONVOLUTION_FORWARD, 5};
 static const struct convolution_form forward = {CONVOLUTION_FORWARD};
@@ -186,9 +190,12 @@ static const struct convolution_form transposed_2d = {CONVOLUTION_TRANSPOSED, 4}
 static const struct convolution_form transposed_3d = {CONVOLUTION_TRANSPOSED, 5};
 static const struct convolution_form transposed = {CONVOLUTION_TRANSPOSED};
 
-#define CONVOLUTION(form, shape_function)                                                          \
-  .op.data = &(form), .op.infer = (shape_function), .kernel.data = &(form),                        \
-  .kernel.create = create_conv, .kernel.plan = plan_conv, .kernel.run = run_conv
+#define CONVOLUTION(form, shape_function) CONVOLUTION_WITH(form, shape_function, 0)
+#define TRANSPOSED(form, shape_function) CONVOLUTION_WITH(form, shape_function, INPUT_BIT(0))
+#define CONVOLUTION_WITH(form, shape_function, sizes)                                              \
+  .op.data = &(form), .op.infer = (shape_function), .op.row_inputs = rows_of_images,               \
+  .op.shape_inputs = (sizes), .kernel.data = &(form), .kernel.create = create_conv,                \
+  .kernel.plan = plan_conv, .kernel.run = run_conv
 #define FLOATS "T: {half, bfloat16, float, double}; "
 #define ATTRS_2D                                                                                   \
   "T: {half, bfloat16, float, double, int32}; strides: list(int); "                                \
@@ -207,10 +214,10 @@ static const struct cpu_op ops[] = {
      CONVOLUTION(depthwise, infer_convolution)},
     {CPU_OP("Conv2DBackpropInput", "input_sizes: int32; filter: T; out_backprop: T", "output: T",
             ATTRS_2D),
-     CONVOLUTION(transposed_2d, infer_convolution)},
+     TRANSPOSED(transposed_2d, infer_convolution)},
     {CPU_OP("Conv3DBackpropInputV2", "input_sizes: Tshape; filter: T; out_backprop: T", "output: T",
             CONVOLUTION_ATTRS_3D "; Tshape: {int32, int64} = DT_INT32"),
-     CONVOLUTION(transposed_3d, infer_convolution)},
+     TRANSPOSED(transposed_3d, infer_convolution)},
     {CPU_OP(FUSED_CONVOLUTION, "input: float; filter: float; gate: float; " EPILOGUE_INPUTS,
             "output: float", "has_gate: bool; " FUSED_ATTRS),
      CONVOLUTION(forward, infer_fused_conv)},
@@ -220,7 +227,7 @@ static const struct cpu_op ops[] = {
     {CPU_OP(FUSED_TRANSPOSED,
             "input_sizes: Tshape; filter: float; out_backprop: float; " EPILOGUE_INPUTS,
             "output: float", "Tshape: {int32, int64}; " FUSED_ATTRS),
-     CONVOLUTION(transposed, infer_fused_conv)},
+     TRANSPOSED(transposed, infer_fused_conv)},
 };
 
 const struct cpu_family cpu_conv_family = {CPU_OPS(ops)};

@@ -15,6 +15,7 @@ static const void *lay_out(tfp_call *call, const struct convolution *conv, int64
     return NULL;
   }
   static const int64_t start = 0;
+  const struct window_axis *last = &conv->window.axes[2];
   layout->matrix = (struct gemm_matrix){
       .segments = 1,
       .segment_offsets = &start,
@@ -22,10 +23,12 @@ static const void *lay_out(tfp_call *call, const struct convolution *conv, int64
       .run_stride = conv->groups * conv->group_results,
       .columns = conv->group_results,
       .column_offsets = gemm_even_offsets(call, conv->group_results, 1),
+      .format = conv_pass_format(conv, window_taps(&conv->window), last->size, last->dilation),
   };
   layout->groups = conv->groups;
   layout->group_offsets = gemm_even_offsets(call, conv->groups, conv->group_results);
-  *packed_floats = conv->groups * gemm_packed_size(layout->matrix.run, conv->group_results);
+  *packed_floats = conv->groups *
+                   gemm_format_size(layout->matrix.format, layout->matrix.run, conv->group_results);
   return layout->matrix.column_offsets == NULL || layout->group_offsets == NULL ? NULL : layout;
 }
 
@@ -46,11 +49,12 @@ static void pack(const void *opaque, const float *filter, const float *scale, fl
 
 static const void *plan(tfp_call *call, const void *layout, const struct convolution *conv,
                         struct conv_gating gating, int64_t *scratch_bytes) {
-  (void)layout;
+
   struct conv_pass *pass = call_zeroed(call, sizeof *pass);
   if (pass == NULL) {
     return NULL;
   }
+  pass->format = ((const struct direct_layout *)layout)->matrix.format;
   memcpy(pass->axes, conv->window.axes, sizeof pass->axes);
   int64_t step = conv->result.channels;
   for (int32_t i = WINDOW_AXES - 1; i >= 0; i--) {

@@ -31,20 +31,40 @@ static void lengthen_lines(struct conv_pass *pass) {
   }
 }
 
+static int64_t taps_to_join(const struct convolution *conv, int64_t across, int64_t dilation) {
+  return conv->groups == 1 && dilation == 1 && conv->group_sources < FEW_CHANNELS ? across : 1;
+}
+
+enum gemm_format conv_pass_format(const struct convolution *conv, int64_t taps, int64_t across,
+                                  int64_t dilation) {
+  int64_t sources = conv->group_sources;
+  return gemm_choose_format(taps * sources, taps_to_join(conv, across, dilation) * sources, sources,
+                            conv->group_results);
+}
+
+double conv_direct_cost(const struct convolution *conv) {
+  const struct window_axis *last = &conv->window.axes[2];
+  int64_t taps = window_taps(&conv->window);
+  return gemm_row_cost(
+      conv_pass_format(conv, taps, last->size, last->dilation), taps * conv->group_sources,
+      taps_to_join(conv, last->size, last->dilation) * conv->group_sources, conv->group_results);
+}
+
 int64_t conv_pass_plan(struct conv_pass *pass, const struct convolution *conv,
                        struct conv_gating gating, int32_t threads) {
   lengthen_lines(pass);
   const struct window_axis *axes = pass->axes;
   int64_t channels = conv->source.channels;
   int64_t taps = axes[0].size * axes[1].size * axes[2].size;
-  bool joins = conv->groups == 1 && axes[2].dilation == 1 && channels < FEW_CHANNELS && taps > 0;
+
   pass->source_channels = channels;
   pass->group_sources = conv->group_sources;
   pass->source_image_step = gating.source_batch == 1 ? 0 : image_pixels(&conv->source) * channels;
   pass->result_image_step = image_pixels(&conv->result) * conv->result.channels;
   pass->gate_step = gating.gate_batch == 1 ? 0 : channels;
-  pass->joined_taps = joins ? axes[2].size : 1;
-  pass->packed_size = gemm_packed_size(taps * conv->group_sources, conv->group_results);
+  pass->joined_taps = taps > 0 ? taps_to_join(conv, axes[2].size, axes[2].dilation) : 1;
+  pass->packed_size =
+      gemm_format_size(pass->format, taps * conv->group_sources, conv->group_results);
   struct gemm_shape shape = {
       .batches = conv->groups,
       .rows = conv->result.batch * axes[0].output * axes[1].output * axes[2].output,
@@ -52,6 +72,7 @@ int64_t conv_pass_plan(struct conv_pass *pass, const struct convolution *conv,
       .segments = taps / pass->joined_taps,
       .run = conv->group_sources * pass->joined_taps,
       .needs_patch = pass->joined_taps > 1 || gating.gate_batch != 0,
+      .format = pass->format,
   };
   return gemm_plan(&pass->gemm, &shape, threads);
 }

@@ -12,6 +12,7 @@ struct conv_pass {
   /* Where the first pixel goes in the result, and the steps along each axis, in floats. */
   int64_t origin;
   int64_t steps[WINDOW_AXES];
+  enum gemm_format format;
 
   int64_t source_channels;
   int64_t group_sources;
@@ -23,6 +24,12 @@ struct conv_pass {
   int64_t packed_size;
   struct gemm gemm;
 };
+
+/* For a pass with so many taps, of which `across` lie along the last axis, `dilation` apart. */
+enum gemm_format conv_pass_format(const struct convolution *conv, int64_t taps, int64_t across,
+                                  int64_t dilation);
+/* Of one pixel, as for gemm_row_cost. */
+double conv_direct_cost(const struct convolution *conv);
 
 /* Fills in the rest, for at least one pixel. Returns the bytes of scratch that it needs. */
 int64_t conv_pass_plan(struct conv_pass *pass, const struct convolution *conv,

@@ -63,6 +63,8 @@ static void lay_out_phase(const struct transposed_layout *layout, const struct c
   phase->matrix.run = conv->group_sources;
   phase->matrix.run_stride = 1;
   phase->matrix.columns = conv->group_results;
+  phase->matrix.format = conv_pass_format(conv, phase->matrix.segments, phase->count[2],
+                                          layout->tap_steps[2] * axes[2].dilation / axes[2].stride);
 }
 
 static const void *lay_out(tfp_call *call, const struct convolution *conv, int64_t *packed_floats) {
@@ -94,7 +96,8 @@ static const void *lay_out(tfp_call *call, const struct convolution *conv, int64
     offsets += phase->matrix.segments;
     phase->matrix.column_offsets = column_offsets;
     phase->packed_offset = *packed_floats;
-    *packed_floats += conv->groups * gemm_packed_size(phase->matrix.segments * conv->group_sources,
+    *packed_floats += conv->groups * gemm_format_size(phase->matrix.format,
+                                                      phase->matrix.segments * conv->group_sources,
                                                       conv->group_results);
   }
   return layout;
@@ -123,7 +126,7 @@ static void pack(const void *opaque, const float *filter, const float *scale, fl
 static bool place_pass(const struct transposed_layout *layout, const struct phase *phase,
                        const struct convolution *conv, struct conv_pass *pass) {
   int64_t step = conv->result.channels;
-  *pass = (struct conv_pass){0};
+  *pass = (struct conv_pass){.format = phase == NULL ? GEMM_PANELS : phase->matrix.format};
   for (int32_t i = WINDOW_AXES - 1; i >= 0; i--) {
     const struct window_axis *axis = &conv->window.axes[i];
     pass->axes[i] = (struct window_axis){axis->output, axis->input, 0, 1, 1};

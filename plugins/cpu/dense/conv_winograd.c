@@ -1,39 +1,32 @@
-/* A 3x3 convolution of stride 1 as 36 matrix products between transformed patches and filters. A
- * block of patches goes through all three steps while it is in the cache. */
-#include "cpu/dense/conv.h"
+/* A convolution as a matrix product for each point of Winograd's transform. A block of patches goes
+ * through all three steps while it is in the cache. */
 #include "cpu/dense/gemm.h"
 #include "cpu/dense/machine.h"
-#include "cpu/dense/winograd.h"
+#include "cpu/dense/winograd_filter.h"
 
-enum {
-  FILTER_TAPS = WINOGRAD_TAPS * WINOGRAD_TAPS,
-  FEWEST_CHANNELS = 16,
-  FEWEST_PATCHES = 4,
-  /* Each block reads the whole filter. */
-  FEWEST_BLOCK_PATCHES = 16,
-  MOST_BLOCK_PATCHES = 48,
-  /* The transformed filter is four times as large. It is kept only up to these products of the
-   * channel counts: for each patch of the image, and where the size of the image is not known. */
-  KEPT_PAIRS_PER_PATCH = 1024,
-  KEPT_PAIRS_FOR_ANY_IMAGE = 128 * 128
+/* Each block reads the whole filter. */
+enum { FEWEST_BLOCK_PATCHES = 16, MOST_BLOCK_PATCHES = 48 };
+
+/* One axis of the source or of the result. */
+struct extent {
+  int64_t size;
+  int64_t step; /* in floats */
+  int32_t span; /* the pixels of a patch */
+  int64_t dilation;
 };
 
-/* For each panel of results, the packed filter has a matrix for each point. Or else a panel is one
- * vector wide and keeps its taps, since transforming them at each use is quicker than reading four
- * times as much from memory. */
-struct winograd_layout {
-  int64_t sources;
-  int64_t results;
-  int64_t panel_width;
-  bool is_transformed;
+struct side {
+  struct extent axes[WINDOW_AXES];
+  int64_t image_step;
+  int64_t channels;
 };
 
 struct winograd_plan {
   struct winograd_layout layout;
-  struct window_axis down;
-  struct window_axis across;
-  int64_t patches_down;
-  int64_t patches_across;
+  struct window_axis axes[WINDOW_AXES];
+  struct side source;
+  struct side result;
+  int64_t patches_along[WINDOW_AXES];
   int64_t patches;
   int64_t row_blocks;
   int64_t column_blocks;
@@ -53,95 +46,12 @@ struct winograd_plan {
   int64_t worker_scratch;
 };
 
-/* In one image. 0 if that is not known yet. */
-static double count_patches(const struct convolution *conv) {
-  const struct window_axis *axes = conv->window.axes;
-  return (double)divide_up(max_i64(0, axes[1].output), WINOGRAD_RESULTS) *
-         (double)divide_up(max_i64(0, axes[2].output), WINOGRAD_RESULTS);
-}
-
-bool conv_winograd_pays(const struct convolution *conv) {
-  const struct window_axis *axes = conv->window.axes;
-  bool fits = !conv->transposed && conv->window.rank == 4 && conv->groups == 1 &&
-              min_i64(conv->group_sources, conv->group_results) >= FEWEST_CHANNELS;
-  for (int32_t i = 1; i < WINDOW_AXES; i++) {
-    fits = fits && axes[i].size == WINOGRAD_TAPS && axes[i].stride == 1 && axes[i].dilation == 1;
-  }
-  double patches = count_patches(conv);
-  double pixels = (double)axes[1].output * (double)axes[2].output;
-  bool is_half_full = 2 * pixels >= patches * WINOGRAD_RESULTS * WINOGRAD_RESULTS;
-  return fits && (patches == 0 || (patches >= FEWEST_PATCHES && is_half_full));
-}
-
-/* The floats that the packed filter has for each of its columns. */
-static int64_t packed_depth(const struct winograd_layout *layout) {
-  return layout->sources * (layout->is_transformed ? WINOGRAD_POINTS : FILTER_TAPS);
-}
-
-static const void *lay_out(tfp_call *call, const struct convolution *conv, int64_t *packed_floats) {
-  struct winograd_layout *layout = call_zeroed(call, sizeof *layout);
-  if (layout != NULL) {
-    double patches = count_patches(conv);
-    double kept = patches == 0 ? KEPT_PAIRS_FOR_ANY_IMAGE : patches * KEPT_PAIRS_PER_PATCH;
-    layout->sources = conv->group_sources;
-    layout->results = conv->group_results;
-    layout->is_transformed = (double)layout->sources * (double)layout->results <= kept;
-    layout->panel_width = gemm_panel_width(layout->is_transformed ? layout->results : 1);
-    *packed_floats = gemm_packed_size(packed_depth(layout), layout->results);
-  }
-  return layout;
-}
-
-struct filter_work {
-  const struct winograd_layout *layout;
-  const float *filter;
-  const float *scale;
-  float *packed;
-};
-
-static void pack_panel(void *context, int64_t panel, int32_t worker) {
-  (void)worker;
-  const struct filter_work *work = context;
-  const struct winograd_layout *layout = work->layout;
-  int64_t column = panel * layout->panel_width;
-  int64_t offsets[TILE_MAX_COLUMNS];
-  struct panel_source taps = {
-      .depth = FILTER_TAPS,
-      .depth_stride = layout->sources * layout->results,
-      .columns = min_i64(layout->panel_width, layout->results - column),
-      .column_offsets = offsets,
-      .scale = work->scale == NULL ? NULL : work->scale + column,
-  };
-  for (int64_t i = 0; i < taps.columns; i++) {
-    offsets[i] = column + i;
-  }
-  int64_t width = gemm_packed_size(1, taps.columns);
-  float *packed = work->packed + column * packed_depth(layout);
-  for (int64_t source = 0; source < layout->sources; source++) {
-    float lines[FILTER_TAPS * TILE_MAX_COLUMNS];
-    taps.data = work->filter + source * layout->results;
-    SIMD_PICK(pack_kernels)
-        ->pack(layout->is_transformed ? lines : packed + source * FILTER_TAPS * width, &taps);
-    if (layout->is_transformed) {
-      SIMD_PICK(winograd_kernels)
-          ->filter(packed + source * width, layout->sources * width, lines, width);
-    }
-  }
-}
-
-static void pack(const void *opaque, const float *filter, const float *scale, float *packed,
-                 tfp_pool *pool) {
-  const struct winograd_layout *layout = opaque;
-  struct filter_work work = {layout, filter, scale, packed};
-  run_tasks(pool, divide_up(layout->results, layout->panel_width), pack_panel, &work);
-}
-
 static void choose_blocks(struct winograd_plan *plan, int32_t threads) {
   const struct winograd_layout *layout = &plan->layout;
-  int64_t per_patch = WINOGRAD_POINTS * (layout->sources + layout->panel_width);
+  int64_t per_patch = layout->points * (layout->sources + layout->panel_width);
   int64_t most = machine_caches().second * 3 / 4 / per_patch;
   most = min_i64(MOST_BLOCK_PATCHES, max_i64(FEWEST_BLOCK_PATCHES, most));
-  double operations = (double)plan->patches * WINOGRAD_POINTS * (double)layout->sources *
+  double operations = (double)plan->patches * (double)layout->points * (double)layout->sources *
                       (double)divide_up(layout->results, SIMD_PICK(tile_kernels)->lanes);
   int64_t useful = useful_threads(operations, threads);
   int64_t panels = divide_up(layout->results, layout->panel_width);
@@ -167,7 +77,7 @@ static void lay_out_scratch(struct winograd_plan *plan) {
     plan->source_patch_step = channels;
     plan->source_spread = 1;
     plan->source_step = gemm_patch_stride(patches * channels);
-    plan->group_step = WINOGRAD_POINTS * plan->source_step;
+    plan->group_step = plan->layout.points * plan->source_step;
     plan->result_patch_step = width;
     plan->result_step = gemm_patch_stride(patches * width);
   } else {
@@ -181,12 +91,27 @@ static void lay_out_scratch(struct winograd_plan *plan) {
   }
   int64_t *total = &plan->worker_scratch;
   scratch_add_array(total, patches, sizeof(int64_t));
-  plan->pointers_offset = scratch_add_array(total, WINOGRAD_POINTS * patches, sizeof(float *));
+  plan->pointers_offset = scratch_add_array(total, plan->layout.points * patches, sizeof(float *));
   plan->sources_offset =
       scratch_add_floats(total, patches / plan->group_patches * plan->group_step);
   /* A spare point, since the transforms step once past the last. */
   plan->results_offset =
-      scratch_add_floats(total, (WINOGRAD_POINTS + 1) * gemm_patch_stride(patches * width));
+      scratch_add_floats(total, (plan->layout.points + 1) * gemm_patch_stride(patches * width));
+}
+
+static struct side side_of(const struct winograd_plan *plan, const struct image *image,
+                           int32_t span) {
+  struct side side = {.image_step = image_pixels(image) * image->channels, image->channels};
+  for (int32_t i = 0; i < WINDOW_AXES; i++) {
+    int32_t axis = plan->layout.order[i];
+    side.axes[i] =
+        (struct extent){image->extent[axis], image->channels,
+                        winograd_spans(&plan->layout, i) ? span : 1, plan->axes[i].dilation};
+    while (++axis < WINDOW_AXES) {
+      side.axes[i].step *= image->extent[axis];
+    }
+  }
+  return side;
 }
 
 static const void *plan(tfp_call *call, const void *layout, const struct convolution *conv,
@@ -197,11 +122,15 @@ static const void *plan(tfp_call *call, const void *layout, const struct convolu
     return NULL;
   }
   made->layout = *(const struct winograd_layout *)layout;
-  made->down = conv->window.axes[1];
-  made->across = conv->window.axes[2];
-  made->patches_down = divide_up(made->down.output, WINOGRAD_RESULTS);
-  made->patches_across = divide_up(made->across.output, WINOGRAD_RESULTS);
-  made->patches = conv->result.batch * made->patches_down * made->patches_across;
+  made->patches = conv->result.batch;
+  for (int32_t i = 0; i < WINDOW_AXES; i++) {
+    made->axes[i] = conv->window.axes[made->layout.order[i]];
+    made->patches_along[i] =
+        winograd_patches_along(&made->axes[i], winograd_spans(&made->layout, i));
+    made->patches *= made->patches_along[i];
+  }
+  made->source = side_of(made, &conv->source, WINOGRAD_SPAN);
+  made->result = side_of(made, &conv->result, WINOGRAD_RESULTS);
   choose_blocks(made, call->threads);
   lay_out_scratch(made);
   *scratch_bytes = made->worker_scratch * (made->tasks == 1 ? 1 : call->threads);
@@ -213,11 +142,11 @@ struct winograd_run {
   const struct conv_operands *operands;
 };
 
-/* The corner of a patch in the result. */
+/* The first result of a patch. `phases` count the patches before it that interleave with it. */
 struct corner {
   int64_t image;
-  int64_t y;
-  int64_t x;
+  int64_t at[WINDOW_AXES];
+  int64_t phases[WINDOW_AXES];
 };
 
 /* A worker's patches, and their transforms. */
@@ -230,57 +159,99 @@ struct block {
   float *results;
 };
 
-static void next_corner(const struct winograd_plan *plan, struct corner *corner) {
-  corner->x += WINOGRAD_RESULTS;
-  if (corner->x >= plan->across.output) {
-    corner->x = 0;
-    corner->y += WINOGRAD_RESULTS;
+static struct corner corner_of(const struct winograd_plan *plan, int64_t patch) {
+  struct corner corner = {0};
+  for (int32_t i = WINDOW_AXES - 1; i >= 0; i--) {
+    const struct extent *axis = &plan->result.axes[i];
+    int64_t along = patch % plan->patches_along[i];
+    patch /= plan->patches_along[i];
+    corner.phases[i] = along % axis->dilation;
+    corner.at[i] = (along - corner.phases[i]) * axis->span + corner.phases[i];
   }
-  if (corner->y >= plan->down.output) {
-    corner->y = 0;
-    corner->image++;
-  }
+  corner.image = patch;
+  return corner;
 }
 
-static int32_t within_span(int64_t position, int64_t span) {
-  return (int32_t)min_i64(span, max_i64(0, position));
+static inline void next_corner(const struct winograd_plan *plan, struct corner *corner) {
+  for (int32_t i = WINDOW_AXES - 1; i >= 0; i--) {
+    const struct extent *axis = &plan->result.axes[i];
+    corner->at[i]++;
+    if (++corner->phases[i] == axis->dilation) {
+      corner->phases[i] = 0;
+      corner->at[i] += (axis->span - 1) * axis->dilation;
+    }
+    if (corner->at[i] < axis->size) {
+      return;
+    }
+    corner->at[i] = 0;
+    corner->phases[i] = 0;
+  }
+  corner->image++;
 }
 
-static struct winograd_patch patch_at(struct corner corner, int64_t height, int64_t width,
-                                      int64_t channels, int64_t span) {
+/* How many of a patch's pixels are less than `distance` from its first. */
+static inline int32_t pixels_within(const struct extent *axis, int64_t distance) {
+  if (distance <= 0 || distance > (axis->span - 1) * axis->dilation) {
+    return distance <= 0 ? 0 : axis->span;
+  }
+  return (int32_t)divide_up(distance, axis->dilation);
+}
+
+static inline struct winograd_patch patch_at(const struct side *side, int64_t image,
+                                             const int64_t at[WINDOW_AXES]) {
+  const struct extent *axes = side->axes;
+  bool has_plane = at[DEEP] >= 0 && at[DEEP] < axes[DEEP].size;
   return (struct winograd_patch){
-      .offset = ((corner.image * height + corner.y) * width + corner.x) * channels,
-      .line_step = width * channels,
-      .pixel_step = channels,
-      .channels = channels,
-      .top = within_span(-corner.y, span),
-      .bottom = within_span(height - corner.y, span),
-      .left = within_span(-corner.x, span),
-      .right = within_span(width - corner.x, span),
+      .offset = image * side->image_step + at[DEEP] * axes[DEEP].step + at[DOWN] * axes[DOWN].step +
+                at[ACROSS] * axes[ACROSS].step,
+      .line_step = axes[DOWN].step * axes[DOWN].dilation,
+      .pixel_step = axes[ACROSS].step * axes[ACROSS].dilation,
+      .channels = side->channels,
+      .top = pixels_within(&axes[DOWN], -at[DOWN]),
+      .bottom = has_plane ? pixels_within(&axes[DOWN], axes[DOWN].size - at[DOWN]) : 0,
+      .left = pixels_within(&axes[ACROSS], -at[ACROSS]),
+      .right = pixels_within(&axes[ACROSS], axes[ACROSS].size - at[ACROSS]),
   };
 }
 
-static void transform_sources(const struct winograd_run *run, const struct block *block) {
+/* `reach` is from a corner, with the stride applied, to the piece's first pixel. */
+static void transform_piece(const struct winograd_run *run, const struct block *block,
+                            const int64_t reach[WINDOW_AXES], float *group) {
   const struct winograd_plan *plan = run->plan;
-  const struct winograd_kernels *kernels = SIMD_PICK(winograd_kernels);
+  const struct winograd_transforms *form = &SIMD_PICK(winograd_kernels)->forms[plan->layout.form];
   struct corner corner = block->first;
   for (int64_t first = 0; first < block->count; first += plan->group_patches) {
-    float *group = block->sources + first / plan->group_patches * plan->group_step;
     int64_t count = min_i64(plan->group_patches, block->count - first);
     for (int64_t i = 0; i < count; i++, next_corner(plan, &corner)) {
-      struct corner start = {corner.image, corner.y - plan->down.before,
-                             corner.x - plan->across.before};
-      struct winograd_patch patch = patch_at(start, plan->down.input, plan->across.input,
-                                             plan->layout.sources, WINOGRAD_SPAN);
-      kernels->source(group + i * plan->source_patch_step, plan->source_step, plan->source_spread,
-                      run->operands->source, &patch);
+      const int64_t at[] = {corner.at[DEEP] * plan->axes[DEEP].stride + reach[DEEP],
+                            corner.at[DOWN] * plan->axes[DOWN].stride + reach[DOWN],
+                            corner.at[ACROSS] + reach[ACROSS]};
+      struct winograd_patch patch = patch_at(&plan->source, corner.image, at);
+      form->source(group + i * plan->source_patch_step, plan->source_step, plan->source_spread,
+                   run->operands->source, &patch);
     }
     /* The product works on whole half groups, and stray bits could be slow subnormal numbers. */
     int64_t filled = plan->layout.is_transformed ? 0 : round_up(count, plan->group_patches / 2);
     for (int64_t i = count; i < filled; i++) {
-      kernels->source(group + i * plan->source_patch_step, plan->source_step, plan->source_spread,
-                      NULL, &(struct winograd_patch){.channels = plan->layout.sources});
+      form->source(group + i * plan->source_patch_step, plan->source_step, plan->source_spread,
+                   NULL, &(struct winograd_patch){.channels = plan->layout.channels});
     }
+    group += plan->group_step;
+  }
+}
+
+static void transform_sources(const struct winograd_run *run, const struct block *block) {
+  const struct winograd_plan *plan = run->plan;
+  const struct winograd_layout *layout = &plan->layout;
+  for (int64_t source = 0; source < layout->sources; source += layout->piece_sources) {
+    int64_t piece = source / layout->piece_sources;
+    int64_t reach[WINDOW_AXES];
+    for (int32_t i = WINDOW_AXES - 1; i >= 0; i--) {
+      int64_t tap = piece % layout->pieces[i] * (winograd_spans(layout, i) ? WINOGRAD_TAPS : 1);
+      reach[i] = window_source(&plan->axes[i], 0, tap);
+      piece /= layout->pieces[i];
+    }
+    transform_piece(run, block, reach, block->sources + source * plan->source_spread);
   }
 }
 
@@ -288,7 +259,7 @@ static void multiply_points(const struct winograd_run *run, const struct block *
                             int64_t column, int64_t columns) {
   const struct winograd_plan *plan = run->plan;
   const struct winograd_layout *layout = &plan->layout;
-  const float *packed = run->operands->packed + column * packed_depth(layout);
+  const float *packed = run->operands->packed + column * winograd_packed_depth(layout);
   if (!layout->is_transformed) {
     struct winograd_product product = {block->sources, plan->group_step, layout->sources,
                                        block->count,   packed,           block->results};
@@ -305,7 +276,7 @@ static void multiply_points(const struct winograd_run *run, const struct block *
       .columns = width,
       .row_offsets = block->row_offsets,
   };
-  for (int64_t point = 0; point < WINOGRAD_POINTS; point++, strip.panel += size) {
+  for (int64_t point = 0; point < layout->points; point++, strip.panel += size) {
     strip.left = block->pointers + point * plan->block_patches;
     strip.result = block->results + point * plan->result_step;
     gemm_strip(SIMD_PICK(tile_kernels), &strip, block->count, strip.panel + size, size);
@@ -327,7 +298,7 @@ static void apply_curve(const struct winograd_output *output, const struct winog
 static void transform_results(const struct winograd_run *run, const struct block *block,
                               int64_t column, int64_t columns) {
   const struct winograd_plan *plan = run->plan;
-  const struct winograd_kernels *kernels = SIMD_PICK(winograd_kernels);
+  const struct winograd_transforms *form = &SIMD_PICK(winograd_kernels)->forms[plan->layout.form];
   const struct epilogue_target *target = &run->operands->target;
   struct winograd_output output = {
       .result = target->result + column,
@@ -337,10 +308,9 @@ static void transform_results(const struct winograd_run *run, const struct block
   };
   struct corner corner = block->first;
   for (int64_t i = 0; i < block->count; i++, next_corner(plan, &corner)) {
-    struct winograd_patch patch = patch_at(corner, plan->down.output, plan->across.output,
-                                           plan->layout.results, WINOGRAD_RESULTS);
+    struct winograd_patch patch = patch_at(&plan->result, corner.image, corner.at);
     patch.channels = columns;
-    kernels->result(block->results + block->row_offsets[i], plan->result_step, &output, &patch);
+    form->result(block->results + block->row_offsets[i], plan->result_step, &output, &patch);
     if (target->activation->curve != NULL) {
       apply_curve(&output, &patch);
     }
@@ -357,7 +327,7 @@ static struct block block_in(const struct winograd_plan *plan, void *scratch) {
   for (int64_t i = 0; i < plan->block_patches; i++) {
     block.row_offsets[i] = i * plan->result_patch_step;
   }
-  for (int64_t point = 0; plan->layout.is_transformed && point < WINOGRAD_POINTS; point++) {
+  for (int64_t point = 0; plan->layout.is_transformed && point < plan->layout.points; point++) {
     const float **pointers = block.pointers + point * plan->block_patches;
     const float *first = block.sources + point * plan->source_step;
     for (int64_t i = 0, count = plan->block_patches, step = plan->source_patch_step; i < count;
@@ -381,11 +351,9 @@ static void winograd_task(void *context, int64_t task, int32_t worker) {
     int64_t row_block = unit % plan->row_blocks;
     int64_t column_block = unit / plan->row_blocks;
     int64_t first = row_block * plan->block_patches;
-    int64_t line = first / plan->patches_across;
+
     block.count = min_i64(plan->block_patches, plan->patches - first);
-    block.first =
-        (struct corner){line / plan->patches_down, line % plan->patches_down * WINOGRAD_RESULTS,
-                        first % plan->patches_across * WINOGRAD_RESULTS};
+    block.first = corner_of(plan, first);
     transform_sources(run, &block);
     int64_t end_panel = share_start(panels, plan->column_blocks, column_block + 1);
     for (int64_t panel = share_start(panels, plan->column_blocks, column_block); panel < end_panel;
@@ -403,4 +371,5 @@ static void run(const void *opaque, const struct conv_operands *operands) {
   run_tasks(operands->pool, work.plan->tasks, winograd_task, &work);
 }
 
-const struct conv_method conv_winograd = {lay_out, pack, plan, run, .overwrites_residual = true};
+const struct conv_method conv_winograd = {winograd_lay_out, winograd_pack, plan, run,
+                                          .overwrites_residual = true};

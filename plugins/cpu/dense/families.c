@@ -4,5 +4,6 @@
 #include "cpu/dense/product.h"
 
 const struct cpu_family *const cpu_dense_families[] = {
-    &cpu_product_family, &cpu_conv_family, &cpu_pool_family, &cpu_product_fusion_family, NULL,
+    &cpu_product_family,  &cpu_conv_family,           &cpu_pool_family,
+    &cpu_dilation_family, &cpu_product_fusion_family, NULL,
 };

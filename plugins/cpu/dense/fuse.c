@@ -4,6 +4,7 @@
 #include "cpu/dense/conv.h"
 #include "cpu/dense/product.h"
 #include "cpu/math/pattern.h"
+#include "sdk/numbers.h"
 
 #include <string.h>
 
@@ -177,11 +178,6 @@ static tfp_code fuse_product(tfp_graph *graph, tfp_node *root, const void *data,
   tfp_bytes text = {equation, strlen(equation)};
   add_attr(&fused, "equation", TFP_ATTR_STRING)->strings = &text;
   return axes == 0 ? TFP_OK : fuse_with_tail(&fused, columns, status);
-}
-
-static int64_t index_at(const tfp_tensor *tensor, int64_t i) {
-  return tensor->dtype == TFP_INT32 ? ((const int32_t *)tensor->data)[i]
-                                    : ((const int64_t *)tensor->data)[i];
 }
 
 /* Folds a Pad of the spatial axes into the convolution's own padding. */

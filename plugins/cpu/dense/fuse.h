@@ -25,6 +25,7 @@ tfp_code tail_follow(tfp_graph *graph, tfp_value *product, int64_t columns, stru
                      tfp_status *status);
 void tail_free(struct tail *tail);
 
+extern const struct cpu_family cpu_dilation_family;
 extern const struct cpu_family cpu_product_fusion_family;
 
 #endif

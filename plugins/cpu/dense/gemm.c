@@ -2,6 +2,7 @@
 #include "cpu/dense/gemm.h"
 
 #include "cpu/dense/machine.h"
+#include "cpu/dense/pairs.h"
 
 enum {
   /* A multiple of every full tile's height. */
@@ -71,6 +72,7 @@ static void choose_grid(struct gemm *gemm, int64_t most_rows, int64_t threads) {
 struct scratch_layout {
   int64_t left;
   int64_t patch;
+  int64_t pairs;
   int64_t size;
 };
 
@@ -81,12 +83,18 @@ static struct scratch_layout lay_out_scratch(const struct gemm *gemm) {
   layout.left = scratch_add(&layout.size, pieces * (int64_t)sizeof(float *));
   layout.patch = scratch_add_floats(
       &layout.size, gemm->shape.needs_patch ? pieces * gemm_patch_stride(gemm->block_run) : 0);
+  layout.pairs = scratch_add_floats(
+      &layout.size,
+      gemm->shape.format == GEMM_PAIRS ? pieces * gemm_patch_stride(gemm->block_run / 2) : 0);
   return layout;
 }
 
 int64_t gemm_plan(struct gemm *gemm, const struct gemm_shape *shape, int32_t threads) {
   struct caches caches = machine_caches();
   *gemm = (struct gemm){*shape, SIMD_PICK(tile_kernels), gemm_panel_width(shape->columns)};
+  if (shape->format == GEMM_PAIRS) {
+    gemm->tiles = cpu_pair_kernels->tiles;
+  }
   /* Loading the right operand and storing the result cost something even with few rows. */
   double operations = (double)shape->batches * (double)(shape->rows + 2) *
                       (double)(shape->segments * shape->run + 4) *
@@ -133,9 +141,28 @@ static const float *panel_at(const struct gemm *gemm, const float *right, int64_
     *stride = shape->right_stride;
     return right + above * *stride + column;
   }
+  if (shape->format == GEMM_DOTS) {
+    *stride = shape->segments * shape->run;
+    return right + above;
+  }
   int64_t lanes = gemm->tiles->lanes;
   *stride = min_i64(gemm->panel_width, (shape->columns - column + lanes - 1) & -lanes);
-  return right + column * shape->segments * shape->run + above * *stride;
+  int halves = shape->format == GEMM_PAIRS;
+  return right + ((column * shape->segments * shape->run + above * *stride) >> halves);
+}
+
+/* For all columns, which are one panel's. */
+static void multiply_dots(const struct strip *whole, int64_t rows) {
+  const struct dot_kernels *dots = SIMD_PICK(dot_kernels);
+  int64_t width = even_piece(whole->columns, dots->max_columns);
+  for (int64_t column = 0; column < whole->columns; column += width) {
+    struct strip strip = *whole;
+    strip.panel += column * strip.panel_stride;
+    strip.bias = strip.bias == NULL ? NULL : strip.bias + column;
+    strip.addend = strip.addend == NULL ? NULL : strip.addend + column;
+    strip.result += column;
+    dots->kernels[min_i64(width, whole->columns - column) - 1](&strip, rows);
+  }
 }
 
 static void multiply_block(const struct gemm_work *work, const struct gemm_block *block,
@@ -146,12 +173,13 @@ static void multiply_block(const struct gemm_work *work, const struct gemm_block
   int64_t above = block->first_segment * gemm->shape.run + block->first;
   int64_t lines = block->segments * block->run;
   bool is_last = above + lines == depth;
+  int halves = gemm->shape.format == GEMM_PAIRS;
   const float *addend = above == 0 ? work->job->residual : work->job->result;
   struct strip strip = {
       .left = block->left,
       .left_stride = block->rows,
       .segments = block->segments,
-      .run = block->run,
+      .run = block->run >> halves,
       .row_offsets = block->row_offsets,
       .clamps = is_last && activation->clamps,
       .low = activation->low,
@@ -170,7 +198,11 @@ static void multiply_block(const struct gemm_work *work, const struct gemm_block
       next = panel_at(gemm, block->right, wraps ? first_column : column + gemm->panel_width,
                       wraps ? above + lines : above, &next_stride);
     }
-    gemm_strip(gemm->tiles, &strip, block->rows, next, lines * next_stride);
+    if (gemm->shape.format == GEMM_DOTS) {
+      multiply_dots(&strip, block->rows);
+    } else {
+      gemm_strip(gemm->tiles, &strip, block->rows, next, lines * next_stride >> halves);
+    }
     if (is_last && activation->curve != NULL) {
       activation->curve(strip.result, block->row_offsets, block->rows, strip.columns,
                         activation->alpha);
@@ -180,7 +212,7 @@ static void multiply_block(const struct gemm_work *work, const struct gemm_block
 
 /* Goes through the whole depth, at least once even if there is none. */
 static void multiply_rows(const struct gemm_work *work, struct gemm_block *block,
-                          int64_t first_column) {
+                          int64_t first_column, float *pairs) {
   const struct gemm *gemm = work->gemm;
   const struct gemm_shape *shape = &gemm->shape;
   int64_t end_column = min_i64(shape->columns, first_column + gemm->block_columns);
@@ -197,6 +229,10 @@ static void multiply_rows(const struct gemm_work *work, struct gemm_block *block
     for (block->first = 0; block->first < shape->run; block->first += gemm->block_run) {
       block->run = min_i64(gemm->block_run, shape->run - block->first);
       work->job->gather(work->job->context, block);
+      if (shape->format == GEMM_PAIRS) {
+        cpu_pair_kernels->pair_runs(block->left, block->segments * block->rows, block->run, pairs,
+                                    gemm_patch_stride(block->run / 2));
+      }
       multiply_block(work, block, first_column, end_column);
     }
   }
@@ -219,7 +255,8 @@ static void gemm_task(void *context, int64_t task, int32_t worker) {
     block.batch = unit / per_batch;
     block.first_row = unit % gemm->row_blocks * gemm->block_rows;
     block.rows = min_i64(gemm->block_rows, gemm->shape.rows - block.first_row);
-    multiply_rows(work, &block, unit % per_batch / gemm->row_blocks * gemm->block_columns);
+    multiply_rows(work, &block, unit % per_batch / gemm->row_blocks * gemm->block_columns,
+                  scratch_at(scratch, layout.pairs));
   }
 }
 

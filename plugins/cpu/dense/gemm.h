@@ -12,6 +12,19 @@
 /* The most of a segment that one block takes. */
 enum { GEMM_MAX_RUN = 1024 };
 
+/* How a right operand is packed, and so which microkernels multiply by it. */
+enum gemm_format {
+  GEMM_PANELS, /* vectors run across the columns */
+  GEMM_DOTS,   /* they run along the depth, where there are too few columns to fill one */
+  GEMM_PAIRS   /* as panels, but each lane has the bfloat16 of two steps of the depth */
+};
+
+/* `run` is that of the left operand, as far as it is known. Whatever it turns out to be, it must be
+ * a multiple of `unit`, and so must the right operand's. */
+enum gemm_format gemm_choose_format(int64_t depth, int64_t run, int64_t unit, int64_t columns);
+/* Roughly the multiply-adds of vectors that one row takes. */
+double gemm_row_cost(enum gemm_format format, int64_t depth, int64_t run, int64_t columns);
+
 /* The layout of a right operand, before packing. */
 struct gemm_matrix {
   int64_t segments;
@@ -20,6 +33,7 @@ struct gemm_matrix {
   int64_t run_stride;
   int64_t columns;
   const int64_t *column_offsets;
+  enum gemm_format format;
 };
 
 /* 0, step, 2 * step and so on, in memory from the call. NULL if that ran out. */
@@ -29,6 +43,8 @@ const int64_t *gemm_even_offsets(tfp_call *call, int64_t count, int64_t step);
 int64_t gemm_panel_width(int64_t columns);
 /* In floats. */
 int64_t gemm_packed_size(int64_t depth, int64_t columns);
+/* The same for any format. */
+int64_t gemm_format_size(enum gemm_format format, int64_t depth, int64_t columns);
 
 /* Matrices of one layout, to be packed one after the other. */
 struct gemm_packing {
@@ -52,6 +68,7 @@ struct gemm_shape {
    * line to line, and its columns fill whole vectors. */
   int64_t right_stride;
   bool needs_patch;
+  enum gemm_format format;
 };
 
 /* How a product is cut into blocks and shared among threads. */

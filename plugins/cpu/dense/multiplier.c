@@ -43,12 +43,13 @@ struct operands {
   int64_t left_stride;
   const float *right;
   int64_t result_stride;
+  const float *bias;
 };
 
 static void locate(const void *context, struct gemm_block *block) {
   const struct operands *operands = context;
   block->right = operands->right;
-  block->bias = NULL;
+  block->bias = operands->bias;
   for (int64_t i = 0; i < block->rows; i++) {
     block->row_offsets[i] = (block->first_row + i) * operands->result_stride;
   }
@@ -61,12 +62,24 @@ static void gather(const void *context, const struct gemm_block *block) {
   }
 }
 
-void multiplier_add(const struct multiplier *multiplier, const float *left, int64_t left_stride,
-                    float *result, int64_t result_stride) {
+static void multiply(const struct multiplier *multiplier, const struct operands *operands,
+                     float *result, const float *addend) {
   static const struct activation none = {0};
-  struct operands operands = {left, left_stride, multiplier->right.data, result_stride};
-  struct gemm_job job = {&operands, locate, gather, result, result, &none, multiplier->scratch};
+  struct gemm_job job = {operands, locate, gather, result, addend, &none, multiplier->scratch};
   if (multiplier->scratch != NULL) {
     gemm_run(&multiplier->gemm, &job, multiplier->pool);
   }
+}
+
+void multiplier_add(const struct multiplier *multiplier, const float *left, int64_t left_stride,
+                    float *result, int64_t result_stride) {
+  multiply(multiplier, &(struct operands){left, left_stride, multiplier->right.data, result_stride},
+           result, result);
+}
+
+void multiplier_set(const struct multiplier *multiplier, const float *left, const float *bias,
+                    float *result) {
+  const struct packed_matrix *right = &multiplier->right;
+  multiply(multiplier, &(struct operands){left, right->depth, right->data, right->columns, bias},
+           result, NULL);
 }

@@ -31,5 +31,8 @@ tfp_code multiplier_prepare(tfp_call *call, int64_t rows, struct multiplier *mul
 /* result += left * right. The strides are from row to row. */
 void multiplier_add(const struct multiplier *multiplier, const float *left, int64_t left_stride,
                     float *result, int64_t result_stride);
+/* result = left * right + bias, for dense matrices and a depth above 0. `bias` may be NULL. */
+void multiplier_set(const struct multiplier *multiplier, const float *left, const float *bias,
+                    float *result);
 
 #endif

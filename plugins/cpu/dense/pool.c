@@ -179,8 +179,9 @@ static const struct pooling_form average_2d = {4, true};
 static const struct pooling_form average_3d = {5, true};
 
 #define POOL(form)                                                                                 \
-  .op.data = &(form), .op.infer = infer_pooling, .kernel.data = &(form), .kernel.plan = plan_pool, \
-  .kernel.run = run_pool, .kernel.types = REAL_TYPES
+  .op.data = &(form), .op.infer = infer_pooling, .op.row_inputs = rows_of_first_input,             \
+  .kernel.data = &(form), .kernel.plan = plan_pool, .kernel.run = run_pool,                        \
+  .kernel.types = REAL_TYPES
 #define MAXIMUM_TYPES                                                                              \
   "T: {half, bfloat16, float, double, int32, int64, uint8, int16, int8, uint16, qint8} = "         \
   "DT_FLOAT; "

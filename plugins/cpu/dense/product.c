@@ -36,6 +36,30 @@ static tfp_code infer_fused_product(tfp_call *call) {
   return epilogue_infer(call, contraction.result_rank, contraction.result_dims);
 }
 
+static bool is_outermost(const struct contraction_axis *axis, int32_t which,
+                         const tfp_tensor *tensor) {
+  return axis->size > 1 && axis->strides[which] * axis->size == tensor->count;
+}
+
+/* The operands that start with the result's first axis, and a residual. */
+static uint64_t rows_of_product(tfp_call *call) {
+  struct contraction contraction;
+  if (contraction_resolve(call, &contraction) != TFP_OK) {
+    return 0;
+  }
+  uint64_t inputs = rows_that_match(call) & ~(INPUT_BIT(0) | INPUT_BIT(1));
+  for (int32_t i = 0; i < contraction.axis_count; i++) {
+    const struct contraction_axis *axis = &contraction.axes[i];
+    for (int32_t operand = 0; operand < contraction.operands; operand++) {
+      if (is_outermost(axis, CONTRACTION_RESULT, call->outputs[0]) &&
+          is_outermost(axis, operand, call->inputs[operand])) {
+        inputs |= INPUT_BIT(operand);
+      }
+    }
+  }
+  return inputs;
+}
+
 /* One type throughout, or bytes that give int32 or, beside a bfloat16, bfloat16. */
 static int32_t fits_mixed_types(const tfp_attrs *attrs, const void *data) {
   (void)data;
@@ -57,8 +81,8 @@ static const struct contraction_form fused = {.broadcasts = true,
                                               .extra_inputs = EPILOGUE_INPUT_COUNT};
 
 #define PRODUCT(form)                                                                              \
-  .op.data = &(form), .kernel.data = &(form), .kernel.create = create_product,                     \
-  .kernel.plan = plan_product, .kernel.run = run_product
+  .op.data = &(form), .op.row_inputs = rows_of_product, .kernel.data = &(form),                    \
+  .kernel.create = create_product, .kernel.plan = plan_product, .kernel.run = run_product
 #define PRODUCT_TYPES (FLOAT_TYPES | COMPLEX_TYPES | INDEX_TYPES)
 #define FLOATS "bfloat16, half, float, double, "
 #define COMPLEX "complex64, complex128"

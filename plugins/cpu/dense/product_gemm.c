@@ -176,6 +176,16 @@ static tfp_code split_depth(tfp_call *call, const struct layout *layout, int32_t
   return list_offsets(call, &depth, operand, inner->size, &matrix->segment_offsets);
 }
 
+/* The size of the depth's innermost axis, which divides the runs of both operands. */
+static int64_t depth_unit(const struct layout *layout) {
+  for (int32_t i = layout->contraction->axis_count - 1; i >= 0; i--) {
+    if (role_of(layout, i) == DEPTH && layout->contraction->axes[i].size != 1) {
+      return layout->contraction->axes[i].size;
+    }
+  }
+  return 1;
+}
+
 static tfp_code describe_right(tfp_call *call, struct layout *layout) {
   struct axes columns;
   struct axes batches;
@@ -184,12 +194,15 @@ static tfp_code describe_right(tfp_call *call, struct layout *layout) {
   layout->matrix.columns = columns.size;
   layout->batches = batches.size;
   TRY(split_depth(call, layout, RIGHT, &layout->matrix));
+  layout->matrix.format = gemm_choose_format(layout->matrix.segments * layout->matrix.run,
+                                             layout->matrix.run, depth_unit(layout), columns.size);
   TRY(list_offsets(call, &columns, RIGHT, 1, &layout->matrix.column_offsets));
   return list_offsets(call, &batches, RIGHT, 1, &layout->batch_offsets);
 }
 
 static int64_t packed_size(const struct layout *layout) {
-  return gemm_packed_size(layout->matrix.segments * layout->matrix.run, layout->matrix.columns);
+  return gemm_format_size(layout->matrix.format, layout->matrix.segments * layout->matrix.run,
+                          layout->matrix.columns);
 }
 
 static void pack_right(const struct layout *layout, const float *data, const float *scale,
@@ -387,6 +400,7 @@ tfp_code product_gemm_plan(tfp_call *call, struct contraction *contraction) {
       .right_stride = reads_in_place(call, plan) ? layout->matrix.run_stride : 0,
       .needs_patch = left.run_stride != 1,
   };
+  shape.format = shape.right_stride != 0 ? GEMM_PANELS : layout->matrix.format;
   plan->gemm_offset = scratch_add(&scratch, gemm_plan(&plan->gemm, &shape, call->threads));
   if (call->state == NULL && shape.right_stride == 0) {
     plan->packed_offset = scratch_add_floats(&scratch, shape.batches * plan->packed_size);

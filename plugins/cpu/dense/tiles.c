@@ -5,6 +5,14 @@
 
 typedef vec tile_sums[TILE_MAX_ROWS][TILE_MAX_VECTORS];
 
+VEC_INLINE vec add_products(vec left, vec right, vec sums) {
+#ifdef SIMD_PAIRS
+  return _mm512_dpbf16_ps(sums, (__m512bh)right, (__m512bh)left);
+#else
+  return vec_fma(left, right, sums);
+#endif
+}
+
 /* Only a panel's last vector can be partial. */
 VEC_INLINE vec load_columns(const float *line, int64_t vector, int vectors, int64_t last_lanes) {
   const float *from = line + vector * VEC_LANES;
@@ -61,7 +69,7 @@ VEC_INLINE void accumulate_tile(struct strip *strip, int64_t row, tile_sums sums
         vec left = vec_splat(ends[r][k]);
 #pragma GCC unroll 32
         for (int v = 0; v < vectors; v++) {
-          sums[r][v] = vec_fma(left, right[v], sums[r][v]);
+          sums[r][v] = add_products(left, right[v], sums[r][v]);
         }
       }
     }
@@ -86,8 +94,8 @@ VEC_INLINE void accumulate_row(const struct strip *strip, int64_t row, tile_sums
         if (k + part < strip->run) {
 #pragma GCC unroll 32
           for (int64_t v = 0; v < vectors; v++) {
-            sums[part][v] =
-                vec_fma(vec_splat(left[k + part]), vec_load(panel + v * VEC_LANES), sums[part][v]);
+            sums[part][v] = add_products(vec_splat(left[k + part]), vec_load(panel + v * VEC_LANES),
+                                         sums[part][v]);
           }
           panel += strip->panel_stride;
         }
@@ -157,8 +165,8 @@ VEC_INLINE void run_tiles(struct strip *strip, int64_t row, int64_t count, int r
     run_tiles(strip, row, count, rows, (columns) / VEC_LANES);                                     \
   }
 #define LIST_TILE(rows, columns) TILE(rows, columns),
-#define UP_TO_6(X, columns)                                                                        \
-  X(1, columns) X(2, columns) X(3, columns) X(4, columns) X(5, columns) X(6, columns)
+#define UP_TO_5(X, columns) X(1, columns) X(2, columns) X(3, columns) X(4, columns) X(5, columns)
+#define UP_TO_6(X, columns) UP_TO_5(X, columns) X(6, columns)
 #define UP_TO_8(X, columns) UP_TO_6(X, columns) X(7, columns) X(8, columns)
 
 #if VEC_LANES == 16
@@ -183,6 +191,20 @@ const struct tile_kernels SIMD_NAME(tile_kernels) = {
     .max_vectors = 2,
     .max_rows = {8, 6},
     .kernels = {{UP_TO_8(LIST_TILE, 8)}, {UP_TO_6(LIST_TILE, 16)}},
+};
+#elif VEC_REGISTERS == 32
+UP_TO_8(DEFINE_TILE, 4)
+UP_TO_8(DEFINE_TILE, 8)
+UP_TO_6(DEFINE_TILE, 12)
+UP_TO_5(DEFINE_TILE, 16)
+const struct tile_kernels SIMD_NAME(tile_kernels) = {
+    .lanes = VEC_LANES,
+    .max_vectors = 4,
+    .max_rows = {8, 8, 6, 5},
+    .kernels = {{UP_TO_8(LIST_TILE, 4)},
+                {UP_TO_8(LIST_TILE, 8)},
+                {UP_TO_6(LIST_TILE, 12)},
+                {UP_TO_5(LIST_TILE, 16)}},
 };
 #else
 UP_TO_6(DEFINE_TILE, 4)

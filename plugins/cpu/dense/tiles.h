@@ -55,6 +55,15 @@ struct tile_kernels {
 };
 SIMD_DECLARE(struct tile_kernels, tile_kernels);
 
+/* For a strip whose panel has its columns one after the other, `panel_stride` apart. */
+typedef void (*dot_kernel)(const struct strip *strip, int64_t rows);
+
+struct dot_kernels {
+  int64_t max_columns;
+  dot_kernel kernels[4]; /* by columns less one */
+};
+SIMD_DECLARE(struct dot_kernels, dot_kernels);
+
 struct pack_kernels {
   /* Pads each line with zeros to whole vectors. */
   void (*pack)(float *panel, const struct panel_source *source);

@@ -62,6 +62,17 @@ VEC_INLINE float *store_points(float *to, int64_t step, const vec points[WINOGRA
   return to;
 }
 
+static void copy_taps(float *to, const struct winograd_taps *taps, int64_t first, int64_t count) {
+  for (int64_t tap = 0; tap < taps->count; tap++) {
+    const float *row = taps->rows[tap];
+    for (int64_t column = first; column < first + count; column += VEC_LANES, to += VEC_LANES) {
+      int64_t lanes = min_i64(VEC_LANES, first + count - column);
+      vec x = row == NULL ? vec_zero() : vec_load_some(row + column, lanes);
+      vec_store(to, taps->scale == NULL ? x : x * vec_load_some(taps->scale + column, lanes));
+    }
+  }
+}
+
 static void transform_filter(float *points, int64_t step, const float *taps, int64_t width) {
   int64_t down = WINOGRAD_TAPS * width;
   for (int64_t column = 0; column < width; column += VEC_LANES) {
@@ -189,6 +200,81 @@ static void transform_result(const float *points, int64_t step,
   }
 }
 
+static void transform_line_filter(float *points, int64_t step, const float *taps, int64_t width) {
+  for (int64_t column = 0; column < width; column += VEC_LANES) {
+    const float *first = taps + column;
+    vec row[WINOGRAD_SPAN];
+    spread_taps(
+        (const vec[]){vec_load(first), vec_load(first + width), vec_load(first + 2 * width)}, row);
+    store_points(points + column, step, row);
+  }
+}
+
+VEC_INLINE void line_source_vector(float *points, int64_t step, const float *image,
+                                   const struct winograd_patch *patch, int64_t channel,
+                                   int64_t lanes, bool is_whole) {
+  vec d[WINOGRAD_SPAN];
+#pragma GCC unroll 32
+  for (int x = 0; x < WINOGRAD_SPAN; x++) {
+    int64_t offset = patch->offset + x * patch->pixel_step + channel;
+    d[x] = is_whole || exists(patch, 0, x) ? vec_load_some(image + offset, lanes) : vec_zero();
+  }
+  vec row[WINOGRAD_SPAN];
+  mix_pixels(d, row);
+  store_points(points + channel, step, row);
+}
+
+static bool is_whole_line(const struct winograd_patch *patch, int32_t length) {
+  return patch->top < patch->bottom && patch->left == 0 && patch->right == length;
+}
+
+/* Lines are never spread. */
+static void transform_line_source(float *points, int64_t step, int64_t spread, const float *image,
+                                  const struct winograd_patch *shared) {
+  (void)spread;
+  const struct winograd_patch patch = *shared;
+  int64_t whole = is_whole_line(&patch, WINOGRAD_SPAN) ? patch.channels : 0;
+  int64_t channel = 0;
+  for (; channel + VEC_LANES <= whole; channel += VEC_LANES) {
+    line_source_vector(points, step, image, &patch, channel, VEC_LANES, true);
+  }
+  for (; channel < patch.channels; channel += VEC_LANES) {
+    line_source_vector(points, step, image, &patch, channel,
+                       min_i64(VEC_LANES, patch.channels - channel), false);
+  }
+}
+
+static void transform_line_result(const float *points, int64_t step,
+                                  const struct winograd_output *shared_output,
+                                  const struct winograd_patch *shared) {
+  const struct winograd_patch patch = *shared;
+  const struct winograd_output output = *shared_output;
+  vec low = vec_splat(output.activation->low);
+  vec high = vec_splat(output.activation->high);
+  for (int64_t channel = 0; channel < patch.channels; channel += VEC_LANES) {
+    int64_t lanes = min_i64(VEC_LANES, patch.channels - channel);
+    vec m[WINOGRAD_SPAN];
+#pragma GCC unroll 32
+    for (int x = 0; x < WINOGRAD_SPAN; x++) {
+      m[x] = vec_load(points + x * step + channel);
+    }
+    vec line[WINOGRAD_RESULTS];
+    interpolate(m, line);
+    vec bias = output.bias == NULL ? vec_zero() : vec_load_some(output.bias + channel, lanes);
+#pragma GCC unroll 32
+    for (int x = 0; x < WINOGRAD_RESULTS; x++) {
+      int64_t offset = patch.offset + x * patch.pixel_step + channel;
+      vec sum = line[x] + bias;
+      if (x < patch.right && output.residual != NULL) {
+        sum += vec_load_some(output.residual + offset, lanes);
+      }
+      if (x < patch.right) {
+        vec_store_some(output.result + offset, vec_clamp(sum, low, high), lanes);
+      }
+    }
+  }
+}
+
 /* A register tile has half a row of points for a group of patches. A slice of the source channels
  * stays in the first cache while all tiles use it. */
 enum { GROUP = VEC_REGISTERS / 4, HALF_ROW = WINOGRAD_SPAN / 2, SLICE = 32 };
@@ -305,7 +391,10 @@ static void SIMD_NAME(f32_winograd_product)(const struct winograd_product *produ
 const struct winograd_kernels SIMD_NAME(winograd_kernels) = {
     .group_patches = GROUP,
     .product = SIMD_NAME(f32_winograd_product),
-    .filter = transform_filter,
-    .source = transform_source,
-    .result = transform_result,
+    .copy_taps = copy_taps,
+    .forms =
+        {
+            [WINOGRAD_SQUARE] = {transform_filter, transform_source, transform_result},
+            [WINOGRAD_LINE] = {transform_line_filter, transform_line_source, transform_line_result},
+        },
 };

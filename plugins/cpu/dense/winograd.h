@@ -1,4 +1,5 @@
-/* The transforms of Winograd's F(4x4, 3x3): a patch of 4x4 results from 36 products, not 144. */
+/* The transforms of Winograd's F(4x4, 3x3): a patch of 4x4 results from 36 products, not 144.
+ * And those of F(4, 3), for a line of 4 results from 6 products, not 12. */
 #ifndef PLUGINS_CPU_DENSE_WINOGRAD_H
 #define PLUGINS_CPU_DENSE_WINOGRAD_H
 
@@ -6,7 +7,9 @@
 
 enum { WINOGRAD_TAPS = 3, WINOGRAD_RESULTS = 4, WINOGRAD_SPAN = 6, WINOGRAD_POINTS = 36 };
 
-/* A square of pixels, of which only rows [top, bottom) and columns [left, right) exist. */
+enum winograd_form { WINOGRAD_SQUARE, WINOGRAD_LINE, WINOGRAD_FORMS };
+
+/* A square or line of pixels, of which only rows [top, bottom) and columns [left, right) exist. */
 struct winograd_patch {
   int64_t offset; /* of its corner from the image's first element; may be negative */
   int64_t line_step;
@@ -39,11 +42,17 @@ struct winograd_product {
   float *sums; /* for each patch, a vector for each point */
 };
 
-/* Transformed values are 36 runs of channels, `step` floats apart and padded to whole vectors. */
-struct winograd_kernels {
-  int64_t group_patches;
-  void (*product)(const struct winograd_product *product);
-  /* `taps` has a line of `width` results for each of the 9 taps of one source channel. */
+/* For each tap of one source channel, a line with all results, or NULL for zeros. */
+struct winograd_taps {
+  const float *const *rows;
+  int64_t count;
+  const float *scale; /* for each result, or NULL */
+};
+
+/* Transformed values are a run of channels for each point, `step` floats apart and padded to whole
+ * vectors. */
+struct winograd_transforms {
+  /* `taps` has a line of `width` results for each tap of one source channel. */
   void (*filter)(float *points, int64_t step, const float *taps, int64_t width);
   /* The vector that starts at channel c goes to `points + c * spread`. */
   void (*source)(float *points, int64_t step, int64_t spread, const float *image,
@@ -51,6 +60,14 @@ struct winograd_kernels {
   /* Clamps, but leaves any curve to the caller. */
   void (*result)(const float *points, int64_t step, const struct winograd_output *output,
                  const struct winograd_patch *patch);
+};
+
+struct winograd_kernels {
+  int64_t group_patches;
+  void (*product)(const struct winograd_product *product);
+  /* Makes those lines from some of the results. */
+  void (*copy_taps)(float *to, const struct winograd_taps *taps, int64_t first, int64_t count);
+  struct winograd_transforms forms[WINOGRAD_FORMS];
 };
 SIMD_DECLARE(struct winograd_kernels, winograd_kernels);
 

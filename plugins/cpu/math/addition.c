@@ -130,8 +130,8 @@ static tfp_code run_count_up(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {CPU_OP("AddN", "inputs: N * T", "sum: T", "N: int >= 1; T: {numbertype, variant}"),
      .op.flags = TFP_OP_COMMUTATIVE,
-     ELEMENTWISE_WITH(infer_one_shape, plan_add_n, run_add_n, NUMBER_TYPES | TYPE(VARIANT),
-                      &add_function)},
+     POINTWISE_WITH(infer_one_shape, plan_add_n, run_add_n, NUMBER_TYPES | TYPE(VARIANT),
+                    &add_function)},
     {UPDATE("AssignAddVariableOp", &add_function)},
     {UPDATE("AssignSubVariableOp", &subtract_function)},
     {UPDATE_REFERENCE("AssignAdd", &add_function)},
@@ -140,9 +140,9 @@ static const struct cpu_op ops[] = {
     {COUNT_UP("ResourceCountUpTo", "resource: resource", 0)},
     {CPU_OP("BiasAdd", "value: T; bias: T", "output: T",
             "T: numbertype; data_format: {'NHWC', 'NCHW'} = 'NHWC'"),
-     ELEMENTWISE_WITH(infer_bias_add, plan_bias_add, run_elementwise, NUMBER_TYPES, &add_function)},
+     POINTWISE_WITH(infer_bias_add, plan_bias_add, run_elementwise, NUMBER_TYPES, &add_function)},
     {CPU_OP("BiasAddV1", "value: T; bias: T", "output: T", "T: numbertype"),
-     ELEMENTWISE_WITH(infer_bias_add, plan_bias_add, run_elementwise, NUMBER_TYPES, &add_function)},
+     POINTWISE_WITH(infer_bias_add, plan_bias_add, run_elementwise, NUMBER_TYPES, &add_function)},
 };
 
 const struct cpu_family addition_family = {CPU_OPS(ops)};

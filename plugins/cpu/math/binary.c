@@ -143,8 +143,8 @@ static tfp_code run_add(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {CPU_OP("Add", "x: T; y: T", "z: T",
             "T: {" FLOAT_NAMES ", uint8, " SIGNED_NAMES ", " COMPLEX_NAMES ", string}"),
-     ELEMENTWISE_WITH(infer_broadcast, plan_elementwise, run_add, NUMBER_TYPES | TYPE(STRING),
-                      &add_function)},
+     POINTWISE_WITH(infer_broadcast, plan_elementwise, run_add, NUMBER_TYPES | TYPE(STRING),
+                    &add_function)},
     {CPU_OP("AddV2", "x: T; y: T", "z: T",
             "T: {" FLOAT_NAMES ", uint8, uint16, uint32, uint64, " SIGNED_NAMES ", " COMPLEX_NAMES
             "}"),

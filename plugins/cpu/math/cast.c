@@ -103,7 +103,7 @@ static tfp_code drop_idle_cast(tfp_graph *graph, tfp_node *root, const void *dat
 
 static const struct cpu_op ops[] = {
     {CPU_OP("Cast", "x: SrcT", "y: DstT", "SrcT: type; DstT: type; Truncate: bool = false"),
-     ELEMENTWISE_WITH(infer_cast, plan_cast, run_elementwise, 0, NULL)},
+     POINTWISE_WITH(infer_cast, plan_cast, run_elementwise, 0, NULL)},
 };
 
 static const tfp_fusion fusions[] = {

@@ -168,7 +168,7 @@ static const struct cpu_op ops[] = {
     {CPU_OP("_Elementwise", "inputs: Tinputs", "output: T",
             "Tinputs: list(type) >= 1; T: {float, bool}; steps: list(string) >= 1; "
             "operands: list(int); parameters: list(float)"),
-     ELEMENTWISE_WITH(infer_broadcast, plan_chain, run_elementwise, CHAIN_TYPES, NULL)},
+     POINTWISE_WITH(infer_broadcast, plan_chain, run_elementwise, CHAIN_TYPES, NULL)},
 };
 
 static const tfp_fusion fusions[] = {

@@ -16,8 +16,10 @@
 #define ELEMENTWISE_WITH(infer_phase, plan_phase, run_phase, kernel_types, function)               \
   .op.infer = (infer_phase), .kernel.plan = (plan_phase), .kernel.run = (run_phase),               \
   .kernel.types = (kernel_types), .kernel.data = (function)
+/* For an op whose every result follows from the elements in its own place. */
+#define POINTWISE_WITH(...) ELEMENTWISE_WITH(__VA_ARGS__), .op.row_inputs = rows_that_match
 #define ELEMENTWISE(kernel_types, function)                                                        \
-  ELEMENTWISE_WITH(infer_broadcast, plan_elementwise, run_elementwise, kernel_types, function)
+  POINTWISE_WITH(infer_broadcast, plan_elementwise, run_elementwise, kernel_types, function)
 #define FUNCTION(...) (&(const struct function){__VA_ARGS__})
 
 tfp_code infer_broadcast(tfp_call *call);

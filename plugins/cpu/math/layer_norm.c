@@ -51,7 +51,8 @@ static tfp_code run_layer_norm(tfp_call *call) {
 
 static const struct cpu_op ops[] = {
     {CPU_OP("_LayerNorm", "x: T; scale: T; offset: T", "y: T", "T: {float}; epsilon: float"),
-     .op.infer = infer_layer_norm, .kernel.plan = plan_layer_norm, .kernel.run = run_layer_norm},
+     .op.row_inputs = rows_of_lines, .op.infer = infer_layer_norm, .kernel.plan = plan_layer_norm,
+     .kernel.run = run_layer_norm},
 };
 
 const struct cpu_family layer_norm_family = {CPU_OPS(ops)};

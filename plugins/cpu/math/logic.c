@@ -160,8 +160,7 @@ static const struct cpu_op ops[] = {
                       FUNCTION(2, .real = is_near_real, .gives_bool = true))},
     {CPU_OP("Equal", "x: T; y: T", "z: bool", "T: type; incompatible_shape_error: bool = true"),
      .op.flags = TFP_OP_COMMUTATIVE,
-     ELEMENTWISE_WITH(infer_equality, plan_equality, run_equality, EQUALITY_TYPES,
-                      &equal_function)},
+     POINTWISE_WITH(infer_equality, plan_equality, run_equality, EQUALITY_TYPES, &equal_function)},
     {CPU_OP("Greater", "x: T; y: T", "z: bool", "T: realnumbertype"),
      ELEMENTWISE(REAL_TYPES, ORDERS(VECTOR_GREATER, greater))},
     {CPU_OP("GreaterEqual", "x: T; y: T", "z: bool", "T: realnumbertype"),
@@ -184,12 +183,12 @@ static const struct cpu_op ops[] = {
      ELEMENTWISE(0, FUNCTION(2, .boolean = or_boolean))},
     {CPU_OP("NotEqual", "x: T; y: T", "z: bool", "T: type; incompatible_shape_error: bool = true"),
      .op.flags = TFP_OP_COMMUTATIVE,
-     ELEMENTWISE_WITH(infer_equality, plan_equality, run_equality, EQUALITY_TYPES,
-                      &not_equal_function)},
+     POINTWISE_WITH(infer_equality, plan_equality, run_equality, EQUALITY_TYPES,
+                    &not_equal_function)},
     {CPU_OP("Select", "condition: bool; t: T; e: T", "output: T", "T: type"),
      ELEMENTWISE_WITH(infer_select, plan_select, run_select, 0, &select_function)},
     {CPU_OP("SelectV2", "condition: bool; t: T; e: T", "output: T", "T: type"),
-     ELEMENTWISE_WITH(infer_broadcast, plan_select, run_select, 0, &select_function)},
+     POINTWISE_WITH(infer_broadcast, plan_select, run_select, 0, &select_function)},
 };
 
 const struct cpu_family logic_family = {CPU_OPS(ops)};

@@ -151,8 +151,8 @@ static tfp_code run_reduce(tfp_call *call) {
 
 #define AXES_T "Tidx: {int32, int64} = DT_INT32"
 #define REDUCES_WITH(infer_phase, plan_phase, ...)                                                 \
-  .op.infer = (infer_phase), .kernel.plan = (plan_phase), .kernel.run = run_reduce,                \
-  .kernel.data = (&(const struct reducer){__VA_ARGS__})
+  .op.infer = (infer_phase), .op.row_inputs = rows_of_first_input, .kernel.plan = (plan_phase),    \
+  .kernel.run = run_reduce, .kernel.data = (&(const struct reducer){__VA_ARGS__})
 #define REDUCES(...) REDUCES_WITH(infer_reduce, plan_reduce, __VA_ARGS__)
 #define NUMERIC_REDUCTION(name, names, kernel_types)                                               \
   CPU_OP(name, "input: T; reduction_indices: Tidx", "output: T",                                   \

@@ -94,8 +94,8 @@ static tfp_code run_softmax(tfp_call *call) {
 }
 
 #define SOFTMAX(logarithmic)                                                                       \
-  .op.infer = infer_softmax, .kernel.types = FLOAT_TYPES, .kernel.plan = plan_softmax,             \
-  .kernel.run = run_softmax, .kernel.data = &(const bool) {                                        \
+  .op.infer = infer_softmax, .op.row_inputs = rows_of_lines, .kernel.types = FLOAT_TYPES,          \
+  .kernel.plan = plan_softmax, .kernel.run = run_softmax, .kernel.data = &(const bool) {           \
     logarithmic                                                                                    \
   }
 

@@ -3,5 +3,6 @@
 const struct cpu_family *const cpu_sequence_families[] = {
     &cells_family,
     &ctc_family,
+    &projection_family,
     NULL,
 };

@@ -6,5 +6,6 @@
 
 extern const struct cpu_family cells_family;
 extern const struct cpu_family ctc_family;
+extern const struct cpu_family projection_family;
 
 #endif

@@ -4,7 +4,11 @@
 
 #include <immintrin.h>
 
+#ifdef SIMD_PAIRS
+#define SIMD_NAME(name) name##_avx512_bf16
+#else
 #define SIMD_NAME(name) name##_avx512
+#endif
 #define VEC_LANES 16
 #define VEC_REGISTERS 32
 

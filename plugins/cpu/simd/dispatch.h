@@ -10,13 +10,16 @@
 
 #include "cpu/cpu.h"
 
-#define SIMD_DECLARE(type, name) extern const type name##_portable, name##_avx2, name##_avx512
+#define SIMD_DECLARE(type, name)                                                                   \
+  extern const type name##_portable, name##_avx2, name##_avx512, name##_neon
 
-#ifdef HAVE_X86_SIMD
+#if defined(HAVE_X86_SIMD)
 #define SIMD_PICK(name)                                                                            \
   (cpu_level == CPU_AVX512 ? &name##_avx512                                                        \
    : cpu_level == CPU_AVX2 ? &name##_avx2                                                          \
                            : &name##_portable)
+#elif defined(HAVE_NEON)
+#define SIMD_PICK(name) (cpu_level == CPU_NEON ? &name##_neon : &name##_portable)
 #else
 #define SIMD_PICK(name) (&name##_portable)
 #endif

@@ -42,6 +42,8 @@
 #include "avx512.h"
 #elif defined(SIMD_AVX2)
 #include "avx2.h"
+#elif defined(SIMD_NEON)
+#include "neon.h"
 #else
 #include "portable.h"
 #endif
