@@ -3,10 +3,11 @@ EXTRA_PROGRAMS = %D%/parallel %D%/products %D%/session
 CLEANFILES += %D%/parallel$(EXEEXT) %D%/products$(EXEEXT) %D%/session$(EXEEXT) %D%/speed.svg
 EXTRA_DIST += %D%/bfloat16.conf %D%/chart.py %D%/compare.py %D%/export.py %D%/parallel.conf \
   %D%/peer.py
-%C%_parallel_SOURCES = %D%/parallel.c %D%/peak.c %D%/peak.h
+%C%_parallel_SOURCES = %D%/parallel.c %D%/timing.h
 %C%_parallel_LDADD = libtfplug.la
-%C%_products_SOURCES = %D%/products.c %D%/peak.c %D%/peak.h
+%C%_products_SOURCES = %D%/products.c %D%/peak.c %D%/peak.h %D%/timing.h
 %C%_products_LDADD = libtfplug.la
+%C%_session_SOURCES = %D%/session.c %D%/timing.h
 
 PYTHON_COMMAND = python3
 

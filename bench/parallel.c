@@ -2,7 +2,7 @@
  * libtensorflow's path, it times that library's plain op in the same rounds.
  *
  *   TFPLUG_CONFIG=bench/parallel.conf parallel [LIBTENSORFLOW] */
-#include "peak.h"
+#include "timing.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -109,15 +109,6 @@ static double time_round(const struct contender *contender) {
   return (seconds_now() - start) / OPS_PER_ROUND;
 }
 
-static int by_value(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(struct contender *contender) {
-  qsort(contender->seconds, ROUNDS, sizeof(double), by_value);
-  return contender->seconds[ROUNDS / 2];
-}
-
 static double cpu_seconds(void) {
   struct timespec time = {0};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
@@ -164,8 +155,9 @@ int main(int argc, char **argv) {
   }
   printf("%-36s %9s %16s\n", "", "us per op", "of the last row");
   for (int i = 0; i < count; i++) {
-    double seconds = median(&contenders[i]);
-    printf("%-36s %9.3f %16.2f\n", contenders[i].name, seconds * 1e6, seconds / median(baseline));
+    double seconds = median(contenders[i].seconds, ROUNDS);
+    printf("%-36s %9.3f %16.2f\n", contenders[i].name, seconds * 1e6,
+           seconds / median(baseline->seconds, ROUNDS));
   }
   return 0;
 }

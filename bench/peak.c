@@ -1,7 +1,8 @@
 #include "peak.h"
 
+#include "timing.h"
+
 #include <stdint.h>
-#include <time.h>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -41,13 +42,7 @@ __attribute__((target("avx2,fma"))) DEFINE_BURN(burn_avx2, 32, _mm256_fmadd_ps)
     __attribute__((target("avx512f"))) DEFINE_BURN(burn_avx512, 64, _mm512_fmadd_ps)
 #endif
 
-        double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-double measure_peak(void) {
+        double measure_peak(void) {
   double (*burn)(void) = burn_portable;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f")) {

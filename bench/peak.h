@@ -2,8 +2,6 @@
 #ifndef BENCH_PEAK_H
 #define BENCH_PEAK_H
 
-double seconds_now(void);
-
 /* Floating-point operations per second, from about a millisecond of nothing but independent fused
  * multiply-adds in the widest vectors that the CPU has. */
 double measure_peak(void);

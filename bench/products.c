@@ -3,6 +3,7 @@
  *
  *   products [WORD]     only the cases whose names contain WORD */
 #include "peak.h"
+#include "timing.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -154,15 +155,6 @@ static double time_round(struct runner *runner) {
   return (seconds_now() - began) / runs;
 }
 
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double values[ROUNDS]) {
-  qsort(values, ROUNDS, sizeof *values, ascending);
-  return values[ROUNDS / 2];
-}
-
 static void measure(const struct bench_case *bench) {
   struct runner runner = start(bench);
   time_round(&runner);
@@ -174,9 +166,9 @@ static void measure(const struct bench_case *bench) {
   }
   bool is_depthwise = strcmp(bench->op, "DepthwiseConv2dNative") == 0;
   int64_t depth = count_of(bench->weights, is_depthwise ? 2 : rank_of(bench) - 1);
-  double rate = 2.0 * (double)(runner.result_count * depth) / median(seconds);
-  printf("%-28s %10.4f %9.1f %9.1f %7.0f%%\n", bench->name, median(seconds) * 1e3, rate * 1e-9,
-         median(peaks) * 1e-9, 100 * rate / median(peaks));
+  double rate = 2.0 * (double)(runner.result_count * depth) / median(seconds, ROUNDS);
+  printf("%-28s %10.4f %9.1f %9.1f %7.0f%%\n", bench->name, median(seconds, ROUNDS) * 1e3,
+         rate * 1e-9, median(peaks, ROUNDS) * 1e-9, 100 * rate / median(peaks, ROUNDS));
   stop(&runner);
 }
 

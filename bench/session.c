@@ -3,12 +3,13 @@
  *   session LIBRARY THREADS MODEL INPUT_NODE OUTPUT_NODE INPUT_FILE OUTPUT_FILE TYPE DIM...
  *
  * The files hold bare elements. The second is written, for the caller to check. */
+#include "timing.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tensorflow/c/c_api.h>
-#include <time.h>
 
 enum { LIBRARY = 1, THREADS, MODEL, INPUT_NODE, OUTPUT_NODE, INPUT_FILE, OUTPUT_FILE, TYPE, DIMS };
 enum { FEWEST_RUNS = 5, MOST_RUNS = 20000, MOST_DIMS = 8 };
@@ -32,9 +33,7 @@ static void (*function_named(const char *name))(void) {
 #define API(name) ((__typeof__(name) *)function_named(#name))
 
 static double milliseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+  return seconds_now() * 1e3;
 }
 
 static void expect_success(const TF_Status *status) {
@@ -96,10 +95,6 @@ static double peak_megabytes(void) {
   return strtod(line + strlen(key), NULL) / 1024;
 }
 
-static int compare_times(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 int main(int argc, char **argv) {
   static double times[MOST_RUNS];
   if (argc <= DIMS || argc > DIMS + MOST_DIMS) {
@@ -130,8 +125,7 @@ int main(int argc, char **argv) {
     expect_success(status);
   }
   write_output(argv[OUTPUT_FILE], output);
-  qsort(times, (size_t)count, sizeof *times, compare_times);
-  printf("{\"latency\": %g, \"first\": %g, \"memory\": %g}\n", times[count / 2], first - opened,
-         peak_megabytes());
+  printf("{\"latency\": %g, \"first\": %g, \"memory\": %g}\n", median(times, (size_t)count),
+         first - opened, peak_megabytes());
   return 0;
 }

@@ -141,6 +141,12 @@ static void drop_value(const struct frame *frame, int32_t slot) {
   }
 }
 
+static void drop_values(const struct frame *frame) {
+  for (int32_t slot = 0; slot < frame->program->slot_count; slot++) {
+    drop_value(frame, slot);
+  }
+}
+
 static tfp_code give_results(const struct frame *frame, struct tensor *const *results,
                              tfp_status *status) {
   const struct program *program = frame->program;
@@ -174,29 +180,35 @@ static tfp_code finish_devices(const struct frame *frame, tfp_code code, tfp_sta
   return code;
 }
 
+static tfp_code run_all_steps(struct frame *frame, const struct environment *environment,
+                              tfp_status *status) {
+  if (frame->slice != NULL) {
+    return run_slices(frame, environment, status);
+  }
+  return frame->program->dependencies == NULL ? run_steps(frame, environment, status)
+                                              : run_overlapped(frame, environment, status);
+}
+
 tfp_code frame_run(struct frame *frame, const struct environment *environment,
                    struct tensor *const *args, const bool *donated, struct tensor *const *results,
                    tfp_status *status) {
   take_args(frame, args, donated);
   mark_devices(frame);
-  tfp_code code = frame->slice != NULL ? run_slices(frame, environment, status)
-                  : frame->program->dependencies == NULL
-                      ? run_steps(frame, environment, status)
-                      : run_overlapped(frame, environment, status);
+  tfp_code code = run_all_steps(frame, environment, status);
   code = finish_devices(frame, code, status);
   if (code == TFP_OK) {
     code = give_results(frame, results, status);
   }
-  for (int32_t slot = 0; code != TFP_OK && slot < frame->program->slot_count; slot++) {
-    drop_value(frame, slot);
+  if (code != TFP_OK) {
+    drop_values(frame);
   }
   frame->holds_invariants = code == TFP_OK && frame->program->has_invariants;
   return code;
 }
 
 void frame_drop_invariants(struct frame *frame) {
-  for (int32_t slot = 0; frame->holds_invariants && slot < frame->program->slot_count; slot++) {
-    drop_value(frame, slot);
+  if (frame->holds_invariants) {
+    drop_values(frame);
   }
   frame->holds_invariants = false;
 }

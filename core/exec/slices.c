@@ -8,8 +8,7 @@
 enum {
   SLICE_BYTES = 3 << 20,
   /* Each slice reads all the weights, so large weights call for large slices. */
-  WEIGHT_BYTES_PER_SLICE_BYTE = 8,
-  LAST_INPUT_BIT = 63
+  WEIGHT_BYTES_PER_SLICE_BYTE = 8
 };
 
 /* The slice's frame, with headers for its arguments and then for its results. */
@@ -99,7 +98,7 @@ static bool keeps_rows_apart(const struct frame *frame, struct frame_step *ready
     if (step->inputs[i].constant != NULL || is_the_same(frame, slot)) {
       continue;
     }
-    uint64_t bit = UINT64_C(1) << (i < LAST_INPUT_BIT ? i : LAST_INPUT_BIT);
+    uint64_t bit = input_bit(i);
     if ((step->use.def->op->shape_inputs & bit) == 0 &&
         ((row_inputs & bit) == 0 || !is_cut(frame, slot))) {
       return false;

@@ -68,6 +68,13 @@ struct call {
 
 extern const tfp_call_services call_services;
 
+/* In a mask of inputs, the last bit stands for all further ones. */
+enum { LAST_INPUT_BIT = 63 };
+
+static inline uint64_t input_bit(int32_t input) {
+  return UINT64_C(1) << (input < LAST_INPUT_BIT ? input : LAST_INPUT_BIT);
+}
+
 static inline struct call *call_of(tfp_call *view) {
   return (struct call *)view;
 }

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LAST_INPUT_BIT = 63 };
-
 static void *allocate(tfp_call *call, uint64_t size) {
   void *memory =
       size > SIZE_MAX ? NULL : arena_aligned(call_of(call)->memory, size, BUFFER_ALIGNMENT);
@@ -25,7 +23,7 @@ static void *allocate(tfp_call *call, uint64_t size) {
 
 static bool has_elements(tfp_call *view, int32_t input) {
   struct call *call = call_of(view);
-  call->consulted_inputs |= UINT64_C(1) << (input < LAST_INPUT_BIT ? input : LAST_INPUT_BIT);
+  call->consulted_inputs |= input_bit(input);
   struct fact *fact = call_input_fact(view, input);
   if (fact != NULL && !fact->has_value && fact->resolve != NULL &&
       call->value_failure.code == TFP_OK) {

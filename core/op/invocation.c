@@ -171,7 +171,7 @@ tfp_code invocation_run(struct invocation *invocation, const struct environment 
 }
 
 static bool was_consulted(const struct invocation *invocation, int32_t input) {
-  return (invocation->planned_values >> (input < 63 ? input : 63) & 1) != 0;
+  return (invocation->planned_values & input_bit(input)) != 0;
 }
 
 /* Notes what the plan depends on: each input's shape, and the values that it asked for. */

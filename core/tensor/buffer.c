@@ -101,7 +101,6 @@ tfp_code buffer_load(struct buffer *stored, tfp_pool *pool, struct buffer **load
     return FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot allocate %zu bytes for a stored tensor",
                 stored->size);
   }
-
   tfp_code code = stored->source->read(stored->context, fresh->data, fresh->size, pool, status);
   if (code != TFP_OK) {
     free(fresh);

@@ -49,7 +49,6 @@ static void pack(const void *opaque, const float *filter, const float *scale, fl
 
 static const void *plan(tfp_call *call, const void *layout, const struct convolution *conv,
                         struct conv_gating gating, int64_t *scratch_bytes) {
-
   struct conv_pass *pass = call_zeroed(call, sizeof *pass);
   if (pass == NULL) {
     return NULL;

@@ -56,7 +56,6 @@ int64_t conv_pass_plan(struct conv_pass *pass, const struct convolution *conv,
   const struct window_axis *axes = pass->axes;
   int64_t channels = conv->source.channels;
   int64_t taps = axes[0].size * axes[1].size * axes[2].size;
-
   pass->source_channels = channels;
   pass->group_sources = conv->group_sources;
   pass->source_image_step = gating.source_batch == 1 ? 0 : image_pixels(&conv->source) * channels;

@@ -351,7 +351,6 @@ static void winograd_task(void *context, int64_t task, int32_t worker) {
     int64_t row_block = unit % plan->row_blocks;
     int64_t column_block = unit / plan->row_blocks;
     int64_t first = row_block * plan->block_patches;
-
     block.count = min_i64(plan->block_patches, plan->patches - first);
     block.first = corner_of(plan, first);
     transform_sources(run, &block);

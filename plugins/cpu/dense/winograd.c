@@ -224,18 +224,14 @@ VEC_INLINE void line_source_vector(float *points, int64_t step, const float *ima
   store_points(points + channel, step, row);
 }
 
-static bool is_whole_line(const struct winograd_patch *patch, int32_t length) {
-  return patch->top < patch->bottom && patch->left == 0 && patch->right == length;
-}
-
 /* Lines are never spread. */
 static void transform_line_source(float *points, int64_t step, int64_t spread, const float *image,
                                   const struct winograd_patch *shared) {
   (void)spread;
   const struct winograd_patch patch = *shared;
-  int64_t whole = is_whole_line(&patch, WINOGRAD_SPAN) ? patch.channels : 0;
+  bool is_whole = patch.top < patch.bottom && patch.left == 0 && patch.right == WINOGRAD_SPAN;
   int64_t channel = 0;
-  for (; channel + VEC_LANES <= whole; channel += VEC_LANES) {
+  for (; is_whole && channel + VEC_LANES <= patch.channels; channel += VEC_LANES) {
     line_source_vector(points, step, image, &patch, channel, VEC_LANES, true);
   }
   for (; channel < patch.channels; channel += VEC_LANES) {
