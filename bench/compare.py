@@ -43,6 +43,8 @@ class Entrant:
         if error <= self.tolerance:
             self.rounds.append(json.loads(done.stdout.splitlines()[-1]) | {"error": error})
         elif self.is_optional:
+            reason = done.stderr.decode().splitlines()[-1:] if done.returncode else [f"off by {error}"]
+            print("left out:", *self.command[1:], *self.environment.values(), *reason, file=sys.stderr)
             self.command = []
         else:
             sys.exit(f"{self.command} is off by {error}: {done.stderr.decode()}")
