@@ -5,6 +5,7 @@ plugininclude_HEADERS = \
   %D%/tf_plugin/device.h \
   %D%/tf_plugin/filesystem.h \
   %D%/tf_plugin/fusion.h \
+  %D%/tf_plugin/gradient.h \
   %D%/tf_plugin/host.h \
   %D%/tf_plugin/kernel.h \
   %D%/tf_plugin/pass.h \

@@ -131,6 +131,11 @@ tfp_code registry_op(const char *name, const tfp_op **op, tfp_status *status) {
   return *op == NULL ? status->code : TFP_OK;
 }
 
+tfp_code registry_gradient(const char *op, const tfp_gradient **gradient, tfp_status *status) {
+  *gradient = find_best(TABLE_GRADIENT, op, status);
+  return *gradient == NULL ? status->code : TFP_OK;
+}
+
 tfp_code registry_driver(const char *type, const tfp_device_driver **driver, tfp_status *status) {
   *driver = find_best(TABLE_DRIVER, type, status);
   return *driver == NULL ? status->code : TFP_OK;

@@ -12,6 +12,7 @@
 #include <tf_plugin/device.h>
 #include <tf_plugin/filesystem.h>
 #include <tf_plugin/fusion.h>
+#include <tf_plugin/gradient.h>
 #include <tf_plugin/kernel.h>
 #include <tf_plugin/pass.h>
 #include <tf_plugin/plugin.h>
@@ -39,6 +40,9 @@ tfp_code registry_check_kernel_tie(const tfp_kernel *best, const tfp_kernel *riv
 const char *registry_kernel_plugin(const tfp_kernel *kernel);
 /* Continues a message with each plugin that has a kernel for the op, but is off or has failed. */
 void registry_describe_absent_kernels(const char *op, struct text *text);
+
+/* Fails like registry_op. */
+tfp_code registry_gradient(const char *op, const tfp_gradient **gradient, tfp_status *status);
 
 /* The patterns of all enabled plugins, for all device types, by ascending stage. */
 void registry_fusions(const tfp_fusion *const **fusions, size_t *count);

@@ -6,6 +6,7 @@
 #include <tf_plugin/device.h>
 #include <tf_plugin/filesystem.h>
 #include <tf_plugin/fusion.h>
+#include <tf_plugin/gradient.h>
 #include <tf_plugin/kernel.h>
 #include <tf_plugin/pass.h>
 #include <tf_plugin/wrapper.h>
@@ -35,6 +36,7 @@ ACCESSOR(kernel_at)
 ACCESSOR(fusion_at)
 ACCESSOR(wrapper_at)
 ACCESSOR(pass_at)
+ACCESSOR(gradient_at)
 
 static void release_nothing(void *object) {
   (void)object;
@@ -166,6 +168,15 @@ static const char *complete_pass(void *table) {
   return is_device_type(pass->device_type) ? NULL : "its `device_type` is no device type";
 }
 
+static const char *complete_gradient(void *table) {
+  const tfp_gradient *gradient = table;
+  REQUIRE(gradient, op);
+  if ((gradient->flags & TFP_GRADIENT_NONE) == 0) {
+    REQUIRE(gradient, differentiate);
+  }
+  return is_op_name(gradient->op) ? NULL : "its `op` is not made of letters, digits, '_' and '>'";
+}
+
 const struct table_type table_types[TABLE_KIND_COUNT] = {
     [TABLE_DRIVER] = {"device type", "devices", true, sizeof(tfp_device_driver),
                       offsetof(tfp_device_driver, type), driver_at, complete_driver},
@@ -180,6 +191,8 @@ const struct table_type table_types[TABLE_KIND_COUNT] = {
                        offsetof(tfp_wrapper, type), wrapper_at, complete_wrapper},
     [TABLE_PASS] = {"graph pass for device type", "passes", false, sizeof(tfp_pass),
                     offsetof(tfp_pass, device_type), pass_at, complete_pass},
+    [TABLE_GRADIENT] = {"the gradient of op", "gradients", true, sizeof(tfp_gradient),
+                        offsetof(tfp_gradient, op), gradient_at, complete_gradient},
 };
 
 const char *table_key(enum table_kind kind, const void *table) {

@@ -16,6 +16,7 @@ enum table_kind {
   TABLE_FUSION,
   TABLE_WRAPPER,
   TABLE_PASS,
+  TABLE_GRADIENT,
   TABLE_KIND_COUNT
 };
 

@@ -54,8 +54,9 @@ typedef struct tfp_host {
   const struct tfp_checkpoint_services *checkpoint; /* variable.h */
   const struct tfp_file_services *file;             /* filesystem.h */
   const struct tfp_handle_services *handle;         /* wrapper.h */
+  const struct tfp_gradient_services *gradient;     /* gradient.h */
 } tfp_host;
-#define TFP_HOST_SIZE ((uint32_t)(offsetof(tfp_host, handle) + sizeof(void *)))
+#define TFP_HOST_SIZE ((uint32_t)(offsetof(tfp_host, gradient) + sizeof(void *)))
 
 #ifdef __cplusplus
 }

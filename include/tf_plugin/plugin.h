@@ -72,9 +72,10 @@ typedef struct tfp_plugin {
   const tfp_option *(*option_at)(uint32_t index);
 
   /* Like the tables above. */
-  const struct tfp_pass *(*pass_at)(uint32_t index); /* pass.h */
+  const struct tfp_pass *(*pass_at)(uint32_t index);         /* pass.h */
+  const struct tfp_gradient *(*gradient_at)(uint32_t index); /* gradient.h */
 } tfp_plugin;
-#define TFP_PLUGIN_SIZE TFP_SIZE_THROUGH(tfp_plugin, pass_at)
+#define TFP_PLUGIN_SIZE TFP_SIZE_THROUGH(tfp_plugin, gradient_at)
 
 /* Every plugin defines this. It has no side effects. */
 TFP_EXPORT const tfp_plugin *tfp_plugin_descriptor(void);
