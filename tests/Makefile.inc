@@ -76,4 +76,5 @@ include tests/parallel/Makefile.inc
 include tests/accelerator/Makefile.inc
 include tests/foreign/Makefile.inc
 include tests/cpu/array.inc
+include tests/cpu/training.inc
 include tests/ops/Makefile.inc

@@ -96,9 +96,23 @@ static tfp_code edit_variable(const tfp_tensor *handle, tfp_variable_editor edit
   return variable_edit(variable, editor, context, status);
 }
 
+static tfp_code edit_variables(const tfp_tensor *const *handles, int32_t count,
+                               tfp_variables_editor editor, void *context, tfp_status *status) {
+  if (count > TFP_MAX_EDITED_VARIABLES) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "at most %d variables can change together, not %d",
+                TFP_MAX_EDITED_VARIABLES, count);
+  }
+  struct variable *variables[TFP_MAX_EDITED_VARIABLES] = {0};
+  for (int32_t i = 0; i < count; i++) {
+    TRY(variable_of(handles[i], &variables[i], status));
+  }
+  return variables_edit(variables, count, editor, context, status);
+}
+
 const tfp_variable_services variable_services = {
     .struct_size = TFP_VARIABLE_SERVICES_SIZE,
     .read = read_variable,
     .assign = assign_variable,
     .edit = edit_variable,
+    .edit_together = edit_variables,
 };

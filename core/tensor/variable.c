@@ -196,6 +196,49 @@ void variable_end_claim(struct variable *variable, bool written) {
   pthread_mutex_unlock(&variable->lock);
 }
 
+/* Claims made in one order cannot wait for each other. */
+static tfp_code order_by_serial(struct variable **ordered, struct variable *const *variables,
+                                int32_t count, tfp_status *status) {
+  for (int32_t i = 0; i < count; i++) {
+    int32_t place = i;
+    for (; place > 0 && ordered[place - 1]->serial > variables[i]->serial; place--) {
+      ordered[place] = ordered[place - 1];
+    }
+    if (place > 0 && ordered[place - 1] == variables[i]) {
+      return FAIL(status, TFP_INVALID_ARGUMENT,
+                  "variable '%s' is given twice; each role needs a variable of its own",
+                  variables[i]->name);
+    }
+    ordered[place] = variables[i];
+  }
+  return TFP_OK;
+}
+
+static tfp_code edit_claimed(struct variable *const *variables, int32_t count,
+                             tfp_variables_editor editor, void *context, tfp_status *status) {
+  const tfp_tensor *values[TFP_MAX_EDITED_VARIABLES] = {0};
+  for (int32_t i = 0; i < count; i++) {
+    TRY(load_value(variables[i], status));
+    TRY(tensor_unshare(&variables[i]->value, status));
+    values[i] = &variables[i]->value.view;
+  }
+  return editor(context, values, status);
+}
+
+tfp_code variables_edit(struct variable *const *variables, int32_t count,
+                        tfp_variables_editor editor, void *context, tfp_status *status) {
+  struct variable *ordered[TFP_MAX_EDITED_VARIABLES] = {0};
+  TRY(order_by_serial(ordered, variables, count, status));
+  for (int32_t i = 0; i < count; i++) {
+    variable_claim(ordered[i]);
+  }
+  tfp_code code = edit_claimed(variables, count, editor, context, status);
+  for (int32_t i = 0; i < count; i++) {
+    variable_end_claim(ordered[i], code == TFP_OK);
+  }
+  return code;
+}
+
 void variable_reset(struct variable *variable) {
   lock_unclaimed(variable);
   tensor_clear(&variable->value);

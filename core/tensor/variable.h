@@ -25,13 +25,15 @@ tfp_dtype variable_dtype(struct variable *variable);
 /* The `costly_place` of its value's buffer, or 0. */
 uint64_t variable_stored_place(struct variable *variable);
 
-/* These three are those of tfp_variable_services. With `same_shape`, an assignment that would
+/* These four are those of tfp_variable_services. With `same_shape`, an assignment that would
  * change the shape is INVALID_ARGUMENT. */
 tfp_code variable_read(struct variable *variable, struct tensor *value, tfp_status *status);
 tfp_code variable_assign(struct variable *variable, const struct tensor *value, bool same_shape,
                          tfp_status *status);
 tfp_code variable_edit(struct variable *variable, tfp_variable_editor editor, void *context,
                        tfp_status *status);
+tfp_code variables_edit(struct variable *const *variables, int32_t count,
+                        tfp_variables_editor editor, void *context, tfp_status *status);
 /* An edit in several steps, which any thread may end. Every other use waits meanwhile, so claim
  * several variables in the order of their serials. The value is the variable's own header, and its
  * elements may still be shared. */

@@ -12,6 +12,10 @@ extern "C" {
 /* Changes the elements of `value` in place. It must not use the same variable again, and must
  * leave the elements alone if it fails. */
 typedef tfp_code (*tfp_variable_editor)(void *context, const tfp_tensor *value, tfp_status *status);
+/* The same for several variables, whose values are in the order of their handles. */
+typedef tfp_code (*tfp_variables_editor)(void *context, const tfp_tensor *const *values,
+                                         tfp_status *status);
+#define TFP_MAX_EDITED_VARIABLES 16
 
 /* `handle` is a resource tensor. Each call gives INVALID_ARGUMENT if it is no variable's, and
  * FAILED_PRECONDITION if a value is needed and the variable has none. */
@@ -24,8 +28,12 @@ typedef struct tfp_variable_services {
   /* Calls `editor` with the variable locked and its elements unshared. Otherwise like `assign`. */
   tfp_code (*edit)(const tfp_tensor *handle, tfp_variable_editor editor, void *context,
                    tfp_status *status);
+  /* Like `edit`, with all the variables locked at once, as an optimiser needs. INVALID_ARGUMENT if
+   * one comes twice, or there are more than TFP_MAX_EDITED_VARIABLES. */
+  tfp_code (*edit_together)(const tfp_tensor *const *handles, int32_t count,
+                            tfp_variables_editor editor, void *context, tfp_status *status);
 } tfp_variable_services;
-#define TFP_VARIABLE_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_variable_services, edit)
+#define TFP_VARIABLE_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_variable_services, edit_together)
 
 /* An open checkpoint in TensorFlow's bundle format. */
 typedef struct tfp_checkpoint tfp_checkpoint;

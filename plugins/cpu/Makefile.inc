@@ -18,4 +18,5 @@ include plugins/cpu/math/Makefile.inc
 include plugins/cpu/random/Makefile.inc
 include plugins/cpu/sequence/Makefile.inc
 include plugins/cpu/simd/Makefile.inc
+include plugins/cpu/training/Makefile.inc
 include plugins/cpu/vision/Makefile.inc

@@ -31,6 +31,7 @@ extern const struct cpu_family *const cpu_index_families[];
 extern const struct cpu_family *const cpu_math_families[];
 extern const struct cpu_family *const cpu_random_families[];
 extern const struct cpu_family *const cpu_sequence_families[];
+extern const struct cpu_family *const cpu_training_families[];
 extern const struct cpu_family *const cpu_vision_families[];
 
 /* The instruction set in use. It is fixed by `init`, before any kernel is created. */

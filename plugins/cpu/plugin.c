@@ -3,7 +3,7 @@
 
 static const struct cpu_family *const *const folders[] = {
     cpu_array_families, cpu_math_families,   cpu_random_families,   cpu_dense_families,
-    cpu_index_families, cpu_vision_families, cpu_sequence_families,
+    cpu_index_families, cpu_vision_families, cpu_sequence_families, cpu_training_families,
 };
 
 /* Finds the family that holds row `*index` of all ops or of all fusions, and makes the index its

@@ -831,6 +831,57 @@ def linalg():
             cases("MatrixSolveLs", normal(*shape), normal(shape[0], 2), 0.1, fast=flag)
 
 
+def optimise(name, shape, dtype="float32", scalars=None, **attrs):
+    """Two steps of an optimiser. The results are all of its variables."""
+    numbers = {"lr_power": -0.5, "l1": 0.1, "l2": 0.2, "epsilon": 0.01} | (scalars or {})
+
+    def start(arg):
+        signed = arg.name in ("var", "m", "mom", "linear", "gradient_accumulator")
+        value = normal(*shape) if signed else unit(*shape) + (arg.name == "ms")
+        value = value.astype(dtype)
+        if arg.is_ref:
+            return op("Assign", op("VariableV2", shape=shape, dtype=dtype), value)
+        handle = op("VarHandleOp", dtype=dtype, shape=shape, shared_name=arg.name)
+        return after(op("AssignVariableOp", handle, value), lambda: tf.identity(handle))
+
+    def argument(arg):
+        if arg.name in ("grad", "delta"):
+            return normal(2 if "Sparse" in name else shape[0], *shape[1:]).astype(dtype)
+        special = {"indices": longs(2, 0), "global_step": np.int64(3)}
+        return special.get(arg.name, np.array(numbers.get(arg.name, unit()), dtype))
+
+    def read(state):
+        if state.dtype == tf.resource:
+            return op("ReadVariableOp", state, dtype=dtype)
+        return state + 0
+
+    def steps():
+        args = op_def_registry.get(name).input_arg
+        states = [start(arg) for arg in args if arg.is_ref or arg.type == tf.resource]
+        rest = [tf.constant(argument(arg), name="input") for arg in args[len(states) :]]
+        first = op(name, *states, *rest, **attrs)
+        second = after(first, lambda: op(name, *states, *rest, **attrs))
+        return after(second, lambda: [read(state) for state in states])
+
+    record(steps)
+
+
+def optimisers():
+    switches = {"use_nesterov": True, "update_slots": False, "multiply_linear_by_lr": True}
+    for name in sorted(vars(tf.raw_ops)):
+        if not name.startswith(("Apply", "SparseApply", "ResourceApply", "ResourceSparseApply")):
+            continue
+        optimise(name, (3, 3))
+        if not name.startswith("Resource"):
+            continue
+        for attr in op_def_registry.get(name).attr:
+            if attr.name in switches:
+                optimise(name, (19,), **{attr.name: switches[attr.name]})
+        if "Sparse" not in name:
+            optimise(name, (3,), "float64", {"lr_power": -0.3, "l1": 0})
+    optimise("ResourceApplyFtrl", (19,), scalars={"lr_power": -0.3})
+
+
 FAMILIES = [
     arithmetic,
     quantization,
@@ -843,7 +894,7 @@ FAMILIES = [
     vision,
     sequences,
 ]
-FAMILIES += [text, unicode, hashes, records, lookup, image, signal, linalg]
+FAMILIES += [text, unicode, hashes, records, lookup, image, signal, linalg, optimisers]
 
 if __name__ == "__main__":
     for family in FAMILIES:

@@ -93,6 +93,7 @@ static struct family families[] = {
     {"sequences", "cpu", 1e-5},  {"text", "text", 0},           {"unicode", "unicode", 0},
     {"hashes", "hash", 0},       {"records", "records", 0},     {"lookup", "lookup", 0},
     {"image", "image", 1e-7},    {"signal", "signal", 1e-5},    {"linalg", "linalg", 2e-5},
+    {"optimisers", "cpu", 1e-5},
 };
 
 int main(void) {

@@ -1,0 +1,9 @@
+/* The tables of this folder's ops, each named after its file. */
+#ifndef PLUGINS_CPU_TRAINING_FAMILIES_H
+#define PLUGINS_CPU_TRAINING_FAMILIES_H
+
+#include "cpu/cpu.h"
+
+extern const struct cpu_family optimisers_family;
+
+#endif

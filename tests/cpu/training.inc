@@ -1,0 +1,10 @@
+if HAVE_CMOCKA
+training_tests = \
+  %D%/training_optimisers
+check_PROGRAMS += $(training_tests)
+ISA_TESTS += $(training_tests)
+
+%C%_training_optimisers_SOURCES = %D%/training_optimisers.c
+%C%_training_optimisers_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_training_optimisers_LDADD = $(SUPPORT_LIBS)
+endif
