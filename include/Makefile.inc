@@ -11,6 +11,7 @@ plugininclude_HEADERS = \
   %D%/tf_plugin/pass.h \
   %D%/tf_plugin/plugin.h \
   %D%/tf_plugin/tensor.h \
+  %D%/tf_plugin/transport.h \
   %D%/tf_plugin/variable.h \
   %D%/tf_plugin/wrapper.h
 

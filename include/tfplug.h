@@ -190,6 +190,14 @@ TF_CAPI_EXPORT TFE_TensorHandle *tfp_component_index(TFE_Context *context, const
 TF_CAPI_EXPORT void tfp_handle_summary(TFE_TensorHandle *handle, char *text, size_t capacity,
                                        TF_Status *status);
 
+/* Jobs of several processes, such as mpirun starts. */
+
+/* This process's number, from 0, and how many there are: 0 of 1 unless a transport plugin is
+ * enabled and a launcher started it. The first call, or the first collective, joins the job and may
+ * wait for the others. -1 on failure, which is DEADLINE_EXCEEDED if one does not arrive in time. */
+TF_CAPI_EXPORT int tfp_rank(TF_Status *status);
+TF_CAPI_EXPORT int tfp_rank_count(TF_Status *status);
+
 /* Plugins and devices. */
 
 typedef struct tfp_option_summary {
@@ -215,6 +223,7 @@ typedef struct tfp_plugin_summary {
   const char *tie; /* something that another plugin claims with the same priority, or "" */
   const char *pin; /* its SHA-256 in the config, or "" */
   int32_t priority;
+  const char *const *transports;
 } tfp_plugin_summary;
 
 typedef struct tfp_device_summary {

@@ -25,6 +25,16 @@ AC_DEFUN([TFP_FARMHASH], [
   HASH_LIBS="$HASH_LIBS -lfarmhash"
 ])
 
+# TFP_MPI_MODULE: sets MPI_MODULE. Debian's mpi-c is the MPI that its mpirun belongs to.
+AC_DEFUN([TFP_MPI_MODULE], [
+  AC_ARG_VAR([MPI_MODULE], [pkg-config's name for the MPI to use, such as ompi-c or mpich])
+  AC_ARG_VAR([MPIRUN], [that MPI's launcher, for tests and benchmarks])
+  for tfp_module in mpi-c ompi-c mpich; do
+    AS_IF([test -z "$MPI_MODULE"], [PKG_CHECK_EXISTS([$tfp_module], [MPI_MODULE=$tfp_module])])
+  done
+  : "${MPI_MODULE:=mpi-c}"
+])
+
 # TFP_PLUGINS: sets tfp_plugins and tfp_left_out, for the summary.
 AC_DEFUN([TFP_PLUGINS], [
   tfp_plugins='collective cpu io leftovers lookup parallel posix ram trace'
@@ -37,6 +47,9 @@ AC_DEFUN([TFP_PLUGINS], [
   TFP_PLUGIN([image], [libjpeg libpng], [libjpeg-dev libpng-dev libgif-dev],
     [AC_CHECK_LIB([gif], [DGifSavedExtensionToGCB], [IMAGE_LIBS="$IMAGE_LIBS -lgif"], [tfp_found=no])])
   TFP_PLUGIN([linalg], [lapacke], [liblapacke-dev])
+  TFP_MPI_MODULE
+  TFP_PLUGIN([mpi], [$MPI_MODULE], [libopenmpi-dev or libmpich-dev])
+  AC_PATH_PROGS([MPIRUN], [mpirun mpiexec])
   TFP_PLUGIN([records], [zlib], [zlib1g-dev])
   dnl Earlier versions of libcurl sign S3's headers wrongly.
   TFP_PLUGIN([s3], [libcurl >= 7.87 expat libcrypto], [libcurl4-openssl-dev libexpat1-dev])

@@ -18,6 +18,7 @@ include plugins/io/Makefile.inc
 include plugins/leftovers/Makefile.inc
 include plugins/linalg/Makefile.inc
 include plugins/lookup/Makefile.inc
+include plugins/mpi/Makefile.inc
 include plugins/parallel/Makefile.inc
 include plugins/posix/Makefile.inc
 include plugins/ram/Makefile.inc

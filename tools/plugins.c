@@ -44,6 +44,7 @@ static void print_plugin(const tfp_plugin_summary *plugin) {
   print_field("set by", plugin->decided_by);
   print_names("devices", plugin->device_types);
   print_names("wrappers", plugin->wrapper_types);
+  print_names("transport", plugin->transports);
   print_names("schemes", plugin->schemes);
   print_count("ops", plugin->ops);
   print_count("kernels", plugin->kernels);
@@ -94,9 +95,10 @@ static json_t *plugin_as_json(const tfp_plugin_summary *plugin,
         json_add(options, option_as_json(option, find_setting(settings, plugin, option->key)));
   }
   json_t *provides =
-      json_pack("{so so so so so}", "devices", json_texts(plugin->device_types), "wrappers",
+      json_pack("{so so so so so so}", "devices", json_texts(plugin->device_types), "wrappers",
                 json_texts(plugin->wrapper_types), "schemes", json_texts(plugin->schemes), "ops",
-                json_texts(plugin->ops), "kernels", json_texts(plugin->kernels));
+                json_texts(plugin->ops), "kernels", json_texts(plugin->kernels), "transports",
+                json_texts(plugin->transports));
   return json_pack("{so so so so so so so so si so so}", "name", json_text(plugin->name), "version",
                    json_text(plugin->version), "state", json_text(plugin->state), "reason",
                    json_text(plugin->reason), "tie", json_text(plugin->tie), "path",

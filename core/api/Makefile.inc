@@ -60,6 +60,7 @@ libcore_la_SOURCES += \
   %D%/operation.c \
   %D%/options.c \
   %D%/process.c \
+  %D%/ranks.c \
   %D%/refused.c \
   %D%/run_metadata.c \
   %D%/saved_model.c \

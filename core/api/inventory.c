@@ -70,9 +70,11 @@ static const tfp_plugin_summary *summarize(const struct inventory_entry *entry,
       .tie = entry->tie,
       .pin = entry->pin,
       .priority = entry->priority,
+      .transports = with_null(entry->transports, arena),
   };
   if (summary.device_types == NULL || summary.schemes == NULL || summary.kernels == NULL ||
-      summary.ops == NULL || summary.wrapper_types == NULL || summary.options == NULL) {
+      summary.ops == NULL || summary.wrapper_types == NULL || summary.options == NULL ||
+      summary.transports == NULL) {
     return NULL;
   }
   return arena_copy(arena, &summary, sizeof summary);

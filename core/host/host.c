@@ -6,6 +6,7 @@
 #include "exec/builtin.h"
 #include "exec/fusion.h"
 #include "foreign/library.h"
+#include "loader/job.h"
 #include "loader/options.h"
 #include "loader/registry.h"
 #include "model/checkpoint.h"
@@ -51,6 +52,7 @@ static const tfp_host host = {
     .checkpoint = &checkpoint_services,
     .file = &vfs_services,
     .handle = &handle_services,
+    .join_job = job_join,
 };
 
 const tfp_host *host_table(void) {

@@ -10,6 +10,7 @@ libcore_la_SOURCES += \
   %D%/ini.c %D%/ini.h \
   %D%/ini_edit.c %D%/ini_edit.h \
   %D%/inventory.c %D%/inventory.h \
+  %D%/job.c %D%/job.h \
   %D%/layout.c %D%/layout.h \
   %D%/library.c %D%/library.h \
   %D%/loader.c %D%/loader.h \

@@ -30,6 +30,7 @@ struct inventory_entry {
   /* What it provides. Among the schemes, "" stands for plain paths. */
   struct name_list devices;
   struct name_list wrappers;
+  struct name_list transports;
   struct name_list schemes;
   struct name_list ops;     /* that it defines */
   struct name_list kernels; /* the ops that it has kernels for */

@@ -415,6 +415,48 @@ tfp_code registry_wrapper_definitions(const struct wrapper_definition *const **d
   return code;
 }
 
+/* A plugin that failed counts too: without it, every rank would take itself for the whole job. */
+static tfp_code choose_carrier(const struct catalog *catalog, const struct plugin **carrier,
+                               tfp_status *status) {
+  const struct plugin *best = NULL;
+  const struct plugin *rival = NULL;
+  for (size_t i = 0; i < catalog->plugins.count; i++) {
+    const struct plugin *plugin = catalog->plugins.items[i];
+    if (plugin->state == PLUGIN_DISABLED || plugin->manifest.provides[TABLE_TRANSPORT].count == 0) {
+      continue;
+    }
+    if (best == NULL || plugin->priority > best->priority) {
+      best = plugin;
+      rival = NULL;
+    } else if (plugin->priority == best->priority) {
+      rival = plugin;
+    }
+  }
+  *carrier = best;
+  return rival == NULL ? TFP_OK
+                       : FAIL(status, TFP_FAILED_PRECONDITION,
+                              "plugins \"%s\" and \"%s\" both provide a transport; in the config, "
+                              "disable one or give it a higher priority",
+                              best->name, rival->name);
+}
+
+tfp_code registry_transport(const tfp_transport **transport, tfp_status *status) {
+  struct loader *loader = loader_lock_for_survey(false, status);
+  if (loader == NULL) {
+    return status->code;
+  }
+  const struct plugin *carrier = NULL;
+  tfp_code code = choose_carrier(&loader->catalog, &carrier, status);
+  const char *name = carrier == NULL ? NULL : carrier->manifest.provides[TABLE_TRANSPORT].names[0];
+  loader_unlock();
+  *transport = NULL;
+  if (code != TFP_OK || name == NULL) {
+    return code;
+  }
+  *transport = find_best(TABLE_TRANSPORT, name, status);
+  return *transport == NULL ? status->code : TFP_OK;
+}
+
 const char *registry_checksums(void) {
   tfp_status ignored = {0};
   const struct loader *loader = loader_lock(&ignored);

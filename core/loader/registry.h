@@ -16,6 +16,7 @@
 #include <tf_plugin/kernel.h>
 #include <tf_plugin/pass.h>
 #include <tf_plugin/plugin.h>
+#include <tf_plugin/transport.h>
 #include <tf_plugin/wrapper.h>
 
 /* Reads the config and the manifests, registers `builtin` (the core's own ops), and opens the
@@ -71,5 +72,9 @@ tfp_code registry_wrapper_definitions(const struct wrapper_definition *const **d
 /* Fails like registry_op. `scheme` is in lower case. */
 tfp_code registry_filesystem(const char *scheme, const tfp_filesystem **filesystem,
                              tfp_status *status);
+
+/* The transport of the enabled plugin with the highest priority, or NULL if none has one.
+ * FAILED_PRECONDITION if that plugin does not load, or another is level with it. */
+tfp_code registry_transport(const tfp_transport **transport, tfp_status *status);
 
 #endif

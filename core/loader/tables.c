@@ -9,6 +9,7 @@
 #include <tf_plugin/gradient.h>
 #include <tf_plugin/kernel.h>
 #include <tf_plugin/pass.h>
+#include <tf_plugin/transport.h>
 #include <tf_plugin/wrapper.h>
 
 /* Stops an accessor that never returns NULL. */
@@ -37,6 +38,7 @@ ACCESSOR(fusion_at)
 ACCESSOR(wrapper_at)
 ACCESSOR(pass_at)
 ACCESSOR(gradient_at)
+ACCESSOR(transport_at)
 
 static void release_nothing(void *object) {
   (void)object;
@@ -177,6 +179,18 @@ static const char *complete_gradient(void *table) {
   return is_op_name(gradient->op) ? NULL : "its `op` is not made of letters, digits, '_' and '>'";
 }
 
+static const char *complete_transport(void *table) {
+  const tfp_transport *transport = table;
+  REQUIRE(transport, name);
+  REQUIRE(transport, open);
+  REQUIRE(transport, send);
+  REQUIRE(transport, receive);
+  REQUIRE(transport, abort);
+  return is_plugin_name(transport->name)
+             ? NULL
+             : "its `name` is not made of lower-case letters, digits, '-' and '_'";
+}
+
 const struct table_type table_types[TABLE_KIND_COUNT] = {
     [TABLE_DRIVER] = {"device type", "devices", true, sizeof(tfp_device_driver),
                       offsetof(tfp_device_driver, type), driver_at, complete_driver},
@@ -193,6 +207,8 @@ const struct table_type table_types[TABLE_KIND_COUNT] = {
                     offsetof(tfp_pass, device_type), pass_at, complete_pass},
     [TABLE_GRADIENT] = {"the gradient of op", "gradients", true, sizeof(tfp_gradient),
                         offsetof(tfp_gradient, op), gradient_at, complete_gradient},
+    [TABLE_TRANSPORT] = {"transport", "transports", true, sizeof(tfp_transport),
+                         offsetof(tfp_transport, name), transport_at, complete_transport},
 };
 
 const char *table_key(enum table_kind kind, const void *table) {

@@ -16,6 +16,7 @@ enum { TFP_LOG_ERROR = 1, TFP_LOG_WARNING = 2, TFP_LOG_INFO = 3, TFP_LOG_DEBUG =
 
 /* The keys of a plugin's config section that the core does not know. */
 typedef struct tfp_options tfp_options;
+struct tfp_job;
 
 typedef struct tfp_host {
   uint32_t struct_size;
@@ -55,8 +56,12 @@ typedef struct tfp_host {
   const struct tfp_file_services *file;             /* filesystem.h */
   const struct tfp_handle_services *handle;         /* wrapper.h */
   const struct tfp_gradient_services *gradient;     /* gradient.h */
+
+  /* Opens the transport, if that has not been tried yet, and so may wait for the other ranks. A
+   * failure is the same for every caller. Not for `probe`, `init` or a transport's `open`. */
+  tfp_code (*join_job)(const struct tfp_job **job, tfp_status *status); /* transport.h */
 } tfp_host;
-#define TFP_HOST_SIZE ((uint32_t)(offsetof(tfp_host, gradient) + sizeof(void *)))
+#define TFP_HOST_SIZE TFP_SIZE_THROUGH(tfp_host, join_job)
 
 #ifdef __cplusplus
 }

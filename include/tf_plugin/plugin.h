@@ -72,10 +72,11 @@ typedef struct tfp_plugin {
   const tfp_option *(*option_at)(uint32_t index);
 
   /* Like the tables above. */
-  const struct tfp_pass *(*pass_at)(uint32_t index);         /* pass.h */
-  const struct tfp_gradient *(*gradient_at)(uint32_t index); /* gradient.h */
+  const struct tfp_pass *(*pass_at)(uint32_t index);           /* pass.h */
+  const struct tfp_gradient *(*gradient_at)(uint32_t index);   /* gradient.h */
+  const struct tfp_transport *(*transport_at)(uint32_t index); /* transport.h */
 } tfp_plugin;
-#define TFP_PLUGIN_SIZE TFP_SIZE_THROUGH(tfp_plugin, gradient_at)
+#define TFP_PLUGIN_SIZE TFP_SIZE_THROUGH(tfp_plugin, transport_at)
 
 /* Every plugin defines this. It has no side effects. */
 TFP_EXPORT const tfp_plugin *tfp_plugin_descriptor(void);

@@ -8,5 +8,7 @@ collective_la_SOURCES = \
   %D%/group.c %D%/group.h \
   %D%/hub.c %D%/hub.h \
   %D%/ops.h \
+  %D%/parcel.c %D%/parcel.h \
   %D%/plugin.c \
-  %D%/rendezvous.c
+  %D%/rendezvous.c \
+  %D%/span.c %D%/span.h

@@ -22,6 +22,7 @@ struct state {
   struct venue venue;
   struct job job;
   double timeout;
+  const tfp_job *ranks; /* NULL if its group is known to be all in this process */
   int64_t keys[KEY_COUNT];
   const tfp_attr *shape; /* of a broadcast's first version */
 };
@@ -90,6 +91,17 @@ static struct job job_of(const tfp_call *call) {
   return job;
 }
 
+static tfp_code find_ranks(tfp_call *call, struct state *state) {
+  if (state->keys[GROUP_SIZE] == 1 ||
+      strcmp(attr_string(call->attrs, "communication_hint"), "local") == 0) {
+    return TFP_OK;
+  }
+  const tfp_job *job = NULL;
+  TRY(host->join_job(&job, call->status));
+  state->ranks = job->rank_count > 1 ? job : NULL;
+  return TFP_OK;
+}
+
 static tfp_code create(tfp_call *call) {
   struct state *state = call->state = call_zeroed(call, sizeof *state);
   if (state == NULL) {
@@ -101,6 +113,9 @@ static tfp_code create(tfp_call *call) {
   for (int32_t key = 0; key < KEY_COUNT; key++) {
     state->keys[key] = known_key(call, key);
   }
+  TRY(find_ranks(call, state));
+  int64_t parties = state->keys[GROUP_SIZE];
+  parties /= parties > 0 && state->ranks != NULL ? state->ranks->rank_count : 1;
   char topic[64];
   snprintf(topic, sizeof topic, "%" PRId64 ",%" PRId64, state->keys[GROUP_KEY],
            state->keys[INSTANCE_KEY]);
@@ -108,8 +123,7 @@ static tfp_code create(tfp_call *call) {
       state->keys[GROUP_KEY] != TFP_UNKNOWN_INT && state->keys[INSTANCE_KEY] != TFP_UNKNOWN_INT;
   struct member self;
   host->call->identify_device(call, &self.device, &self.ordinal, &self.incarnation);
-  return venue_open(call, &state->venue, known ? topic : NULL, self.device,
-                    state->keys[GROUP_SIZE]);
+  return venue_open(call, &state->venue, known ? topic : NULL, self.device, parties);
 }
 
 static tfp_code read_key(tfp_call *call, int32_t key, int32_t *value) {
@@ -196,15 +210,22 @@ static tfp_code prepare(struct member *self) {
 static tfp_code run(tfp_call *call) {
   const struct form *form = call->data;
   const struct state *state = call->state;
-  struct member self = {.call = call, .job = state->job};
+  struct member self = {.call = call, .job = state->job, .timeout = state->timeout};
   self.input = form->receives ? NULL : call->inputs[0];
   TRY(read_key(call, GROUP_SIZE, &self.group_size));
   TRY(read_key(call, GROUP_KEY, &self.group_key));
   TRY(read_key(call, INSTANCE_KEY, &self.instance_key));
+  self.ranks = self.group_size > 1 ? state->ranks : NULL;
+  if (self.ranks != NULL && self.group_size % self.ranks->rank_count != 0) {
+    return INVALID(call,
+                   "group_size is %d, which the job's %d ranks cannot share equally; for a group "
+                   "within one process, set communication_hint to 'local'",
+                   self.group_size, self.ranks->rank_count);
+  }
   struct hub *hub = NULL;
-  TRY(venue_hub(call, &state->venue, self.group_size, &hub));
+  TRY(venue_hub(call, &state->venue, local_size(&self), &hub));
   self.code = prepare(&self);
-  return complete(call, group_join(hub, &self, state->timeout));
+  return complete(call, group_join(hub, &self));
 }
 
 static const struct form reduce = {KIND_REDUCE};

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Elements that are reduced at a time. */
-enum { BLOCK = 512 };
+enum { BLOCK = 1024 };
 
 union block {
   float floats[BLOCK];
@@ -79,28 +79,63 @@ static const void *operands(const struct member *member, int64_t first, int64_t 
   return room;
 }
 
-static void reduce_block(const struct member *members, int64_t first, int64_t count) {
-  const struct arithmetic *arithmetic = &arithmetics[members->input->dtype];
-  size_t size = (size_t)(count * element_size(members->input));
-  void *result = element_at(members->output, first);
-  union block wide;
-  void *total = arithmetic->widen == NULL ? result : &wide;
-  const void *start = operands(members, first, count, &wide);
-  if (start != total) {
-    memcpy(total, start, size);
-  }
+static void merge_inputs(const struct member *members, int64_t first, int64_t count, void *total) {
+  union block room;
+  memcpy(total, operands(members, first, count, &room), (size_t)(count * partial_size(members)));
   for (const struct member *member = members->next; member != NULL; member = member->next) {
-    union block room;
-    arithmetic->merge(members->job.merge, total, operands(member, first, count, &room), count);
+    merge_partials(members, total, operands(member, first, count, &room), count);
   }
+}
+
+/* `total` may be the first member's output, unless the type is a 16-bit one. */
+static void finish_block(const struct member *members, int64_t first, int64_t count, void *total) {
+  const struct arithmetic *arithmetic = &arithmetics[members->input->dtype];
+  void *result = element_at(members->output, first);
   if (members->job.divides) {
     arithmetic->divide(total, members->group_size, count);
   }
-  for (int64_t i = 0; total == &wide && i < count; i++) {
-    ((uint16_t *)result)[i] = arithmetic->narrow(wide.floats[i]);
+  for (int64_t i = 0; arithmetic->narrow != NULL && i < count; i++) {
+    ((uint16_t *)result)[i] = arithmetic->narrow(((const float *)total)[i]);
   }
-  for (const struct member *member = members->next; member != NULL; member = member->next) {
-    memcpy(element_at(member->output, first), result, size);
+  hand_out(members->next, first, count, result);
+}
+
+static void *place_for_total(const struct member *members, int64_t first, union block *wide) {
+  return arithmetics[members->input->dtype].widen == NULL ? element_at(members->output, first)
+                                                          : wide;
+}
+
+int64_t partial_size(const struct member *members) {
+  return max_i64(element_size(members->input), sizeof(float));
+}
+
+void reduce_to_partial(const struct member *members, int64_t first, int64_t count, void *partial) {
+  int64_t size = partial_size(members);
+  for (int64_t done = 0; done < count; done += BLOCK) {
+    merge_inputs(members, first + done, min_i64(BLOCK, count - done),
+                 (char *)partial + done * size);
+  }
+}
+
+void merge_partials(const struct member *members, void *to, const void *from, int64_t count) {
+  arithmetics[members->input->dtype].merge(members->job.merge, to, from, count);
+}
+
+void finish_reduction(const struct member *members, int64_t first, int64_t count,
+                      const void *total) {
+  int64_t size = partial_size(members);
+  for (int64_t done = 0; done < count; done += BLOCK) {
+    int64_t length = min_i64(BLOCK, count - done);
+    union block wide;
+    void *copy = place_for_total(members, first + done, &wide);
+    memcpy(copy, (const char *)total + done * size, (size_t)(length * size));
+    finish_block(members, first + done, length, copy);
+  }
+}
+
+void hand_out(const struct member *members, int64_t position, int64_t count, const void *elements) {
+  for (const struct member *to = members; to != NULL; to = to->next) {
+    memcpy(element_at(to->output, position), elements, (size_t)(count * element_size(to->output)));
   }
 }
 
@@ -108,14 +143,10 @@ static void reduce_block(const struct member *members, int64_t first, int64_t co
 static void concatenate(const struct member *members, int64_t first, int64_t count) {
   int64_t position = first;
   for (const struct member *from = members; from != NULL; from = from->next) {
-    if (from->input == NULL) {
-      continue;
+    if (from->input != NULL) {
+      hand_out(members, position, count, element_at(from->input, first));
+      position += from->input->count;
     }
-    for (const struct member *to = members; to != NULL; to = to->next) {
-      memcpy(element_at(to->output, position), element_at(from->input, first),
-             (size_t)(count * element_size(from->input)));
-    }
-    position += from->input->count;
   }
 }
 
@@ -125,6 +156,10 @@ void exchange(const struct member *members, int64_t first, int64_t count) {
     return;
   }
   for (int64_t done = 0; done < count; done += BLOCK) {
-    reduce_block(members, first + done, min_i64(BLOCK, count - done));
+    int64_t length = min_i64(BLOCK, count - done);
+    union block wide;
+    void *total = place_for_total(members, first + done, &wide);
+    merge_inputs(members, first + done, length, total);
+    finish_block(members, first + done, length, total);
   }
 }

@@ -1,6 +1,7 @@
 #include "collective/group.h"
 
 #include "collective/exchange.h"
+#include "collective/span.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,10 +18,6 @@ struct work {
   int64_t count;
   int64_t taken;
   int64_t finished;
-};
-
-struct line {
-  char text[256];
 };
 
 static bool same_group(const struct member *a, const struct member *b) {
@@ -73,7 +70,7 @@ static void fail_group(struct member *group, const struct member *culprit) {
   dismiss(group);
 }
 
-static struct line describe(const struct member *member) {
+struct line describe(const struct member *member) {
   static const char *const verbs[] = {"reduces", "gathers", "broadcasts"};
   const tfp_tensor *tensor = member->input != NULL ? member->input : member->output;
   char how[32] = "";
@@ -114,7 +111,7 @@ static const struct member *find_culprit(const struct member *group, struct memb
       return self;
     }
   }
-  if (self->job.kind == KIND_BROADCAST && senders != 1) {
+  if (self->job.kind == KIND_BROADCAST && senders != 1 && self->ranks == NULL) {
     self->code =
         INVALID(self->call, "instance %d of group %d has %d senders; a broadcast needs one",
                 self->instance_key, self->group_key, senders);
@@ -135,6 +132,12 @@ static int32_t count_group(const struct hub *hub, struct member *self) {
                            self->group_size, self->device, other->group_size, other->device);
       return 0;
     }
+    if (other->ranks != self->ranks) {
+      self->code = INVALID(self->call,
+                           "only one of %s and %s has the communication_hint 'local' for group %d",
+                           self->device, other->device, self->group_key);
+      return 0;
+    }
     if (other != self && other->incarnation == self->incarnation) {
       self->code = INVALID(self->call,
                            "instance %d of group %d has two members on %s; give each member its "
@@ -147,6 +150,18 @@ static int32_t count_group(const struct hub *hub, struct member *self) {
   return self->group_size < 1 ? 0 : count;
 }
 
+/* For a group that will not be complete. The other ranks would take this one's next collective for
+ * the one that it missed. */
+static void disband(struct hub *hub, struct member *self) {
+  struct member *group = take_group(hub, self);
+  for (const struct member *member = group; member != NULL; member = member->next) {
+    if (member->ranks != NULL) {
+      member->ranks->transport->abort(host->status_message(self->call->status));
+    }
+  }
+  fail_group(group, self);
+}
+
 static void give_up(struct hub *hub, struct member *self, tfp_code code) {
   int32_t arrived = count_group(hub, self);
   if (self->code == TFP_OK && code == TFP_CANCELLED) {
@@ -156,9 +171,9 @@ static void give_up(struct hub *hub, struct member *self, tfp_code code) {
         FAIL(self->call->status, TFP_DEADLINE_EXCEEDED,
              "only %d of %d members reached instance %d of group %d within %g s; run them "
              "all at once, each on its own device, or raise timeout_seconds",
-             arrived, self->group_size, self->instance_key, self->group_key, self->waiter.timeout);
+             arrived, local_size(self), self->instance_key, self->group_key, self->waiter.timeout);
   }
-  fail_group(take_group(hub, self), self);
+  disband(hub, self);
 }
 
 /* The owner stays until all shares are finished, so `work` outlives them. */
@@ -177,9 +192,43 @@ static void take_shares(struct hub *hub, struct work *work) {
   }
 }
 
+/* `self` speaks for this rank, and the other members wait. */
+static void lead_across_ranks(struct hub *hub, struct member *group, struct member *self,
+                              const struct member *culprit) {
+  struct work nothing = {.owner = self};
+  for (struct member *member = group; member != NULL; member = member->next) {
+    member->work = &nothing;
+    waiter_depend_on(&member->waiter, self->ranks->transport);
+  }
+  pthread_mutex_unlock(&hub->lock);
+  tfp_code code = span_ranks(group, self, culprit);
+  pthread_mutex_lock(&hub->lock);
+  for (struct member *member = group; member != NULL; member = member->next) {
+    member->work = NULL;
+    waiter_depend_on(&member->waiter, NULL);
+    if (code != TFP_OK && member->waiter.cancelled && member->code == TFP_OK) {
+      member->code = FAIL(member->call->status, TFP_CANCELLED,
+                          "the collective was cancelled, which ends the job");
+      culprit = culprit != NULL ? culprit : member;
+    }
+  }
+  if (code == TFP_OK) {
+    dismiss(group);
+    return;
+  }
+  if (culprit == NULL) {
+    self->code = code;
+  }
+  fail_group(group, culprit != NULL ? culprit : self);
+}
+
 static void lead(struct hub *hub, struct member *self) {
   struct member *group = take_group(hub, self);
   const struct member *culprit = find_culprit(group, self);
+  if (self->ranks != NULL) {
+    lead_across_ranks(hub, group, self, culprit);
+    return;
+  }
   if (culprit != NULL) {
     fail_group(group, culprit);
     return;
@@ -218,15 +267,15 @@ static void follow(struct hub *hub, struct member *self) {
   }
 }
 
-tfp_code group_join(struct hub *hub, struct member *self, double timeout) {
+tfp_code group_join(struct hub *hub, struct member *self) {
   host->call->identify_device(self->call, &self->device, &self->ordinal, &self->incarnation);
-  TRY(waiter_enter(&self->waiter, self->call, hub, timeout));
+  TRY(waiter_enter(&self->waiter, self->call, hub, self->timeout));
   self->next = hub->members;
   hub->members = self;
   int32_t arrived = count_group(hub, self);
   if (arrived == 0) {
-    fail_group(take_group(hub, self), self);
-  } else if (arrived == self->group_size) {
+    disband(hub, self);
+  } else if (arrived == local_size(self)) {
     lead(hub, self);
   } else {
     follow(hub, self);

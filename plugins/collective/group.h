@@ -18,6 +18,9 @@ struct member {
   tfp_call *call;
   struct job job;
   int32_t group_size;
+  /* NULL if the group is all in this process. Otherwise each rank has an equal share of it. */
+  const tfp_job *ranks;
+  double timeout; /* the op's own */
   int32_t group_key;
   int32_t instance_key;
   const tfp_tensor *input; /* NULL if it receives a broadcast */
@@ -35,8 +38,19 @@ struct member {
   struct member *next;
 };
 
+static inline int32_t local_size(const struct member *member) {
+  return member->ranks == NULL ? member->group_size
+                               : member->group_size / member->ranks->rank_count;
+}
+
+/* What a member that has not failed does: "reduces float32 [2] by Add and Id". */
+struct line {
+  char text[256];
+};
+struct line describe(const struct member *member);
+
 /* Returns when the output is filled, or when every member that has joined has a failure. Either
  * way the keys are free again. */
-tfp_code group_join(struct hub *hub, struct member *self, double timeout);
+tfp_code group_join(struct hub *hub, struct member *self);
 
 #endif

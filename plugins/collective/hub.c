@@ -125,10 +125,18 @@ tfp_code waiter_configure(const tfp_options *options, tfp_status *status) {
   return host->option_int(options, "timeout", 0, LONGEST_TIMEOUT, &default_timeout, status);
 }
 
+void waiter_depend_on(struct waiter *waiter, const tfp_transport *transport) {
+  waiter->transport = transport;
+  if (transport != NULL && waiter->cancelled) {
+    transport->abort("an op that waited for another rank was cancelled");
+  }
+}
+
 static void cancel_waiter(void *context) {
   struct waiter *waiter = context;
   pthread_mutex_lock(&waiter->hub->lock);
   waiter->cancelled = true;
+  waiter_depend_on(waiter, waiter->transport);
   pthread_cond_signal(&waiter->woken);
   pthread_mutex_unlock(&waiter->hub->lock);
 }

@@ -5,6 +5,7 @@
 #include "sdk/sdk.h"
 
 #include <pthread.h>
+#include <tf_plugin/transport.h>
 #include <time.h>
 
 struct hub {
@@ -39,6 +40,8 @@ struct waiter {
   pthread_cond_t woken;
   tfp_cancellation *token;
   bool cancelled;
+  /* Set while it depends on other ranks. Only the failure of the whole job can end such a wait. */
+  const tfp_transport *transport;
   double timeout; /* in seconds; 0 is none */
   struct timespec deadline;
 };
@@ -50,6 +53,8 @@ tfp_code waiter_configure(const tfp_options *options, tfp_status *status);
 tfp_code waiter_enter(struct waiter *waiter, tfp_call *call, struct hub *hub, double timeout);
 /* May return early. CANCELLED or DEADLINE_EXCEEDED, with no status, once it should give up. */
 tfp_code waiter_sleep(struct waiter *waiter);
+/* From now on, cancelling it fails the job; so does having been cancelled. NULL ends that. */
+void waiter_depend_on(struct waiter *waiter, const tfp_transport *transport);
 void waiter_leave(struct waiter *waiter);
 
 /* Ends the `run` of a kernel that has done its own waiting. */

@@ -1,4 +1,4 @@
-/* The collective plugin's descriptor: collectives, Send and Recv between this process's CPUs. */
+/* The collective plugin's descriptor: collectives, Send and Recv between devices and ranks. */
 #include "collective/ops.h"
 
 static const struct cpu_op *row_at(uint32_t index) {

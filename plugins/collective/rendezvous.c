@@ -1,5 +1,6 @@
 /* Send and Recv. A Send never waits: its tensor is queued under its key until a Recv takes it. */
 #include "collective/ops.h"
+#include "collective/parcel.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -9,11 +10,15 @@
 #include <string.h>
 
 #define THIS_TASK "/job:localhost/replica:0/task:0"
+#define RANK_PREFIX "/job:worker/replica:0/task:"
 
 struct state {
   struct venue venue;
   /* "CPU:0;1f;CPU:1;name": the sender, its incarnation, the receiver and the tensor's name. */
   char *key;
+  /* NULL if the other end is in this process. */
+  const tfp_transport *transport;
+  int32_t peer;
 };
 
 /* A tensor that waits for a receiver, or the other way round. */
@@ -111,33 +116,65 @@ static const char *skip(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
 }
 
-struct local_name {
-  char text[64];
+enum { THIS_PROCESS = -1 };
+
+struct endpoint {
+  int32_t rank;
+  char text[64]; /* "CPU:1", however the attribute spells it */
 };
 
-/* "CPU:1", however the attribute spells it. */
-static tfp_code local_device(tfp_call *call, const char *attr, struct local_name *name) {
+/* Reads "/job:worker/replica:0/task:N", in which the replica is optional. Returns what follows. */
+static const char *read_rank(const char *name, int32_t *rank) {
+  char digits[10] = "";
+  int length = 0;
+  const char *rest = skip(name, "/job:worker");
+  if (rest != name) {
+    rest = skip(rest, "/replica:0");
+    sscanf(rest, "/task:%9[0-9]%n", digits, &length);
+  }
+  *rank = length == 0 ? THIS_PROCESS : (int32_t)strtol(digits, NULL, 10);
+  return length == 0 ? skip(name, THIS_TASK) : rest + length;
+}
+
+static tfp_code read_endpoint(tfp_call *call, const char *attr, struct endpoint *end,
+                              const tfp_job **job) {
   const char *given = attr_string(call->attrs, attr);
-  const char *rest = skip(skip(skip(given, THIS_TASK), "/"), "device:");
+  const char *rest = skip(skip(read_rank(given, &end->rank), "/"), "device:");
   int length = 0;
   sscanf(rest, "%*[A-Za-z0-9_]:%*[0-9]%n", &length);
-  if (length == 0 || rest[length] != '\0' || (size_t)length >= sizeof name->text) {
+  if (length == 0 || rest[length] != '\0' || (size_t)length >= sizeof end->text) {
     return INVALID(call,
                    "%s is '%s', but must name one device of this process, such as " THIS_TASK
-                   "/device:CPU:0",
+                   "/device:CPU:0, or of rank N, such as " RANK_PREFIX "N/device:CPU:0",
                    attr, given);
   }
   for (int i = 0; i <= length; i++) {
-    name->text[i] = (char)toupper((unsigned char)rest[i]);
+    end->text[i] = (char)toupper((unsigned char)rest[i]);
   }
+  if (end->rank == THIS_PROCESS) {
+    return TFP_OK;
+  }
+  TRY(host->join_job(job, call->status));
+  if (end->rank >= (*job)->rank_count) {
+    return INVALID(call, "%s is '%s', but the job's last rank is %d%s", attr, given,
+                   (*job)->rank_count - 1,
+                   (*job)->transport != NULL ? "" : "; enable a transport plugin, such as mpi");
+  }
+  end->rank = end->rank == (*job)->rank ? THIS_PROCESS : end->rank;
   return TFP_OK;
 }
 
 static tfp_code create(tfp_call *call) {
-  struct local_name from;
-  struct local_name to;
-  TRY(local_device(call, "send_device", &from));
-  TRY(local_device(call, "recv_device", &to));
+  struct endpoint from;
+  struct endpoint to;
+  const tfp_job *job = NULL;
+  TRY(read_endpoint(call, "send_device", &from, &job));
+  TRY(read_endpoint(call, "recv_device", &to, &job));
+  bool sends = call->input_count > 0;
+  if ((sends ? from : to).rank != THIS_PROCESS) {
+    return INVALID(call, "%s is on rank %d, so only that rank can run this op",
+                   sends ? "send_device" : "recv_device", (sends ? from : to).rank);
+  }
   tfp_bytes name = attr_of(call->attrs, "tensor_name")->strings[0];
   if (strlen(name.data) != name.size) {
     return INVALID(call, "tensor_name must not contain a NUL byte");
@@ -150,7 +187,16 @@ static tfp_code create(tfp_call *call) {
   state->key = (char *)(state + 1);
   snprintf(state->key, size, "%s;%" PRIx64 ";%s;%s", from.text,
            (uint64_t)attr_int(call->attrs, "send_device_incarnation"), to.text, name.data);
-  return venue_open(call, &state->venue, state->key, call->input_count > 0 ? "send" : "receive", 2);
+  state->peer = (sends ? to : from).rank;
+  if (state->peer == THIS_PROCESS) {
+    return venue_open(call, &state->venue, state->key, sends ? "send" : "receive", 2);
+  }
+  if (strlen(state->key) > TFP_LONGEST_MESSAGE_KEY) {
+    return INVALID(call, "between ranks, tensor_name and the devices may have %d bytes in all",
+                   TFP_LONGEST_MESSAGE_KEY);
+  }
+  state->transport = job->transport;
+  return venue_open(call, &state->venue, NULL, "", 2);
 }
 
 /* Takes over the tensor, unless memory ran out. */
@@ -181,8 +227,23 @@ static tfp_code copy_of(const tfp_tensor *tensor, tfp_tensor **copy, tfp_status 
   return code;
 }
 
+static tfp_bytes key_of(const struct state *state) {
+  return (tfp_bytes){state->key, strlen(state->key)};
+}
+
+static tfp_code send_to_rank(tfp_call *call, const struct state *state) {
+  tfp_tensor *parcel = NULL;
+  TRY(parcel_pack(call->inputs[0], &parcel, call->status));
+  tfp_code code = state->transport->send(state->peer, key_of(state), parcel, call->status);
+  host->tensor->release(parcel);
+  return code;
+}
+
 static tfp_code run_send(tfp_call *call) {
   const struct state *state = call->state;
+  if (state->transport != NULL) {
+    return send_to_rank(call, state);
+  }
   struct hub *hub = NULL;
   TRY(venue_hub(call, &state->venue, 2, &hub));
   tfp_tensor *tensor = NULL;
@@ -228,6 +289,25 @@ static tfp_code receive(struct waiter *waiter, const char *key, tfp_tensor **ten
               key, waiter->timeout);
 }
 
+static tfp_code receive_from_rank(struct waiter *waiter, const struct state *state,
+                                  tfp_tensor **tensor, tfp_status *status) {
+  waiter_depend_on(waiter, state->transport);
+  pthread_mutex_unlock(&waiter->hub->lock);
+  tfp_tensor *parcel = NULL;
+  tfp_code code = state->transport->receive(state->peer, key_of(state), 0, &parcel, status);
+  if (code == TFP_OK) {
+    code = parcel_unpack(parcel, tensor, status);
+    host->tensor->release(parcel);
+  }
+  pthread_mutex_lock(&waiter->hub->lock);
+  waiter_depend_on(waiter, NULL);
+  if (code != TFP_OK && waiter->cancelled) {
+    return FAIL(status, TFP_CANCELLED, "the wait for '%s' was cancelled, which ends the job",
+                state->key);
+  }
+  return code;
+}
+
 static tfp_code run_receive(tfp_call *call) {
   const struct state *state = call->state;
   struct hub *hub = NULL;
@@ -235,7 +315,9 @@ static tfp_code run_receive(tfp_call *call) {
   struct waiter waiter;
   TRY(waiter_enter(&waiter, call, hub, 0));
   tfp_tensor *tensor = NULL;
-  tfp_code code = receive(&waiter, state->key, &tensor, call->status);
+  tfp_code code = state->transport != NULL
+                      ? receive_from_rank(&waiter, state, &tensor, call->status)
+                      : receive(&waiter, state->key, &tensor, call->status);
   waiter_leave(&waiter);
   if (code == TFP_OK) {
     code = host->call->set_output(call, 0, tensor);

@@ -20,6 +20,7 @@ conform_PROGRAMS = %D%/tfplug-conform
   %D%/settings.c %D%/settings.h \
   %D%/startup.c %D%/suites.h \
   %D%/supervisor.c %D%/supervisor.h \
+  %D%/transports.c \
   %D%/trial.c %D%/trial.h \
   %D%/values.c %D%/values.h \
   %D%/wrappers.c \

@@ -27,6 +27,7 @@ static void whole_suite(void) {
   EXPECT(chdir(settings.scratch) == 0, "cannot enter %s", settings.scratch);
   check_kernels();
   check_wrappers();
+  check_transports();
 }
 
 static int complain(const char *action, const char *path) {

@@ -26,5 +26,6 @@ void check_devices(void);
 void check_filesystems(void);
 void check_kernels(void);
 void check_wrappers(void);
+void check_transports(void);
 
 #endif
