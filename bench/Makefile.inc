@@ -16,8 +16,30 @@ bench: all
 	$(MAKE) $(AM_MAKEFLAGS) %D%/parallel$(EXEEXT) %D%/products$(EXEEXT) %D%/session$(EXEEXT)
 	%D%/products$(EXEEXT)
 	TFPLUG_CONFIG=$(srcdir)/%D%/parallel.conf %D%/parallel$(EXEEXT)
+	$(MAKE) $(AM_MAKEFLAGS) bench-ranks
 	@if test -n '$(TENSORFLOW)'; then \
 	  $(PYTHON_COMMAND) -B $(srcdir)/%D%/compare.py '$(TENSORFLOW)' $(MODELS); \
 	else \
 	  echo 'To compare whole models too, give TENSORFLOW=LIBDIR: see docs/performance.md.'; \
 	fi
+
+EXTRA_DIST += %D%/ranks.conf
+if WITH_MPI
+EXTRA_PROGRAMS += %D%/all_reduce
+CLEANFILES += %D%/all_reduce$(EXEEXT)
+%C%_all_reduce_SOURCES = %D%/all_reduce.c %D%/timing.h
+%C%_all_reduce_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+%C%_all_reduce_LDADD = libtfplug.la $(MPI_LIBS)
+endif
+
+.PHONY: bench-ranks
+bench-ranks: export TFPLUG_CONFIG = $(abs_srcdir)/%D%/ranks.conf
+bench-ranks: export MPIRUN := $(MPIRUN)
+bench-ranks: all
+if WITH_MPI
+	$(MAKE) $(AM_MAKEFLAGS) %D%/all_reduce$(EXEEXT)
+	%D%/all_reduce$(EXEEXT) components
+	$(srcdir)/tests/mpi/launch 2 %D%/all_reduce$(EXEEXT) ranks
+else
+	@echo 'The all-reduce benchmark needs MPI.'
+endif

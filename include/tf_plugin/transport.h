@@ -38,9 +38,10 @@ typedef struct tfp_transport {
   tfp_code (*send)(int32_t rank, tfp_bytes key, const tfp_tensor *message, tfp_status *status);
 
   /* Waits for the oldest message from that rank under that key, and hands it over as a vector of
-   * TFP_UINT8 that is aligned to 8 bytes. Calls with other keys go on meanwhile.
-   * DEADLINE_EXCEEDED after `timeout` seconds, for which 0 means the time that the config sets;
-   * UNAVAILABLE if the rank is known to be gone; ABORTED, with the reason, if the job failed. */
+   * TFP_UINT8 that is aligned to 8 bytes, for the caller to change. Calls with other keys go on
+   * meanwhile. DEADLINE_EXCEEDED after `timeout` seconds, for which 0 means the time that the
+   * config sets; UNAVAILABLE if the rank is known to be gone; ABORTED, with the reason, if the job
+   * failed. */
   tfp_code (*receive)(int32_t rank, tfp_bytes key, double timeout, tfp_tensor **message,
                       tfp_status *status);
 

@@ -1,5 +1,6 @@
 plugin_LTLIBRARIES += collective.la
 collective_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+collective_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 collective_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 collective_la_LIBADD = libsdk.la -lm
 collective_la_SOURCES = \

@@ -147,33 +147,45 @@ static void contribute(const struct span *span, int64_t first, int64_t count, ch
   }
 }
 
-/* Replaces our part by the merge of all. It is a new tensor, since the old may be on its way. */
-static tfp_code merge_parts(const struct span *span, int64_t offset, int64_t count) {
-  tfp_tensor *total = NULL;
-  TRY(host->tensor->create(TFP_UINT8, 1, &(int64_t){count * span->size}, &total, span->status));
-  tfp_code code = TFP_OK;
-  for (int32_t rank = 0; code == TFP_OK && count > 0 && rank < span->job->rank_count; rank++) {
+/* Merges the other ranks' parts into `total`, which starts as that of rank 0. */
+static tfp_code merge_parts(const struct span *span, int64_t offset, int64_t count, void *total) {
+  for (int32_t rank = 1; rank < span->job->rank_count; rank++) {
     const char *elements = NULL;
-    code = elements_of(span, rank, offset, count, &elements);
-    if (code == TFP_OK && rank == 0) {
-      memcpy(total->data, elements, (size_t)total->count);
-    } else if (code == TFP_OK) {
-      merge_partials(span->members, total->data, elements, count);
-    }
+    TRY(elements_of(span, rank, offset, count, &elements));
+    merge_partials(span->members, total, elements, count);
   }
-  host->tensor->release(*own_part(span));
-  *own_part(span) = total;
-  return code;
+  return TFP_OK;
 }
 
-/* Fills the outputs from what all ranks have contributed for the same elements. */
+/* Our own part may still be on its way, so the merge needs another place. */
+static tfp_code reduce_whole(const struct span *span, int64_t offset, int64_t count) {
+  const char *first = NULL;
+  TRY(elements_of(span, 0, offset, count, &first));
+  void *total = host->call->allocate(span->self->call, (uint64_t)(count * span->size));
+  if (total == NULL) {
+    return no_memory(span->status);
+  }
+  TRY(merge_parts(span, offset, count, memcpy(total, first, (size_t)(count * span->size))));
+  finish_reduction(span->members, 0, count, total);
+  return TFP_OK;
+}
+
+/* Replaces our part by the merge of all. None of them is on its way. */
+static tfp_code reduce_slice(const struct span *span, int64_t count) {
+  tfp_tensor *total = span->parts[0];
+  const char *first = NULL;
+  if (count > 0) {
+    TRY(elements_of(span, 0, 0, count, &first));
+    TRY(merge_parts(span, 0, count, total->data));
+  }
+  span->parts[0] = *own_part(span);
+  *own_part(span) = total;
+  return TFP_OK;
+}
+
+/* Copies into the outputs what all ranks have contributed for the same elements. */
 static tfp_code absorb(const struct span *span, int64_t offset, int64_t first, int64_t count) {
   const char *elements = NULL;
-  if (reduces(span)) {
-    TRY(merge_parts(span, offset, count));
-    finish_reduction(span->members, first, count, (*own_part(span))->data);
-    return TFP_OK;
-  }
   if (span->self->job.kind == KIND_BROADCAST) {
     TRY(elements_of(span, span->root, offset, count, &elements));
     hand_out(span->members, first, count, elements);
@@ -217,7 +229,7 @@ static tfp_code reduce_segment(const struct span *span, int64_t first, int64_t c
     TRY(distance < rank_count ? send_to(span, rank, span->parts[rank]) : TFP_OK);
   }
   TRY(receive_parts(span));
-  TRY(merge_parts(span, 0, slice_of(span, first, count, span->job->rank).count));
+  TRY(reduce_slice(span, slice_of(span, first, count, span->job->rank).count));
   TRY(swap_parts(span));
   for (int32_t rank = 0; rank < rank_count; rank++) {
     struct slice slice = slice_of(span, first, count, rank);
@@ -331,9 +343,10 @@ static tfp_code judge_greetings(struct span *span) {
 /* The whole. */
 
 static tfp_code move_elements(const struct span *span) {
-  if (is_short(span)) {
+  if (span->count > 0 && is_short(span)) {
     int64_t offset = greeting_size(span->self->output->rank);
-    return span->count == 0 ? TFP_OK : absorb(span, offset, 0, span->count);
+    return reduces(span) ? reduce_whole(span, offset, span->count)
+                         : absorb(span, offset, 0, span->count);
   }
   int64_t segment = SLICE / span->size * (reduces(span) ? span->job->rank_count : 1);
   for (int64_t first = 0; first < span->count; first += segment) {
