@@ -8,7 +8,8 @@
 struct variable_use {
   struct variable *variable; /* its address is the key */
   tfp_object *object;
-  bool settled;        /* written, or already offered for freezing */
+  bool settled; /* written, or already offered for freezing */
+  bool may_be_reshaped;
   tfp_value *constant; /* or NULL */
 };
 
@@ -40,6 +41,13 @@ static tfp_code find_use(struct freezer *freezer, const tfp_value *handle,
   return TFP_OK;
 }
 
+/* Assigning another shape, or taking the value away. */
+static bool may_reshape(const tfp_node *writer) {
+  return writer->role == ROLE_RESOURCE ||
+         (writer->role == ROLE_ASSIGN &&
+          attrs_find(writer->use.attrs, "validate_shape")->ints[0] == 0);
+}
+
 static tfp_code note_writes(struct freezer *freezer, const tfp_node *node, tfp_status *status) {
   uint32_t flags = node->use.def->flags;
   if (node->region_count > 0 || (flags & TFP_OP_STATEFUL) == 0 ||
@@ -55,6 +63,7 @@ static tfp_code note_writes(struct freezer *freezer, const tfp_node *node, tfp_s
     TRY(find_use(freezer, input, &use, status));
     if (use != NULL) {
       use->settled = true;
+      use->may_be_reshaped |= may_reshape(node);
     } else if (!input->fact.has_value) {
       freezer->any_may_be_written = true;
     }
@@ -96,6 +105,30 @@ static tfp_code replace_read(struct freezer *freezer, tfp_node *node, tfp_status
   return TFP_OK;
 }
 
+/* A variable that is read at run time still lets later steps be planned, for as long as it has the
+ * shape that it was declared with. */
+static tfp_code rely_on_shape(struct freezer *freezer, tfp_value *handle, tfp_status *status) {
+  if (handle->source == NULL || handle->use_count == 0 || value_dtype(handle) != TFP_RESOURCE) {
+    return TFP_OK;
+  }
+  const tfp_attr *shape = attrs_find(&handle->source->attrs, "shape");
+  struct variable_use *use = NULL;
+  TRY(find_use(freezer, handle, &use, status));
+  if (use == NULL || use->may_be_reshaped || shape == NULL) {
+    return TFP_OK;
+  }
+  tfp_dtype dtype = (tfp_dtype)attrs_find(&handle->source->attrs, "dtype")->ints[0];
+  struct guard guard = {use->object, use->variable, .of_shape = true};
+  if (!variable_rely_on_shape(use->variable, dtype, shape->shapes[0], &guard.generation)) {
+    return TFP_OK;
+  }
+  if (!ARRAY_PUSH(&freezer->compilation->plan->guards, guard)) {
+    return status_no_memory(status);
+  }
+  object_ref(guard.object);
+  return fact_set_content(&handle->fact, dtype, shape->shapes[0], status);
+}
+
 tfp_code freeze_variables(struct compilation *compilation, tfp_status *status) {
   /* A branch or loop comes before the nodes inside it, so one pass carries handles all the way in.
    */
@@ -111,6 +144,11 @@ tfp_code freeze_variables(struct compilation *compilation, tfp_status *status) {
   for (size_t i = 0; code == TFP_OK && i < compilation->nodes.count; i++) {
     tfp_node *node = compilation->nodes.items[i];
     code = node->removed ? TFP_OK : replace_read(&freezer, node, status);
+  }
+  for (size_t i = 0; code == TFP_OK && i < compilation->values.count; i++) {
+    code = freezer.any_may_be_written
+               ? TFP_OK
+               : rely_on_shape(&freezer, compilation->values.items[i], status);
   }
   map_free(&freezer.uses);
   return code;

@@ -4,7 +4,7 @@
 
 #include "exec/ir.h"
 
-/* Adds a guard to the plan for each. */
+/* Adds a guard to the plan for each, and for each other variable whose shape it relies on. */
 tfp_code freeze_variables(struct compilation *compilation, tfp_status *status);
 
 #endif

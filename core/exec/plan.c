@@ -146,7 +146,10 @@ bool plan_is_stale(struct plan *plan) {
     return false;
   }
   for (size_t i = 0; i < plan->guards.count; i++) {
-    if (variable_generation(plan->guards.items[i].variable) != plan->guards.items[i].generation) {
+    const struct guard *guard = &plan->guards.items[i];
+    uint64_t generation = guard->of_shape ? variable_shape_generation(guard->variable)
+                                          : variable_generation(guard->variable);
+    if (generation != guard->generation) {
       return true;
     }
   }

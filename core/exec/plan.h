@@ -32,6 +32,7 @@ struct guard {
   tfp_object *object; /* one reference, which keeps `variable` alive */
   struct variable *variable;
   uint64_t generation;
+  bool of_shape; /* the plan relies on that alone, and not on the elements */
 };
 
 /* Counted, and safe from any thread. The nodes and functions that it came from must outlive it. */
@@ -58,7 +59,8 @@ struct plan *plan_ref(struct plan *plan);
 /* Accepts NULL. */
 void plan_unref(struct plan *plan);
 
-/* Whether a variable that it took for a constant has been written since. */
+/* Whether a variable that it took for a constant has been written since, or one whose shape it
+ * relies on has another. */
 bool plan_is_stale(struct plan *plan);
 
 /* An empty set that lasts as long as the plan. */

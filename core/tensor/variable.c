@@ -16,6 +16,8 @@ struct variable {
   struct tensor value; /* empty until assigned */
   uint64_t serial;
   atomic_uint_least64_t generation;
+  atomic_uint_least64_t shape_generation;
+  bool shape_is_relied_on;
   bool frozen; /* a plan has the present value as a constant */
   int thaws;   /* how often a write found it frozen */
   char name[];
@@ -115,6 +117,14 @@ static void note_write(struct variable *variable) {
   }
 }
 
+static void note_new_shape(struct variable *variable) {
+  atomic_fetch_add(&variable->shape_generation, 1);
+  if (variable->shape_is_relied_on) {
+    variable->shape_is_relied_on = false;
+    atomic_fetch_add(&epoch, 1);
+  }
+}
+
 static tfp_code check_assignment(const struct variable *variable, const tfp_tensor *value,
                                  bool same_shape, tfp_status *status) {
   const tfp_tensor *old = &variable->value.view;
@@ -148,6 +158,9 @@ tfp_code variable_assign(struct variable *variable, const struct tensor *value, 
     lock_unclaimed(variable);
     code = check_assignment(variable, &value->view, same_shape, status);
     if (code == TFP_OK) {
+      if (!shape_equal(shape_of(&variable->value.view), shape_of(&kept.view))) {
+        note_new_shape(variable);
+      }
       tensor_move(&variable->value, &kept);
       note_write(variable);
     }
@@ -242,6 +255,7 @@ tfp_code variables_edit(struct variable *const *variables, int32_t count,
 void variable_reset(struct variable *variable) {
   lock_unclaimed(variable);
   tensor_clear(&variable->value);
+  note_new_shape(variable);
   note_write(variable);
   pthread_mutex_unlock(&variable->lock);
 }
@@ -257,6 +271,21 @@ tfp_code variable_freeze(struct variable *variable, struct tensor *value, uint64
   }
   pthread_mutex_unlock(&variable->lock);
   return code;
+}
+
+bool variable_rely_on_shape(struct variable *variable, tfp_dtype dtype, tfp_shape shape,
+                            uint64_t *generation) {
+  lock_unclaimed(variable);
+  const tfp_tensor *value = &variable->value.view;
+  bool holds = value->dtype == dtype && shape_equal(shape_of(value), shape);
+  variable->shape_is_relied_on |= holds;
+  *generation = atomic_load(&variable->shape_generation);
+  pthread_mutex_unlock(&variable->lock);
+  return holds;
+}
+
+uint64_t variable_shape_generation(const struct variable *variable) {
+  return atomic_load(&variable->shape_generation);
 }
 
 uint64_t variable_generation(const struct variable *variable) {

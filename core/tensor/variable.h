@@ -48,6 +48,11 @@ void variable_reset(struct variable *variable);
  * its generation. `value` stays empty if there is none, or if writes keep making plans stale. */
 tfp_code variable_freeze(struct variable *variable, struct tensor *value, uint64_t *generation,
                          tfp_status *status);
+/* For a plan that wants only to know the type and shape: whether the value has these. */
+bool variable_rely_on_shape(struct variable *variable, tfp_dtype dtype, tfp_shape shape,
+                            uint64_t *generation);
+/* Changes when the type or shape does. */
+uint64_t variable_shape_generation(const struct variable *variable);
 /* Changes at every write. */
 uint64_t variable_generation(const struct variable *variable);
 /* Changes whenever a write to any variable makes a plan stale. */

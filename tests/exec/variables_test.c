@@ -124,6 +124,25 @@ static void an_assignment_may_change_the_shape_unless_told_not_to(void **state) 
   assert_error(try_run(NULL, 0, &strict, 1).status, TF_INVALID_ARGUMENT, "[7]");
 }
 
+static void a_plan_that_writes_a_variable_follows_its_shape(void **state) {
+  (void)state;
+  TF_Output handle = variable("v", TF_FLOAT, SHAPE(2));
+  TF_Output value = placeholder(TF_FLOAT, ANY_SHAPE);
+  TF_Output write = assign(handle, value);
+  TF_Output doubling = OP("AssignAddVariableOp", IN(handle), IN(read_variable(handle, TF_FLOAT)));
+  TF_Output read = OP("ReadVariableOp", IN(handle), ATTR_TYPE("dtype", TF_FLOAT), AFTER(doubling));
+  TF_Output size = OP("Size", IN(read));
+  TF_Output at_once = OP("ReadVariableOp", IN(handle), ATTR_TYPE("dtype", TF_FLOAT), AFTER(write));
+  const int64_t sizes[] = {2, 2, 3, 2};
+  for (int i = 0; i < 4; i++) {
+    feed(value, F32(SHAPE(sizes[i]), 1));
+    assert_tensor(fetch(at_once), F32(SHAPE(sizes[i]), 1));
+    TF_Tensor **results = FETCH_ALL(read, size);
+    assert_tensor(results[0], F32(SHAPE(sizes[i]), 2));
+    assert_tensor(results[1], I32(SCALAR, sizes[i]));
+  }
+}
+
 static void a_variable_without_a_value_says_so(void **state) {
   (void)state;
   struct scaled model = scaled_by_variable();
@@ -167,6 +186,7 @@ int main(void) {
       TEST(a_write_through_a_fed_handle_is_seen_in_the_same_run),
       TEST(a_client_cannot_change_a_variable_behind_its_back),
       TEST(an_assignment_may_change_the_shape_unless_told_not_to),
+      TEST(a_plan_that_writes_a_variable_follows_its_shape),
       TEST(a_variable_without_a_value_says_so),
       TEST(a_variable_keeps_its_type),
       TEST(each_session_has_its_own_variables),
