@@ -200,6 +200,92 @@ static void transform_result(const float *points, int64_t step,
   }
 }
 
+/* The adjoint of `interpolate`, whose divisions it leaves to `gather_taps`. */
+VEC_INLINE void spread_results(const vec y[WINOGRAD_RESULTS], vec out[WINOGRAD_SPAN]) {
+  vec near_even = times_plus(NEAR2, y[2], y[0]);
+  vec near_odd = times_plus(NEAR2, y[3], y[1]);
+  vec far_even = times_plus(FAR2, y[2], y[0]);
+  vec far_odd = times_plus(FAR2, y[3], y[1]);
+  out[0] = y[0];
+  out[1] = times_plus(NEAR, near_odd, near_even);
+  out[2] = times_plus(-NEAR, near_odd, near_even);
+  out[3] = times_plus(FAR, far_odd, far_even);
+  out[4] = times_plus(-FAR, far_odd, far_even);
+  out[5] = y[3];
+}
+
+/* The adjoint of `spread_taps`. */
+VEC_INLINE void gather_taps(const vec m[WINOGRAD_SPAN], vec out[WINOGRAD_TAPS]) {
+  vec line[WINOGRAD_RESULTS];
+  interpolate(m, line);
+  out[0] = line[0];
+  out[1] = line[1];
+  out[2] = line[2] + m[5];
+}
+
+VEC_INLINE void result_adjoint_vector(float *to, int64_t step, const float *image,
+                                      const struct winograd_patch *patch, int64_t lanes,
+                                      bool is_whole) {
+  vec columns[WINOGRAD_RESULTS][WINOGRAD_SPAN];
+#pragma GCC unroll 32
+  for (int x = 0; x < WINOGRAD_RESULTS; x++) {
+    int64_t offset = patch->offset + x * patch->pixel_step;
+    vec d[WINOGRAD_RESULTS];
+#pragma GCC unroll 32
+    for (int y = 0; y < WINOGRAD_RESULTS; y++) {
+      KEEP_IN_REGISTER(offset);
+      d[y] = is_whole || exists(patch, y, x) ? vec_load_some(image + offset, lanes) : vec_zero();
+      offset += patch->line_step;
+    }
+    spread_results(d, columns[x]);
+  }
+#pragma GCC unroll 32
+  for (int y = 0; y < WINOGRAD_SPAN; y++) {
+    vec row[WINOGRAD_SPAN];
+    spread_results((const vec[]){columns[0][y], columns[1][y], columns[2][y], columns[3][y]}, row);
+    to = store_points(to, step, row);
+  }
+}
+
+static void result_adjoint(float *points, int64_t step, const float *image,
+                           const struct winograd_patch *shared) {
+  const struct winograd_patch patch = *shared;
+  int64_t whole = is_square(&patch, WINOGRAD_RESULTS) ? patch.channels : 0;
+  int64_t channel = 0;
+  for (; channel + VEC_LANES <= whole; channel += VEC_LANES) {
+    result_adjoint_vector(points + channel, step, image + channel, &patch, VEC_LANES, true);
+  }
+  for (; channel < patch.channels; channel += VEC_LANES) {
+    result_adjoint_vector(points + channel, step, image + channel, &patch,
+                          min_i64(VEC_LANES, patch.channels - channel), false);
+  }
+}
+
+static void filter_adjoint(float *taps, int64_t tap_step, const float *points, int64_t step,
+                           int64_t count) {
+  for (int64_t column = 0; column < count; column += VEC_LANES) {
+    vec rows[WINOGRAD_SPAN][WINOGRAD_TAPS];
+    for (int64_t y = 0; y < WINOGRAD_SPAN; y++) {
+      vec m[WINOGRAD_SPAN];
+#pragma GCC unroll 32
+      for (int64_t x = 0; x < WINOGRAD_SPAN; x++) {
+        m[x] = vec_load(points + (y * WINOGRAD_SPAN + x) * step + column);
+      }
+      gather_taps(m, rows[y]);
+    }
+    for (int64_t x = 0; x < WINOGRAD_TAPS; x++) {
+      vec line[WINOGRAD_TAPS];
+      gather_taps(
+          (const vec[]){rows[0][x], rows[1][x], rows[2][x], rows[3][x], rows[4][x], rows[5][x]},
+          line);
+      for (int64_t y = 0; y < WINOGRAD_TAPS; y++) {
+        vec_store_some(taps + (y * WINOGRAD_TAPS + x) * tap_step + column, line[y],
+                       min_i64(VEC_LANES, count - column));
+      }
+    }
+  }
+}
+
 static void transform_line_filter(float *points, int64_t step, const float *taps, int64_t width) {
   for (int64_t column = 0; column < width; column += VEC_LANES) {
     const float *first = taps + column;
@@ -393,4 +479,5 @@ const struct winograd_kernels SIMD_NAME(winograd_kernels) = {
             [WINOGRAD_SQUARE] = {transform_filter, transform_source, transform_result},
             [WINOGRAD_LINE] = {transform_line_filter, transform_line_source, transform_line_result},
         },
+    .adjoints = {result_adjoint, filter_adjoint},
 };

@@ -62,12 +62,21 @@ struct winograd_transforms {
                  const struct winograd_patch *patch);
 };
 
+/* The adjoints of a square's `result` and `filter`, which give a filter's gradient. */
+struct winograd_adjoints {
+  void (*result)(float *points, int64_t step, const float *image,
+                 const struct winograd_patch *patch);
+  /* Makes `count` results of each tap, `tap_step` floats apart. */
+  void (*filter)(float *taps, int64_t tap_step, const float *points, int64_t step, int64_t count);
+};
+
 struct winograd_kernels {
   int64_t group_patches;
   void (*product)(const struct winograd_product *product);
   /* Makes those lines from some of the results. */
   void (*copy_taps)(float *to, const struct winograd_taps *taps, int64_t first, int64_t count);
   struct winograd_transforms forms[WINOGRAD_FORMS];
+  struct winograd_adjoints adjoints;
 };
 SIMD_DECLARE(struct winograd_kernels, winograd_kernels);
 

@@ -1,9 +1,19 @@
 cpu_la_SOURCES += \
+  %D%/backward.h \
+  %D%/batch_norm_gradient.c \
+  %D%/depthwise_gradients.c \
   %D%/families.c %D%/families.h \
+  %D%/filter_gradient.c \
+  %D%/filter_gradient_winograd.c \
+  %D%/max_pool_gradient.c \
   %D%/optimisers.c \
+  %D%/outer.h \
+  %D%/pixel_loops.h \
   %D%/rule_formulas.h \
   %D%/rules.h \
   %D%/rules_double.c
 
 CPU_SIMD_FILES += \
+  %D%/outer.c \
+  %D%/pixel_loops.c \
   %D%/rules_vector.c

@@ -1,6 +1,7 @@
 #include "cpu/training/families.h"
 
 const struct cpu_family *const cpu_training_families[] = {
+    &batch_norm_gradient_family,
     &optimisers_family,
     NULL,
 };

@@ -4,6 +4,7 @@
 
 #include "cpu/cpu.h"
 
+extern const struct cpu_family batch_norm_gradient_family;
 extern const struct cpu_family optimisers_family;
 
 #endif

@@ -1,15 +1,11 @@
 /* The gradient of any convolution's filter, and that of a depthwise one's input. */
-#include "cpu/dense/multiplier.h"
+#include "cpu/training/backward.h"
 #include "cpu/vision/families.h"
 #include "cpu/vision/taps.h"
 #include "cpu/vision/views.h"
 #include "sdk/convolution.h"
 
-#include <string.h>
-
 enum { INPUT, FILTER, GRADIENT };
-/* How many pixels one product sums over. */
-enum { CHUNK = 256 };
 
 /* The `data` of an op and its kernel. */
 struct variant {
@@ -119,100 +115,70 @@ static void add_to_filter(const void *context, const struct place *place) {
   }
 }
 
-/* The filter's gradient, transposed, is the output's gradient, transposed, times the patches. */
-struct chunked {
-  const struct gradient_job *job;
-  int64_t group;
-  int64_t pixels;
-  int64_t chunk;
-  int64_t patch_size;
-  float *patches;   /* [chunk, patch_size] */
-  float *gradients; /* [group_results, chunk] */
-  float *sums;      /* [group_results, patch_size] */
-  struct multiplier multiplier;
+struct gradient_plan {
+  const struct backward_method *method; /* NULL for the plain loops above */
+  const void *method_plan;
 };
 
-static void add_to_chunk(const void *context, const struct place *place) {
-  const struct chunked *work = context;
-  const struct convolution *conv = &work->job->conv;
-  int64_t slot = place->pixel % work->chunk;
-  int64_t sources = conv->group_sources;
-  float *patch = work->patches + slot * work->patch_size;
-  const float *input = (const float *)work->job->views.in[INPUT] + work->group * sources;
-  if (place->tap_count * sources < work->patch_size) {
-    memset(patch, 0, (size_t)work->patch_size * sizeof *patch);
+static const struct backward_method *choose_method(const tfp_call *call,
+                                                   const struct convolution *conv) {
+  static const struct backward_method *const methods[][4] = {
+      [INPUT] = {&depthwise_input_gradient},
+      [FILTER] = {&depthwise_filter_gradient, &filter_gradient_winograd, &filter_gradient_direct},
+  };
+  if (call->outputs[0]->dtype == TFP_DOUBLE || call->outputs[0]->count == 0 ||
+      call->inputs[GRADIENT]->count == 0 || image_pixels(&conv->source) == 0) {
+    return NULL;
   }
-  for (const struct tap *tap = place->taps; tap < place->taps + place->tap_count; tap++) {
-    memcpy(patch + tap->index * sources, input + tap->pixel * conv->source.channels,
-           (size_t)sources * sizeof *patch);
+  const struct backward_method *const *method =
+      methods[((const struct variant *)call->data)->wanted];
+  while (*method != NULL && !(*method)->suits(conv)) {
+    method++;
   }
-  const float *gradient = (const float *)work->job->views.in[GRADIENT] +
-                          place->pixel * conv->result.channels + work->group * conv->group_results;
-  for (int64_t i = 0; i < conv->group_results; i++) {
-    work->gradients[i * work->chunk + slot] = gradient[i];
-  }
-  if (slot + 1 < work->chunk && place->pixel + 1 < work->pixels) {
-    return;
-  }
-  size_t spare = (size_t)(work->chunk - slot - 1) * sizeof(float);
-  memset(patch + work->patch_size, 0, spare * (size_t)work->patch_size);
-  for (int64_t i = 0; i < conv->group_results; i++) {
-    memset(work->gradients + i * work->chunk + slot + 1, 0, spare);
-  }
-  matrix_pack(&work->multiplier.right, work->patches, work->patch_size, work->multiplier.pool);
-  multiplier_add(&work->multiplier, work->gradients, work->chunk, work->sums, work->patch_size);
+  return *method;
 }
 
-static tfp_code multiply_chunks(tfp_call *call, const struct gradient_job *job) {
-  const struct convolution *conv = &job->conv;
-  int64_t results = conv->group_results;
-  struct chunked work = {job, .pixels = conv->result.batch * image_pixels(&conv->result),
-                         .patch_size = window_taps(&conv->window) * conv->group_sources};
-  work.chunk = divide_up(work.pixels, divide_up(work.pixels, CHUNK));
-  work.patches = call_table(call, work.chunk, work.patch_size, sizeof(float));
-  work.gradients = call_table(call, results, work.chunk, sizeof(float));
-  work.sums = call_table(call, results, work.patch_size, sizeof(float));
-  if (work.patches == NULL || work.gradients == NULL || work.sums == NULL) {
+static tfp_code plan_gradient(tfp_call *call) {
+  struct gradient_job job;
+  TRY(resolve(call, &job));
+  struct gradient_plan *plan = call->plan = call_zeroed(call, sizeof *plan);
+  if (plan == NULL) {
     return TFP_RESOURCE_EXHAUSTED;
   }
-  TRY(matrix_reserve(call, work.chunk, work.patch_size, 1, &work.multiplier.right));
-  TRY(multiplier_prepare(call, results, &work.multiplier));
-  for (; work.group < conv->groups; work.group++) {
-    TRY(walk_window(call, &conv->window, conv->source.batch, 1, WALK_ALONE, add_to_chunk, &work));
-    float *to = (float *)job->views.out[0] + work.group * results;
-    for (int64_t row = 0; row < work.patch_size; row++, to += conv->result.channels) {
-      for (int64_t i = 0; i < results; i++) {
-        to[i] = work.sums[i * work.patch_size + row];
-        work.sums[i * work.patch_size + row] = 0;
-      }
-    }
+  plan->method = choose_method(call, &job.conv);
+  if (plan->method == NULL) {
+    return TFP_OK;
   }
-  return TFP_OK;
+  int64_t scratch = 0;
+  plan->method_plan = plan->method->plan(call, &job.conv, &scratch);
+  host->call->reserve_scratch(call, (uint64_t)scratch);
+  return plan->method_plan == NULL ? TFP_RESOURCE_EXHAUSTED : TFP_OK;
 }
 
 static tfp_code run_gradient(tfp_call *call) {
+  const struct gradient_plan *plan = call->plan;
   bool wants_input = ((const struct variant *)call->data)->wanted == INPUT;
+  int32_t known = wants_input ? FILTER : INPUT;
   struct gradient_job job;
   TRY(resolve(call, &job));
   const struct convolution *conv = &job.conv;
   uint32_t moved = conv->window.channels_first ? ~ONLY(FILTER) : 0;
   job.views = (struct views){call->outputs[0]->dtype == TFP_DOUBLE ? TFP_DOUBLE : TFP_FLOAT,
-                             ONLY(wants_input ? FILTER : INPUT) | ONLY(GRADIENT),
+                             ONLY(known) | ONLY(GRADIENT),
                              FIRST(1),
                              moved,
                              wants_input ? moved : 0,
-                             true};
+                             plan->method == NULL};
   TRY(views_open(call, &job.views));
-  if (call->outputs[0]->count == 0 || call->inputs[GRADIENT]->count == 0) {
-    return views_close(call, &job.views);
-  }
-  bool is_depthwise = wants_input || (conv->group_sources == 1 && conv->groups > 1);
-  if (is_depthwise || job.views.dtype == TFP_DOUBLE) {
+  if (plan->method != NULL) {
+    struct backward_operands operands = {job.views.in[known], job.views.in[GRADIENT],
+                                         job.views.out[0], call->scratch, call->pool};
+    plan->method->run(plan->method_plan, &operands);
+  } else if (call->outputs[0]->count != 0 && call->inputs[GRADIENT]->count != 0) {
+    bool is_depthwise = wants_input || (conv->group_sources == 1 && conv->groups > 1);
     TRY(walk_window(call, &conv->window, conv->source.batch, conv->result.channels,
                     wants_input ? WALK_BY_IMAGES : WALK_ALONE,
                     is_depthwise ? add_depthwise : add_to_filter, &job));
-  } else {
-    TRY(multiply_chunks(call, &job));
   }
   return views_close(call, &job.views);
 }
@@ -226,7 +192,7 @@ static const struct variant depthwise_input = {{CONVOLUTION_DEPTHWISE, 4}, INPUT
 #define GRADIENT_OP(name, operands, attrs, variant)                                                \
   CPU_OP(name, operands "; out_backprop: T", "output: T", attrs),                                  \
       .op.data = &(variant), .op.infer = infer_gradient, .kernel.data = &(variant),                \
-      .kernel.run = run_gradient
+      .kernel.plan = plan_gradient, .kernel.run = run_gradient
 #define SIZED "input: T; filter_sizes: int32"
 #define STRIDED "T: {half, bfloat16, float, double}; strides: list(int); "
 #define ATTRS_2D STRIDED "use_cudnn_on_gpu: bool = true; " CONVOLUTION_WINDOW_2D

@@ -1,4 +1,4 @@
-/* Local response normalisation with its gradient, and the rarer ops of batch normalisation. */
+/* Local response normalisation with its gradient, and the oldest op of batch normalisation. */
 #include "cpu/math/loop.h"
 #include "cpu/vision/families.h"
 #include "cpu/vision/views.h"
@@ -147,85 +147,6 @@ static tfp_code run_response(tfp_call *call) {
   return views_close(call, &response.views);
 }
 
-enum { Y_GRADIENT, X, SCALE, MEAN, VARIANCE };
-enum { X_GRADIENT, SCALE_GRADIENT, OFFSET_GRADIENT };
-
-static tfp_code infer_batch_gradient(tfp_call *call) {
-  static const char *const names[] = {"y_backprop", "x", "scale", "reserve_space_1",
-                                      "reserve_space_2"};
-  const char *format = attr_string(call->attrs, "data_format");
-  struct partial_shape shape;
-  TRY(shape_of_rank(call, &shape, (int64_t)strlen(format)));
-  int64_t *channels = &shape.dims[strcspn(format, "C")];
-  for (int32_t i = Y_GRADIENT; i <= X; i++) {
-    TRY(expect_shape(call, i, names[i], shape_view(&shape)));
-    shape_merge(&shape, shape_of(call->inputs[i]));
-  }
-  for (int32_t i = SCALE; i <= VARIANCE; i++) {
-    TRY(expect_dims(call, i, names[i], 1, channels));
-    merge_dim(channels, dim_of(call->inputs[i], 0));
-  }
-  for (int32_t i = SCALE_GRADIENT; i < call->output_count; i++) {
-    TRY(set_dims(call, i, DIMS(i <= OFFSET_GRADIENT ? *channels : 0)));
-  }
-  return set_shape(call, X_GRADIENT, shape_view(&shape));
-}
-
-struct channel_sums {
-  double gradient;
-  double product; /* of the gradient and the deviation from the mean */
-  /* x's gradient is gain * (gradient - offset - slope * deviation). */
-  float gain;
-  float offset;
-  float slope;
-};
-
-static void conclude_channel(const tfp_call *call, const struct views *views, int64_t channel,
-                             double samples, struct channel_sums *sums) {
-  double variance =
-      (double)((const float *)views->in[VARIANCE])[channel] + attr_float(call->attrs, "epsilon");
-  ((float *)views->out[SCALE_GRADIENT])[channel] = (float)(sums->product / sqrt(variance));
-  ((float *)views->out[OFFSET_GRADIENT])[channel] = (float)sums->gradient;
-  sums->gain = (float)(((const float *)views->in[SCALE])[channel] / sqrt(variance));
-  if (attr_int(call->attrs, "is_training")) {
-    sums->offset = (float)(sums->gradient / samples);
-    sums->slope = (float)(sums->product / samples / variance);
-  }
-}
-
-static tfp_code run_batch_gradient(tfp_call *call) {
-  bool channels_first = attr_string(call->attrs, "data_format")[1] == 'C';
-  struct views views = {TFP_FLOAT, FIRST(VARIANCE + 1), FIRST(OFFSET_GRADIENT + 1),
-                        channels_first ? FIRST(X + 1) : 0, channels_first ? ONLY(X_GRADIENT) : 0};
-  TRY(views_open(call, &views));
-  int64_t count = call->inputs[X]->count;
-  int64_t channels = call->inputs[SCALE]->count;
-  struct channel_sums *sums = zeroed_array(call, channels, sizeof *sums);
-  if (sums == NULL) {
-    return TFP_RESOURCE_EXHAUSTED;
-  }
-  const float *gradient = views.in[Y_GRADIENT];
-  const float *x = views.in[X];
-  const float *mean = views.in[MEAN];
-  for (int64_t at = 0; at < count; at += channels) {
-    for (int64_t i = 0; i < channels; i++) {
-      sums[i].gradient += gradient[at + i];
-      sums[i].product += gradient[at + i] * (x[at + i] - mean[i]);
-    }
-  }
-  for (int64_t i = 0; i < channels; i++) {
-    conclude_channel(call, &views, i, (double)count / (double)channels, &sums[i]);
-  }
-  for (int64_t at = 0; at < count; at += channels) {
-    for (int64_t i = 0; i < channels; i++) {
-      ((float *)views.out[X_GRADIENT])[at + i] =
-          sums[i].gain *
-          (gradient[at + i] - sums[i].offset - sums[i].slope * (x[at + i] - mean[i]));
-    }
-  }
-  return views_close(call, &views);
-}
-
 static tfp_code infer_global(tfp_call *call) {
   TRY(expect_rank(call, 0, "t", 4, 4));
   for (int32_t i = 1; i < call->input_count; i++) {
@@ -265,25 +186,11 @@ static tfp_code run_global(tfp_call *call) {
          "depth_radius: int = 5; bias: float = 1; alpha: float = 1; beta: float = 0.5; "           \
          "T: {half, bfloat16, float} = DT_FLOAT"),                                                 \
       .op.infer = infer_response, .kernel.run = run_response
-#define BATCH_GRADIENT(name, inputs, U, spares, types, more_formats)                               \
-  CPU_OP(name, "y_backprop: T; x: T; " inputs,                                                     \
-         "x_backprop: T; scale_backprop: " U "; offset_backprop: " U "; " spares,                  \
-         types "; epsilon: float = 0.0001; data_format: {'NHWC', 'NCHW'" more_formats              \
-               "} = 'NHWC'; is_training: bool = true"),                                            \
-      .op.infer = infer_batch_gradient, .kernel.run = run_batch_gradient
-#define STATISTICS "scale: float; reserve_space_1: U; reserve_space_2: U"
-#define MIXED_TYPES "T: {half, bfloat16, float}; U: {float}"
 
 static const struct cpu_op ops[] = {
     {CPU_OP("BatchNormWithGlobalNormalization", "t: T; m: T; v: T; beta: T; gamma: T", "result: T",
             "T: numbertype; variance_epsilon: float; scale_after_normalization: bool"),
      .op.infer = infer_global, .kernel.types = TYPE(HALF) | TYPE(FLOAT), .kernel.run = run_global},
-    {BATCH_GRADIENT("FusedBatchNormGrad", "scale: T; reserve_space_1: T; reserve_space_2: T", "T",
-                    "reserve_space_3: T; reserve_space_4: T", "T: {float}", "")},
-    {BATCH_GRADIENT("FusedBatchNormGradV2", STATISTICS, "U",
-                    "reserve_space_3: U; reserve_space_4: U", MIXED_TYPES, "")},
-    {BATCH_GRADIENT("FusedBatchNormGradV3", STATISTICS "; reserve_space_3: U", "U",
-                    "reserve_space_4: U; reserve_space_5: U", MIXED_TYPES, ", 'NDHWC', 'NCDHW'")},
     {RESPONSE("LRN", "input: T")},
     {RESPONSE("LRNGrad", "input_grads: T; input_image: T; output_image: T")},
 };

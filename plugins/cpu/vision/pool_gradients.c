@@ -1,4 +1,5 @@
 /* The gradients of pools, and the max pool that says where it found each maximum. */
+#include "cpu/training/backward.h"
 #include "cpu/vision/families.h"
 #include "cpu/vision/taps.h"
 #include "cpu/vision/views.h"
@@ -21,6 +22,7 @@ struct pool_job {
   int64_t result_dims[IMAGE_MAX_RANK];
   int64_t image_size; /* what an argmax counts within, or 0 for the whole batch */
   struct views views;
+  bool is_vectorised;
 };
 
 static tfp_code resolve(tfp_call *call, struct pool_job *job) {
@@ -149,17 +151,26 @@ static void record_maximum(const void *context, const struct place *place) {
 static tfp_code open_job(tfp_call *call, uint32_t inputs, struct pool_job *job) {
   TRY(resolve(call, job));
   bool fits_float = TFP_TYPE_BIT(call->outputs[0]->dtype) & (FLOAT_TYPES & ~TYPE(DOUBLE));
+  job->is_vectorised = fits_float && (inputs & ONLY(MAXIMUM_GRADIENT)) != 0 &&
+                       !((const struct variant *)call->data)->is_second_order &&
+                       call->outputs[0]->count != 0 && max_pool_gradient_suits(&job->pooling);
   uint32_t moved = job->pooling.window.channels_first ? ~0U : 0;
-  job->views =
-      (struct views){fits_float ? TFP_FLOAT : TFP_DOUBLE, inputs, FIRST(1), moved, moved, true};
+  job->views = (struct views){
+      fits_float ? TFP_FLOAT : TFP_DOUBLE, inputs, FIRST(1), moved, moved, !job->is_vectorised};
   return views_open(call, &job->views);
 }
 
 static tfp_code run_walk(tfp_call *call, uint32_t inputs, place_visitor visit) {
   struct pool_job job = {0};
   TRY(open_job(call, inputs, &job));
-  TRY(walk_window(call, &job.pooling.window, job.pooling.source.batch, job.pooling.source.channels,
-                  WALK_BY_IMAGES, visit, &job));
+  if (job.is_vectorised) {
+    struct backward_operands operands = {job.views.in[0], job.views.in[MAXIMUM_GRADIENT],
+                                         job.views.out[0]};
+    TRY(max_pool_gradient(call, &job.pooling, &operands));
+  } else {
+    TRY(walk_window(call, &job.pooling.window, job.pooling.source.batch,
+                    job.pooling.source.channels, WALK_BY_IMAGES, visit, &job));
+  }
   return views_close(call, &job.views);
 }
 
