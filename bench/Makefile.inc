@@ -1,13 +1,15 @@
 # `make bench` builds and runs these. Nothing else should run on the machine meanwhile.
-EXTRA_PROGRAMS = %D%/parallel %D%/products %D%/session
-CLEANFILES += %D%/parallel$(EXEEXT) %D%/products$(EXEEXT) %D%/session$(EXEEXT) %D%/speed.svg
+EXTRA_PROGRAMS = %D%/parallel %D%/products %D%/session %D%/train_step
+CLEANFILES += %D%/parallel$(EXEEXT) %D%/products$(EXEEXT) %D%/session$(EXEEXT) %D%/speed.svg \
+  %D%/train_step$(EXEEXT)
 EXTRA_DIST += %D%/bfloat16.conf %D%/chart.py %D%/compare.py %D%/export.py %D%/parallel.conf \
-  %D%/peer.py
+  %D%/peer.py %D%/training.py %D%/training_models.py
 %C%_parallel_SOURCES = %D%/parallel.c %D%/timing.h
 %C%_parallel_LDADD = libtfplug.la
 %C%_products_SOURCES = %D%/products.c %D%/peak.c %D%/peak.h %D%/timing.h
 %C%_products_LDADD = libtfplug.la
-%C%_session_SOURCES = %D%/session.c %D%/timing.h
+%C%_session_SOURCES = %D%/session.c %D%/client.c %D%/client.h %D%/timing.h
+%C%_train_step_SOURCES = %D%/train_step.c %D%/client.c %D%/client.h %D%/timing.h
 
 PYTHON_COMMAND = python3
 
@@ -18,7 +20,8 @@ bench: all
 	TFPLUG_CONFIG=$(srcdir)/%D%/parallel.conf %D%/parallel$(EXEEXT)
 	$(MAKE) $(AM_MAKEFLAGS) bench-ranks
 	@if test -n '$(TENSORFLOW)'; then \
-	  $(PYTHON_COMMAND) -B $(srcdir)/%D%/compare.py '$(TENSORFLOW)' $(MODELS); \
+	  $(PYTHON_COMMAND) -B $(srcdir)/%D%/compare.py '$(TENSORFLOW)' $(MODELS) && \
+	  $(MAKE) $(AM_MAKEFLAGS) bench-training; \
 	else \
 	  echo 'To compare whole models too, give TENSORFLOW=LIBDIR: see docs/performance.md.'; \
 	fi
@@ -43,3 +46,8 @@ if WITH_MPI
 else
 	@echo 'The all-reduce benchmark needs MPI.'
 endif
+
+.PHONY: bench-training
+bench-training: all
+	$(MAKE) $(AM_MAKEFLAGS) %D%/train_step$(EXEEXT)
+	$(PYTHON_COMMAND) -B $(srcdir)/%D%/training.py '$(TENSORFLOW)'
