@@ -5,9 +5,14 @@
 
 #include <string.h>
 
+static bool shows_state(const tfp_graph *graph, const tfp_node *node) {
+  return graph->fusing_state && node->region_count == 0 && node->kernel != NULL &&
+         node->position != FUSION_NO_POSITION;
+}
+
 bool fusion_can_see(const tfp_graph *graph, const tfp_node *node) {
-  return node != NULL && node->graph == graph && node->pure && !node->constant && !node->removed &&
-         node->failure.code == TFP_OK &&
+  return node != NULL && node->graph == graph && (node->pure || shows_state(graph, node)) &&
+         !node->constant && !node->removed && node->failure.code == TFP_OK &&
          strcmp(node->device->driver->type, graph->fusing_for) == 0 &&
          (node->kernel == NULL || (node->kernel->flags & TFP_KERNEL_UNFUSED) == 0);
 }
@@ -41,7 +46,12 @@ static tfp_code offer(tfp_graph *graph, const tfp_fusion *fusion, tfp_node *root
 
 static tfp_code sweep(tfp_graph *graph, const tfp_fusion *fusion, tfp_status *status) {
   graph->fusing_for = fusion->device_type;
+  graph->fusing_state =
+      (fusion->flags & TFP_FUSION_STATEFUL) != 0 && !graph->compilation->records_precedence;
   size_t count = graph->nodes.count;
+  for (size_t i = 0; graph->fusing_state && i < count; i++) {
+    graph->nodes.items[i]->position = i;
+  }
   bool backwards = (fusion->flags & TFP_FUSION_BACKWARDS) != 0;
   for (size_t i = 0; i < count; i++) {
     tfp_node *node = graph->nodes.items[backwards ? count - 1 - i : i];

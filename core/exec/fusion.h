@@ -4,6 +4,9 @@
 
 #include "exec/ir.h"
 
+/* Of a node that the present sweep added. */
+#define FUSION_NO_POSITION SIZE_MAX
+
 extern const tfp_graph_services graph_services;
 
 /* Regions too. */

@@ -146,13 +146,14 @@ static tfp_code check_alive(const tfp_value *value, tfp_status *status) {
   return TFP_OK;
 }
 
-static tfp_code build_node(tfp_graph *graph, const tfp_node_request *request, tfp_node **added,
-                           tfp_status *status) {
+static tfp_code build_node(tfp_graph *graph, const tfp_node_request *request, bool stateful,
+                           tfp_node **added, tfp_status *status) {
   struct compilation *compilation = graph->compilation;
   struct op_use use = {.name = request->origin->use.name, .input_count = request->input_count};
   TRY(op_def_find(request->op, &use.def, status));
-  if ((use.def->flags & TFP_OP_STATEFUL) != 0 || role_of(use.def) != ROLE_KERNEL) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "it is stateful or one of the core's own");
+  if (((use.def->flags & TFP_OP_STATEFUL) != 0) != stateful || role_of(use.def) != ROLE_KERNEL) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "it is %sstateful or one of the core's own",
+                stateful ? "not " : "");
   }
   for (int32_t i = 0; i < request->input_count; i++) {
     TRY(check_alive(request->inputs[i], status));
@@ -170,15 +171,19 @@ static tfp_code build_node(tfp_graph *graph, const tfp_node_request *request, tf
   if (kernel == NULL) {
     return kernel_explain_absence(&use, graph->fusing_for, status);
   }
+  if (stateful && kernel_waits(kernel)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "its kernel waits");
+  }
   TRY(ir_node(graph, &use, request->inputs, outputs.types, added, status));
   (*added)->device = request->origin->device;
   (*added)->kernel = kernel;
+  (*added)->position = FUSION_NO_POSITION;
   return analyse_op(*added, status);
 }
 
 static tfp_code add_node(tfp_graph *graph, const tfp_node_request *request, tfp_node **added,
                          tfp_status *status) {
-  tfp_code code = build_node(graph, request, added, status);
+  tfp_code code = build_node(graph, request, false, added, status);
   if (code != TFP_OK) {
     status_add_context(status, "cannot add a %s node", request->op);
   }
@@ -204,6 +209,49 @@ static tfp_code replace(tfp_graph *graph, tfp_value *old_value, tfp_value *new_v
   return TFP_OK;
 }
 
+static tfp_node *next_stateful(const tfp_graph *graph, const tfp_node *node) {
+  if (!graph->fusing_state || node->position == FUSION_NO_POSITION) {
+    return NULL;
+  }
+  for (size_t i = node->position + 1; i < graph->nodes.count; i++) {
+    tfp_node *next = graph->nodes.items[i];
+    if (next->position == FUSION_NO_POSITION) {
+      break;
+    }
+    if (!next->pure && (!next->removed || next->successor != NULL)) {
+      return fusion_can_see(graph, next) ? next : NULL;
+    }
+  }
+  return NULL;
+}
+
+static bool can_merge(const tfp_graph *graph, tfp_node *const *nodes, int32_t count) {
+  for (int32_t i = 0; i < count; i++) {
+    if (!fusion_can_see(graph, nodes[i]) || nodes[i]->pure || nodes[i]->use.output_count != 0 ||
+        (i > 0 && nodes[i - 1]->position >= nodes[i]->position)) {
+      return false;
+    }
+  }
+  return count > 0;
+}
+
+static tfp_code merge_stateful(tfp_graph *graph, tfp_node *const *nodes, int32_t count,
+                               const tfp_node_request *request, tfp_status *status) {
+  if (!can_merge(graph, nodes, count)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "only stateful nodes without outputs can merge, in the order in which they run");
+  }
+  tfp_code code = build_node(graph, request, true, &nodes[count - 1]->successor, status);
+  if (code != TFP_OK) {
+    status_add_context(status, "cannot add a %s node", request->op);
+    return code;
+  }
+  for (int32_t i = 0; i < count; i++) {
+    ir_remove(nodes[i]);
+  }
+  return TFP_OK;
+}
+
 const tfp_graph_services graph_services = {
     .struct_size = TFP_GRAPH_SERVICES_SIZE,
     .node_op = node_op,
@@ -220,4 +268,6 @@ const tfp_graph_services graph_services = {
     .add_constant = add_constant,
     .add_node = add_node,
     .replace = replace,
+    .next_stateful = next_stateful,
+    .merge_stateful = merge_stateful,
 };

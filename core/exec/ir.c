@@ -269,7 +269,8 @@ tfp_code ir_sort(tfp_graph *graph, tfp_status *status) {
   graph->compilation->walk = sorter.placed;
   tfp_code code = TFP_OK;
   for (size_t i = 0; code == TFP_OK && i < graph->nodes.count; i++) {
-    code = place(&sorter, graph->nodes.items[i], status);
+    tfp_node *node = graph->nodes.items[i];
+    code = place(&sorter, node->successor == NULL ? node : node->successor, status);
   }
   free(sorter.stack.items);
   free(graph->nodes.items);

@@ -86,6 +86,10 @@ struct tfp_node {
   tfp_status failure;
   int32_t event; /* in its graph's `precedence` */
   uint32_t walk;
+  /* During a fusion pattern's sweep: its index in the graph's nodes and, once it is removed, the
+   * stateful node that takes its place in their order. */
+  size_t position;
+  tfp_node *successor;
   tfp_node *next_to_remove;
   /* See lineage.h. */
   tfp_node *removed_before;
@@ -104,6 +108,7 @@ struct tfp_graph {
   struct precedence precedence;
   /* While a fusion pattern runs: the device type whose nodes it may see. */
   const char *fusing_for;
+  bool fusing_state;
 };
 
 static inline tfp_dtype value_dtype(const tfp_value *value) {

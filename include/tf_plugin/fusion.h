@@ -20,7 +20,10 @@ typedef struct tfp_value tfp_value;
 
 enum {
   /* Offer nodes from last to first, for a pattern that grows from its result backwards. */
-  TFP_FUSION_BACKWARDS = 1 << 0
+  TFP_FUSION_BACKWARDS = 1 << 0,
+  /* Show stateful nodes too, for `next_stateful` and `merge_stateful`. Branches and loops stay
+   * hidden, and so does all state in a graph with a kernel that waits. */
+  TFP_FUSION_STATEFUL = 1 << 1
 };
 
 /* Static. Each pattern makes one sweep over the graph, in ascending `stage`, and is offered the
@@ -90,8 +93,16 @@ typedef struct tfp_graph_services {
    * depend on it. Nodes that this leaves unused are dropped at once. */
   tfp_code (*replace)(tfp_graph *graph, tfp_value *old_value, tfp_value *new_value,
                       tfp_status *status);
+
+  /* The first stateful node that runs after this one. NULL if there is none, or if it is hidden or
+   * was merged in this sweep. */
+  tfp_node *(*next_stateful)(const tfp_graph *graph, const tfp_node *node);
+  /* Replaces stateful nodes that have no outputs, given in the order in which they run, with one
+   * that runs in place of the last. The pattern sees to it that nothing between them can tell. */
+  tfp_code (*merge_stateful)(tfp_graph *graph, tfp_node *const *nodes, int32_t count,
+                             const tfp_node_request *request, tfp_status *status);
 } tfp_graph_services;
-#define TFP_GRAPH_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_graph_services, replace)
+#define TFP_GRAPH_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_graph_services, merge_stateful)
 
 #ifdef __cplusplus
 }

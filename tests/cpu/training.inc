@@ -1,7 +1,8 @@
 if HAVE_CMOCKA
 training_tests = \
   %D%/training_backward \
-  %D%/training_optimisers
+  %D%/training_optimisers \
+  %D%/training_updates
 check_PROGRAMS += $(training_tests)
 ISA_TESTS += $(training_tests)
 
@@ -12,4 +13,8 @@ ISA_TESTS += $(training_tests)
 %C%_training_optimisers_SOURCES = %D%/training_optimisers.c
 %C%_training_optimisers_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_training_optimisers_LDADD = $(SUPPORT_LIBS)
+
+%C%_training_updates_SOURCES = %D%/training_updates.c
+%C%_training_updates_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_training_updates_LDADD = $(SUPPORT_LIBS)
 endif

@@ -1,4 +1,5 @@
 cpu_la_SOURCES += \
+  %D%/accumulator.h \
   %D%/backward.h \
   %D%/batch_norm_gradient.c \
   %D%/depthwise_gradients.c \
@@ -11,9 +12,13 @@ cpu_la_SOURCES += \
   %D%/pixel_loops.h \
   %D%/rule_formulas.h \
   %D%/rules.h \
-  %D%/rules_double.c
+  %D%/rules_double.c \
+  %D%/subnormals.h \
+  %D%/update.c %D%/update.h \
+  %D%/update_pattern.c
 
 CPU_SIMD_FILES += \
+  %D%/accumulator.c \
   %D%/outer.c \
   %D%/pixel_loops.c \
   %D%/rules_vector.c

@@ -6,5 +6,7 @@
 
 extern const struct cpu_family batch_norm_gradient_family;
 extern const struct cpu_family optimisers_family;
+extern const struct cpu_family update_family;
+extern const struct cpu_family update_pattern_family;
 
 #endif

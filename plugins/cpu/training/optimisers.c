@@ -4,6 +4,7 @@
 #include "cpu/math/tasks.h"
 #include "cpu/training/families.h"
 #include "cpu/training/rules.h"
+#include "cpu/training/subnormals.h"
 
 #include <string.h>
 
@@ -161,7 +162,9 @@ static void apply_to_units(void *context, int64_t first, int64_t end, int32_t wo
   (void)worker;
   const struct update *update = context;
   int64_t start = first * UNIT;
+  uint64_t mode = flush_subnormals();
   apply_rule(update, start, start, min_i64(end * UNIT, update->gradient->count) - start);
+  restore_float_mode(mode);
 }
 
 /* In order, so a row that is named twice takes two steps. */
@@ -171,9 +174,11 @@ static tfp_code apply_to_rows(const struct update *update, const tfp_tensor *ind
   int64_t *rows = NULL;
   TRY(new_ints(update->call, indices->count, &rows));
   TRY(pick_rows(update->call, indices, variable->dims[0], rows));
+  uint64_t mode = flush_subnormals();
   for (int64_t i = 0; i < indices->count; i++) {
     apply_rule(update, rows[i] * width, i * width, width);
   }
+  restore_float_mode(mode);
   return TFP_OK;
 }
 
