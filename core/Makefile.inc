@@ -16,6 +16,7 @@ include core/op/Makefile.inc
 include core/graph/Makefile.inc
 include core/exec/Makefile.inc
 include core/eager/Makefile.inc
+include core/autodiff/Makefile.inc
 include core/model/Makefile.inc
 include core/foreign/Makefile.inc
 include core/host/Makefile.inc

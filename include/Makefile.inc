@@ -50,4 +50,5 @@ rendezvousinclude_HEADERS = %D%/$(rendezvous_folder)/tf_rendezvous_c_api.h
 platformincludedir = $(includedir)/tfplug/tensorflow/core/platform
 platforminclude_HEADERS = %D%/tensorflow/core/platform/ctstring.h
 
-pkginclude_HEADERS = %D%/tfplug.h %D%/tfplug_config.h %D%/tfplug_files.h %D%/tfplug_steps.h
+pkginclude_HEADERS = %D%/tfplug.h %D%/tfplug_config.h %D%/tfplug_files.h %D%/tfplug_steps.h \
+  %D%/tfplug_tape.h

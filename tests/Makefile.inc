@@ -73,6 +73,7 @@ include tests/project/Makefile.inc
 include tests/exec/Makefile.inc
 include tests/eager/Makefile.inc
 include tests/parallel/Makefile.inc
+include tests/autodiff/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/accelerator/Makefile.inc
 include tests/foreign/Makefile.inc

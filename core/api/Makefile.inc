@@ -31,6 +31,7 @@ libcore_la_SOURCES += \
   %D%/eager_wrappers.c \
   %D%/files.c \
   %D%/function.c \
+  %D%/gradients.c \
   %D%/graph.c \
   %D%/graph_edit.c \
   %D%/grappler.c \
@@ -68,6 +69,8 @@ libcore_la_SOURCES += \
   %D%/shape_inference.c \
   %D%/status.c \
   %D%/steps.c %D%/steps.h \
+  %D%/tape.c \
+  %D%/tape_custom.c \
   %D%/tensor.c \
   %D%/tstring.c \
   %D%/version.c \

@@ -25,6 +25,21 @@ static inline TFE_TensorHandle *client_handle(tfp_handle *handle) {
   return (TFE_TensorHandle *)handle;
 }
 
+static inline tfp_handle *const *api_handles(TFE_TensorHandle *const *handles) {
+  return (tfp_handle *const *)handles;
+}
+
+/* Fills an array for results, which may be NULL, with NULL. */
+static inline void api_clear_handles(TFE_TensorHandle **handles, int count) {
+  for (int i = 0; handles != NULL && i < count; i++) {
+    handles[i] = NULL;
+  }
+}
+
+/* INVALID_ARGUMENT unless they are all there. `noun` is what one of them is called. */
+tfp_code api_check_handles(TFE_TensorHandle *const *handles, int count, const char *noun,
+                           tfp_status *status);
+
 /* INVALID_ARGUMENT unless a client may make a tensor of that type and shape. */
 tfp_code api_count_elements(tfp_dtype dtype, tfp_shape shape, int64_t *count, tfp_status *status);
 

@@ -1,5 +1,6 @@
 /* TFE_TensorHandle. */
 #include "api/eager.h"
+#include "autodiff/transfers.h"
 #include "eager/wrapper.h"
 #include "host/host.h"
 #include "tensor/stream.h"
@@ -48,6 +49,20 @@ TF_Tensor *TFE_AllocateHostTensor(TFE_Context *context, TF_DataType type, const 
     status_no_memory(own);
   }
   return tensor;
+}
+
+tfp_code api_check_handles(TFE_TensorHandle *const *handles, int count, const char *noun,
+                           tfp_status *status) {
+  if (count < 0 || count > MAX_NODE_PORTS || (count > 0 && handles == NULL)) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the array of %ss is NULL, or %d is no count of them",
+                noun, count);
+  }
+  for (int i = 0; i < count; i++) {
+    if (handles[i] == NULL) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "%s %d is NULL; did making it fail?", noun, i);
+    }
+  }
+  return TFP_OK;
 }
 
 static tfp_code create_scalar(tfp_dtype dtype, const void *data, size_t size, tfp_handle **handle,
@@ -293,7 +308,7 @@ TFE_TensorHandle *TFE_TensorHandleCopyToDevice(TFE_TensorHandle *handle, TFE_Con
       api_enter(context, "context", status) == TFP_OK &&
       context_need_target(api_context(context), device_name == NULL ? "" : device_name, &target,
                           own_status(status)) == TFP_OK) {
-    handle_copy(api_handle(handle), target, &copy, own_status(status));
+    transfer_copy(api_handle(handle), target, &copy, own_status(status));
   }
   return client_handle(copy);
 }

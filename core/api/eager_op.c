@@ -1,6 +1,6 @@
 /* TFE_Op, but for setting its attributes. */
 #include "api/eager.h"
-#include "eager/dispatch.h"
+#include "autodiff/recording.h"
 #include "eager/wrapper.h"
 
 TFE_Op *TFE_NewOp(TFE_Context *context, const char *name, TF_Status *status) {
@@ -158,6 +158,6 @@ TF_AttrType TFE_OpNameGetAttrType(TFE_Context *context, const char *op_or_functi
 
 void TFE_Execute(TFE_Op *op, TFE_TensorHandle **outputs, int *num_outputs, TF_Status *status) {
   if (api_enter(op, "op", status) == TFP_OK) {
-    op_execute(api_op(op), (tfp_handle **)outputs, num_outputs, own_status(status));
+    recording_execute(api_op(op), (tfp_handle **)outputs, num_outputs, own_status(status));
   }
 }

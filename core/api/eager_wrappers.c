@@ -1,5 +1,6 @@
 /* tfplug.h's calls for wrapper devices, and TensorFlow's own call that packs handles. */
 #include "api/eager.h"
+#include "autodiff/transfers.h"
 #include "eager/wrapper_setup.h"
 
 #include <tfplug.h>
@@ -44,7 +45,7 @@ TFE_TensorHandle *tfp_pack(TFE_Context *context, const char *device,
   tfp_handle *packed = NULL;
   if (find_target(context, device, &target, status) == TFP_OK &&
       check_components(components, count, status) == TFP_OK) {
-    target_pack(target, (tfp_handle *const *)components, count, &packed, own_status(status));
+    transfer_pack(target, (tfp_handle *const *)components, count, &packed, own_status(status));
   }
   return client_handle(packed);
 }
@@ -59,7 +60,7 @@ TFE_TensorHandle *TFE_CreatePackedTensorHandle(TFE_Context *context, TFE_TensorH
     struct target target = api_handle(handles[i])->target;
     if (target.wrapper != NULL) {
       tfp_handle *packed = NULL;
-      target_pack(target, (tfp_handle **)handles, *num_handles, &packed, own_status(status));
+      transfer_pack(target, (tfp_handle **)handles, *num_handles, &packed, own_status(status));
       return client_handle(packed);
     }
   }
@@ -75,8 +76,7 @@ void tfp_unpack(TFE_TensorHandle *packed, TFE_TensorHandle **components, int cou
     components[i] = NULL;
   }
   if (api_enter(packed, "handle", status) == TFP_OK) {
-    target_unpack(api_handle(packed)->target, api_handle(packed), (tfp_handle **)components, count,
-                  own_status(status));
+    transfer_unpack(api_handle(packed), (tfp_handle **)components, count, own_status(status));
   }
 }
 

@@ -7,8 +7,6 @@
 
 static const char for_clusters[] = "it is for clusters, and all devices here are in one process; "
                                    "to use several, wrap them in a parallel device";
-static const char no_gradients[] = "gradients cannot be added to a graph; export the model with a "
-                                   "signature that computes them";
 static const char no_abort[] = "collectives cannot be aborted for a whole context; give their ops "
                                "a cancellation manager, and cancel that";
 static const char no_op_names[] =
@@ -126,17 +124,6 @@ void TFE_AbortCollectiveOps(TFE_Context *context, TF_Status *status) {
 
 void TFE_GetExecutedOpNames(TFE_Context *context, TF_Buffer *names, TF_Status *status) {
   refuse(__func__, no_op_names, status);
-}
-
-void TF_AddGradients(TF_Graph *graph, TF_Output *y, int ny, TF_Output *x, int nx, TF_Output *dx,
-                     TF_Status *status, TF_Output *dy) {
-  refuse(__func__, no_gradients, status);
-}
-
-void TF_AddGradientsWithPrefix(TF_Graph *graph, const char *prefix, TF_Output *y, int ny,
-                               TF_Output *x, int nx, TF_Output *dx, TF_Status *status,
-                               TF_Output *dy) {
-  refuse(__func__, no_gradients, status);
 }
 
 TF_ImportGraphDefResults *

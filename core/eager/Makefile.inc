@@ -14,6 +14,7 @@ libcore_la_SOURCES += \
   %D%/services.c %D%/services.h \
   %D%/spares.c %D%/spares.h \
   %D%/split.c %D%/split.h \
+  %D%/tag.c %D%/tag.h \
   %D%/thread.c %D%/thread.h \
   %D%/token.c %D%/token.h \
   %D%/wrapper.c %D%/wrapper.h \

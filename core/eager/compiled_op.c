@@ -18,7 +18,8 @@ struct compiled_op {
 
 bool op_needs_compiling(const struct op_def *def) {
   enum role role = role_of(def);
-  return role == ROLE_CALL || role == ROLE_IF || role == ROLE_CASE || role == ROLE_WHILE;
+  return role == ROLE_CALL || role == ROLE_GRADIENT || role == ROLE_IF || role == ROLE_CASE ||
+         role == ROLE_WHILE;
 }
 
 static tfp_code build_body(struct form *form, struct function *callee, struct function_body *body,

@@ -54,7 +54,7 @@ static tfp_code choose_wrapper(const struct op *op, const struct form *form,
 
 static tfp_code grant_wish(struct op *op, struct run *run, tfp_status *status) {
   const struct context *context = op->context;
-  bool soft = context->soft_placement;
+  bool soft = context->soft_placement || op->is_flexible;
   if (op->wish.device == NULL) {
     /* The device may have been added since. */
     TRY((soft ? context_find_target : context_need_target)(context, op->device.data, &op->wish,
@@ -110,7 +110,7 @@ static tfp_code bring_inputs(const struct eager_thread *thread, struct op *op,
     if (input->target.wrapper != NULL) {
       TRY(handle_copy(input, (struct target){run->device}, &op->inputs.items[i], status));
       handle_unref(input);
-    } else if (input->target.device != run->device) {
+    } else if (input->target.device != run->device && !op->is_flexible) {
       TRY(allow_copy(thread->policy, run, (int32_t)i, status));
     }
   }

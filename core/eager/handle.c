@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "eager/spares.h"
+#include "eager/tag.h"
 #include "eager/wrapper.h"
 #include "tensor/stream.h"
 
@@ -23,6 +24,7 @@ tfp_handle *handle_create(tfp_dtype dtype, tfp_device *device) {
     atomic_init(&handle->references, 1);
     atomic_init(&handle->state, HANDLE_READY);
     atomic_init(&handle->settled, 0);
+    atomic_init(&handle->tag, NULL);
     handle->dtype = dtype;
     handle->target = (struct target){device};
     handle->failure = (tfp_status){0};
@@ -149,6 +151,9 @@ static bool is_worth_sparing(const tfp_handle *handle) {
 }
 
 void handle_discard(tfp_handle *handle) {
+  if (atomic_load_explicit(&handle->tag, memory_order_relaxed) != NULL) {
+    handle_drop_tag(handle);
+  }
   struct spares *spares = is_worth_sparing(handle) ? spares_to_fill() : NULL;
   if (spares == NULL || spares->handle_count == MOST_SPARE_HANDLES) {
     handle_free(handle);

@@ -25,14 +25,17 @@ struct target {
 
 enum handle_state { HANDLE_READY, HANDLE_PENDING, HANDLE_FAILED };
 
+struct handle_tag;
+
 struct tfp_handle {
   atomic_int references;
   tfp_dtype dtype;
   _Atomic enum handle_state state;
   event_count settled;
   struct target target;
-  void *payload;        /* on a wrapper */
-  tfp_status failure;   /* once it has failed */
+  _Atomic(struct handle_tag *) tag; /* NULL until a tape knows it */
+  void *payload;                    /* on a wrapper */
+  tfp_status failure;               /* once it has failed */
   struct tensor tensor; /* on a device, once it is ready; perhaps in host memory all the same */
 };
 

@@ -28,7 +28,7 @@ static void drop_extras(struct op *op) {
 /* Keeps the memory that the next op can use. */
 static inline void clear(struct op *op) {
   op_drop_inputs(op);
-  op->has_run = false;
+  op->has_run = op->is_flexible = false;
   op->device.size = 0;
   op->wish = op->last_ran = (struct target){0};
   if (op->function_name != NULL || op->cancellation != NULL || op->failure.code != TFP_OK) {
@@ -108,6 +108,20 @@ tfp_code op_set_device(struct op *op, const char *name, tfp_status *status) {
     op->device.size = 0;
     text_append(&op->device, name, strlen(name));
   }
+  if (op->device.failed) {
+    text_free(&op->device);
+    return status_no_memory(status);
+  }
+  return TFP_OK;
+}
+
+tfp_code op_prefer(struct op *op, struct target target, tfp_status *status) {
+  op->is_flexible = true;
+  if (target.device == NULL && target.wrapper == NULL) {
+    return TFP_OK;
+  }
+  op->wish = target;
+  text_append(&op->device, target_name(target), strlen(target_name(target)));
   if (op->device.failed) {
     text_free(&op->device);
     return status_no_memory(status);

@@ -17,6 +17,8 @@ struct op {
   struct text device;     /* as the client wrote it; empty for no wish */
   struct target wish;     /* what that matched, if anything */
   struct target last_ran; /* since the device was last set */
+  /* The core made it, so it may run elsewhere and copy its inputs, like a function's node. */
+  bool is_flexible;
   tfp_cancellation *cancellation;
   /* From a setter that has no status to report it in. */
   tfp_status failure;
@@ -47,6 +49,8 @@ static inline struct text *op_recipe(struct op *op) {
 
 /* INVALID_ARGUMENT if it is no device name. A device that does not exist fails only the run. */
 tfp_code op_set_device(struct op *op, const char *name, tfp_status *status);
+/* For an op of the core's own: makes it flexible, and wish for the target if there is one. */
+tfp_code op_prefer(struct op *op, struct target target, tfp_status *status);
 tfp_code op_add_inputs(struct op *op, tfp_handle *const *inputs, int32_t count, bool as_list,
                        tfp_status *status);
 

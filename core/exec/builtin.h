@@ -16,6 +16,7 @@ enum role {
   ROLE_IDENTITY, /* its outputs, if any, are its inputs */
   ROLE_SNAPSHOT, /* the same, but it reads a reference variable there and then */
   ROLE_CALL,
+  ROLE_GRADIENT, /* a call of the gradient of a function */
   ROLE_IF,
   ROLE_CASE,
   ROLE_WHILE,

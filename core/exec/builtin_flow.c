@@ -46,11 +46,29 @@ static tfp_code infer_loop(tfp_call *call) {
              "; parallel_iterations: int = 10"),                                                   \
       .op.infer = infer_loop
 
+/* Each output is the gradient of an input. That of a variable is like its value. */
+static tfp_code infer_gradients(tfp_call *call) {
+  for (int32_t i = 0; i < call->output_count && i < call->input_count; i++) {
+    const tfp_tensor *input = call->inputs[i];
+    const tfp_tensor *like =
+        input->dtype == TFP_RESOURCE ? call_services.input_content(call, i) : input;
+    TRY(like == NULL ? TFP_OK : call_services.set_shape(call, i, like->rank, like->dims));
+  }
+  return TFP_OK;
+}
+
 static const struct builtin rows[] = {
-    {CALL("PartitionedCall")}, {CALL("StatefulPartitionedCall"), .op.flags = TFP_OP_STATEFUL},
-    {IF("StatelessIf")},       {IF("If"), .op.flags = TFP_OP_STATEFUL},
-    {CASE("StatelessCase")},   {CASE("Case"), .op.flags = TFP_OP_STATEFUL},
-    {WHILE("StatelessWhile")}, {WHILE("While"), .op.flags = TFP_OP_STATEFUL},
+    {BUILTIN_OP("SymbolicGradient", ROLE_GRADIENT, "input: Tin", "output: Tout",
+                "Tin: list(type) >= 1; Tout: list(type) >= 1; f: func"),
+     .op.infer = infer_gradients},
+    {CALL("PartitionedCall")},
+    {CALL("StatefulPartitionedCall"), .op.flags = TFP_OP_STATEFUL},
+    {IF("StatelessIf")},
+    {IF("If"), .op.flags = TFP_OP_STATEFUL},
+    {CASE("StatelessCase")},
+    {CASE("Case"), .op.flags = TFP_OP_STATEFUL},
+    {WHILE("StatelessWhile")},
+    {WHILE("While"), .op.flags = TFP_OP_STATEFUL},
 };
 
 const struct builtin_table builtin_flow = {rows, COUNT_OF(rows)};

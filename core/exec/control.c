@@ -1,33 +1,10 @@
 #include "exec/control.h"
 
-#include "tensor/string.h"
+#include "tensor/truth.h"
 
-/* Zero has two spellings in a floating-point type, which differ in the last byte's top bit. */
-static bool is_nonzero(const tfp_tensor *scalar) {
-  const uint64_t signed_zeros = TFP_TYPE_BIT(TFP_HALF) | TFP_TYPE_BIT(TFP_BFLOAT16) |
-                                TFP_TYPE_BIT(TFP_FLOAT) | TFP_TYPE_BIT(TFP_DOUBLE);
-  const unsigned char *bytes = scalar->data;
-  size_t last = dtype_size(scalar->dtype) - 1;
-  unsigned bits = bytes[last] & ((signed_zeros & TFP_TYPE_BIT(scalar->dtype)) != 0 ? 0x7fU : 0xffU);
-  for (size_t i = 0; i < last; i++) {
-    bits |= bytes[i];
-  }
-  return bits != 0;
-}
-
-/* A scalar is true unless it is zero or the empty string; any other tensor unless it is empty. */
 static tfp_code truth_of(const tfp_tensor *tensor, const struct step *step, bool *truth,
                          tfp_status *status) {
-  if (tensor->rank != 0) {
-    *truth = tensor->count > 0;
-  } else if (tensor->dtype == TFP_STRING) {
-    *truth = string_view(tensor->data).size > 0;
-  } else if (dtype_is_plain(tensor->dtype) && tensor->dtype != TFP_COMPLEX64 &&
-             tensor->dtype != TFP_COMPLEX128) {
-    *truth = is_nonzero(tensor);
-  } else {
-    status_format(status, TFP_INVALID_ARGUMENT, "a condition cannot be %s",
-                  dtype_name(tensor->dtype));
+  if (tensor_truth(tensor, truth, status) != TFP_OK) {
     status_name_op(status, &step->use);
     return TFP_INVALID_ARGUMENT;
   }

@@ -3,6 +3,7 @@
 #include "exec/constants.h"
 #include "exec/fusion.h"
 #include "op/kernel.h"
+#include "op/request.h"
 
 static const char *node_op(const tfp_node *node) {
   return node->use.def->name;
@@ -63,56 +64,6 @@ static tfp_code add_constant(tfp_graph *graph, const tfp_tensor *tensor, tfp_val
   return constant_create(graph->compilation, tensor_of(tensor), value, status);
 }
 
-/* How many inputs the argument takes, or -1 if the attributes do not say yet. */
-static int32_t stated_length(const struct arg_def *arg, const tfp_attrs *attrs) {
-  const char *name = arg->number_attr != NULL ? arg->number_attr : arg->type_list_attr;
-  if (name == NULL) {
-    return 1;
-  }
-  const tfp_attr *attr = attrs_find(attrs, name);
-  if (attr == NULL) {
-    return -1;
-  }
-  return attr->is_list || attr->ints == NULL ? attr->count : (int32_t)attr->ints[0];
-}
-
-/* A list whose length is not stated takes the inputs that the other arguments leave. */
-static tfp_code infer_from_inputs(tfp_attrs *attrs, const struct op_def *def,
-                                  const tfp_dtype *types, int32_t count, tfp_status *status) {
-  int64_t spare = count;
-  for (int32_t i = 0; i < def->input_count; i++) {
-    int32_t length = stated_length(&def->inputs[i], attrs);
-    spare -= length < 0 ? 0 : length;
-  }
-  if (spare < 0) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "%d inputs are too few", count);
-  }
-  for (int32_t i = 0, used = 0; i < def->input_count; i++) {
-    int32_t length = stated_length(&def->inputs[i], attrs);
-    if (length < 0) {
-      length = (int32_t)spare;
-      spare = 0;
-    }
-    if (length > count - used) {
-      return FAIL(status, TFP_INVALID_ARGUMENT, "%d inputs are too few", count);
-    }
-    TRY(attrs_infer_from_arg(attrs, &def->inputs[i], types + used, length, status));
-    used += length;
-  }
-  return TFP_OK;
-}
-
-static tfp_code inherit_attrs(tfp_attrs *attrs, const struct op_def *def, const tfp_node *origin,
-                              tfp_status *status) {
-  for (int32_t i = 0; i < def->attr_count; i++) {
-    const tfp_attr *inherited = attrs_find(origin->use.attrs, def->attrs[i].name);
-    if (inherited != NULL && attrs_find(attrs, def->attrs[i].name) == NULL) {
-      TRY(attrs_borrow(attrs, (const struct attr *)inherited, status));
-    }
-  }
-  return TFP_OK;
-}
-
 static tfp_code build_attrs(struct compilation *compilation, const tfp_node_request *request,
                             const struct op_def *def, tfp_attrs *attrs, tfp_status *status) {
   tfp_dtype *types = ir_allocate(compilation, request->input_count, sizeof *types);
@@ -125,17 +76,8 @@ static tfp_code build_attrs(struct compilation *compilation, const tfp_node_requ
   for (int32_t i = 0; i < request->attr_count; i++) {
     TRY(attrs_set(attrs, request->attrs[i], status));
   }
-  TRY(infer_from_inputs(attrs, def, types, request->input_count, status));
-  TRY(inherit_attrs(attrs, def, request->origin, status));
-  TRY(attrs_settle(attrs, def, status));
-  struct port_types expected;
-  TRY(port_types_of(def->inputs, def->input_count, attrs, &compilation->arena, &expected, status));
-  bool agree = expected.count == request->input_count;
-  for (int32_t i = 0; agree && i < expected.count; i++) {
-    agree = expected.types[i] == types[i];
-  }
-  return agree ? TFP_OK
-               : FAIL(status, TFP_INVALID_ARGUMENT, "the inputs do not fit the definition");
+  return attrs_settle_for_inputs(attrs, def, (struct port_types){request->input_count, types},
+                                 request->origin->use.attrs, status);
 }
 
 static tfp_code check_alive(const tfp_value *value, tfp_status *status) {

@@ -114,15 +114,20 @@ static struct scope scope_inside(const struct scope *scope, const struct node *n
 static tfp_code body_named(const struct scope *scope, const struct node *node,
                            const char *attr_name, int32_t index, const struct function_body **body,
                            tfp_status *status) {
-  const struct attr *attr = (const struct attr *)attrs_find(&node->attrs, attr_name);
-  const char *name = attr->view.strings[index].data;
+  const tfp_attr *attr = attrs_find(&node->attrs, attr_name);
+  const char *name = attr->strings[index].data;
   struct function *function = library_find(scope->graph->compilation->options->library, name);
   if (function == NULL) {
     return FAIL(status, TFP_NOT_FOUND, "node '%s' calls function '%s', which is not in the library",
                 node->name, name);
   }
-  const tfp_attrs *attrs = attr->function_attrs == NULL ? NULL : attr->function_attrs[index];
-  return function_instantiate(function, attrs, body, status);
+  return function_instantiate(function, attr_function_attrs(attr, index), body, status);
+}
+
+static gradient_expander expand_gradient;
+
+void inline_use_expander(gradient_expander expander) {
+  expand_gradient = expander;
 }
 
 static tfp_code inline_call(struct scope *scope, const struct node *node, tfp_value **inputs,
@@ -130,6 +135,10 @@ static tfp_code inline_call(struct scope *scope, const struct node *node, tfp_va
   struct callee callee = {.args = inputs, .arg_count = node->input_count};
   if (node->callee != NULL) {
     TRY(function_instantiate(node->callee, &node->attrs, &callee.body, status));
+  } else if (role_of(node->def) == ROLE_GRADIENT) {
+    struct op_use use = use_of(node);
+    TRY(expand_gradient(scope->graph->compilation->options->library, &use, scope->depth,
+                        &callee.body, status));
   } else {
     TRY(body_named(scope, node, "f", 0, &callee.body, status));
   }
@@ -298,6 +307,7 @@ static const inliner inliners[ROLE_COUNT] = {
     [ROLE_IF] = inline_branch,          [ROLE_CASE] = inline_branch,
     [ROLE_WHILE] = inline_loop,         [ROLE_VARIABLE] = inline_variable,
     [ROLE_REFERENCE] = inline_variable, [ROLE_TEMPORARY] = inline_temporary,
+    [ROLE_GRADIENT] = inline_call,
 };
 
 static tfp_code inline_on_values(struct scope *scope, const struct node *node, tfp_status *status) {

@@ -7,6 +7,13 @@
 
 /* The most calls, branches and loops that may lie inside each other. */
 enum { MAX_CALL_DEPTH = 100 };
+
+/* Gives the function that a SymbolicGradient op amounts to. The host sets it before any compiling.
+ */
+typedef tfp_code (*gradient_expander)(struct library *library, const struct op_use *use,
+                                      int32_t depth, const struct function_body **body,
+                                      tfp_status *status);
+void inline_use_expander(gradient_expander expander);
 /* The most predicates of Switch nodes that a node may depend on. */
 enum { MAX_CONDITION_DEPTH = 1000 };
 /* The most nodes that one plan may come to, with every call inlined. */

@@ -8,6 +8,7 @@ struct library {
   pthread_mutex_t lock;
   struct function_batch all;
   struct function_batch removed; /* which nodes and plans may still point to */
+  struct function_batch derived;
 };
 
 struct library *library_create(void) {
@@ -22,6 +23,7 @@ void library_destroy(struct library *library) {
   if (library != NULL) {
     batch_free(&library->all);
     batch_free(&library->removed);
+    batch_free(&library->derived);
     pthread_mutex_destroy(&library->lock);
     free(library);
   }
@@ -48,6 +50,8 @@ struct function *function_lookup(struct library *library, const struct function_
   if (function == NULL && library != NULL) {
     pthread_mutex_lock(&library->lock);
     function = map_find(&library->all.by_name, name.data, name.size);
+    function =
+        function != NULL ? function : map_find(&library->derived.by_name, name.data, name.size);
     pthread_mutex_unlock(&library->lock);
   }
   return function;
@@ -185,6 +189,25 @@ tfp_code batch_add(struct function_batch *batch, struct library *library, tfp_by
   }
   map_put(&batch->by_name, function->name, name.size, function);
   return TFP_OK;
+}
+
+tfp_code library_add_derived(struct library *library, tfp_bytes proto, tfp_status *status) {
+  struct function_batch *derived = &library->derived;
+  pthread_mutex_lock(&library->lock);
+  size_t count = derived->functions.count;
+  tfp_code code = batch_add(derived, NULL, proto, NULL, status);
+  if (derived->functions.count > count) {
+    derived->functions.items[count]->library = library;
+  }
+  pthread_mutex_unlock(&library->lock);
+  return code;
+}
+
+const char *function_gradient(struct function *function) {
+  pthread_mutex_lock(&function->lock);
+  const char *gradient = function->gradient;
+  pthread_mutex_unlock(&function->lock);
+  return gradient;
 }
 
 tfp_code function_set_gradient(struct function *function, tfp_bytes gradient, tfp_status *status) {

@@ -35,6 +35,9 @@ size_t library_count(struct library *library);
 struct function *library_at(struct library *library, size_t index);
 /* Its memory stays until the library goes. INVALID_ARGUMENT if there is none of that name. */
 tfp_code library_remove(struct library *library, const char *name, tfp_status *status);
+/* Adds a copy of a FunctionDef that the core made, at any time. It is found by its name, but
+ * neither counted nor encoded. */
+tfp_code library_add_derived(struct library *library, tfp_bytes proto, tfp_status *status);
 /* Appends the fields of a FunctionDefLibrary. */
 void library_encode(struct library *library, struct text *out);
 
@@ -54,6 +57,8 @@ void batch_free(struct function_batch *batch);
 /* Either place may be NULL. NULL if neither has the function. */
 struct function *function_lookup(struct library *library, const struct function_batch *batch,
                                  tfp_bytes name);
+/* The name of its gradient function, or NULL. */
+const char *function_gradient(struct function *function);
 /* INVALID_ARGUMENT if it has another gradient already. */
 tfp_code function_set_gradient(struct function *function, tfp_bytes gradient, tfp_status *status);
 /* Frees what function_instantiate made. */

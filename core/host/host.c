@@ -1,10 +1,13 @@
 #include "host/host.h"
 
+#include "autodiff/flow.h"
+#include "autodiff/services.h"
 #include "base/listeners.h"
 #include "base/log.h"
 #include "eager/services.h"
 #include "exec/builtin.h"
 #include "exec/fusion.h"
+#include "exec/inline.h"
 #include "foreign/library.h"
 #include "loader/job.h"
 #include "loader/options.h"
@@ -52,6 +55,7 @@ static const tfp_host host = {
     .checkpoint = &checkpoint_services,
     .file = &vfs_services,
     .handle = &handle_services,
+    .gradient = &gradient_services,
     .join_job = job_join,
 };
 
@@ -59,12 +63,14 @@ const tfp_host *host_table(void) {
   return &host;
 }
 
-static void use_adapter(void) {
+/* Gives lower layers what they need from higher ones. */
+static void connect_layers(void) {
+  inline_use_expander(flow_expand_gradient);
   library_use_adapter(&foreign_adapter);
 }
 
 tfp_code host_start(tfp_status *status) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, use_adapter);
+  pthread_once(&once, connect_layers);
   return registry_start(&host, &builtin_plugin, status);
 }

@@ -61,6 +61,12 @@ static inline const struct attr *attr_of(const tfp_attr *view) {
   return (const struct attr *)view;
 }
 
+/* The attributes of the function at `index` in a FUNC, or NULL. */
+static inline const tfp_attrs *attr_function_attrs(const tfp_attr *view, int32_t index) {
+  const struct attr *attr = attr_of(view);
+  return attr->function_attrs == NULL ? NULL : attr->function_attrs[index];
+}
+
 void attrs_free(tfp_attrs *attrs);
 
 #endif

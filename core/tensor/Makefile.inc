@@ -10,4 +10,5 @@ libcore_la_SOURCES += \
   %D%/stream.c %D%/stream.h \
   %D%/string.c %D%/string.h \
   %D%/tensor.c %D%/tensor.h \
+  %D%/truth.c %D%/truth.h \
   %D%/variable.c %D%/variable.h

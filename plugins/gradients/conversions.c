@@ -79,6 +79,7 @@ static const tfp_gradient table[] = {
     {NOT_DIFFERENTIABLE("OnesLike")},
     {RULE("Range", KEEPS_NOTHING, .of = {summed_to_input, no_gradient, of_range_step})},
     {NOT_DIFFERENTIABLE("ZerosLike")},
+    {RULE("_EagerConst", KEEPS_NOTHING, .of = {passed_on})},
 };
 
 const struct rules conversion_rules = {RULES(table)};

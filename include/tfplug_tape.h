@@ -1,0 +1,106 @@
+/* Gradients of eager ops and of SavedModels, for training from C. Errors and ownership are as in
+ * tfplug.h. Handles that a call gives back are the caller's, and NULL after a failure.
+ *
+ * Threads. A tape records the ops of one thread. While it does, only that thread may use it, other
+ * than to delete it. A stopped tape may be used by any one thread at a time. */
+#ifndef TFPLUG_TAPE_H
+#define TFPLUG_TAPE_H
+
+#include <tfplug.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tfp_tape tfp_tape;
+
+enum {
+  /* It keeps its values until it is deleted, and gives gradients any number of times. */
+  TFP_TAPE_PERSISTENT = 1 << 0,
+  /* It watches every variable that an op is given. */
+  TFP_TAPE_WATCH_VARIABLES = 1 << 1
+};
+
+/* A tape that records from now on: each TFE_Execute, TFE_TensorHandleCopyToDevice, tfp_pack and
+ * tfp_unpack of this thread that depends on something watched. Each waits for its results. Several
+ * tapes may record at once, and so record each other's backward passes. */
+TF_CAPI_EXPORT tfp_tape *tfp_tape_new(TFE_Context *context, uint32_t flags, TF_Status *status);
+/* Before or after its context. Accepts NULL. */
+TF_CAPI_EXPORT void tfp_tape_delete(tfp_tape *tape);
+
+/* What runs between these two counts as constant. The tape resumes on the calling thread. */
+TF_CAPI_EXPORT void tfp_tape_stop(tfp_tape *tape, TF_Status *status);
+TF_CAPI_EXPORT void tfp_tape_resume(tfp_tape *tape, TF_Status *status);
+
+/* Takes a tensor of a floating-point or complex type, a list, or a variable's handle. A tensor is
+ * watched until its handle is deleted; a variable for good, through any of its handles. */
+TF_CAPI_EXPORT void tfp_tape_watch(tfp_tape *tape, TFE_TensorHandle *handle, TF_Status *status);
+/* Non-zero if the tape is recording and one of the inputs is watched, or is of a trainable type and
+ * was computed from something that is. */
+TF_CAPI_EXPORT int tfp_tape_should_record(tfp_tape *tape, TFE_TensorHandle *const *inputs,
+                                          int count, TF_Status *status);
+/* How many ops it holds, after dropping those whose results can no longer be reached. -1 on
+ * failure. */
+TF_CAPI_EXPORT int64_t tfp_tape_op_count(tfp_tape *tape, TF_Status *status);
+
+/* The gradient, with respect to each source, of the sum of the targets times their
+ * `target_gradients`. That array, or any of its elements, may be NULL for ones. A source that is
+ * not watched, or that no target depends on, gets NULL. A variable's gradient is like its value.
+ *
+ * Unless the tape is persistent, it stops, frees each value as soon as the pass is done with it,
+ * and answers a second call with FAILED_PRECONDITION. NOT_FOUND names an op that a gradient reached
+ * and that has none. */
+TF_CAPI_EXPORT void tfp_tape_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets,
+                                      int target_count, TFE_TensorHandle *const *target_gradients,
+                                      TFE_TensorHandle *const *sources, int source_count,
+                                      TFE_TensorHandle **gradients, TF_Status *status);
+/* The same, but where only some rows of a source were gathered, as from an embedding, it gives just
+ * those: an int64 vector in `indices`, and a row for each in `gradients`. Rows of a repeated index
+ * add up. For any other source, `indices` gets NULL. */
+TF_CAPI_EXPORT void tfp_tape_sparse_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets,
+                                             int target_count,
+                                             TFE_TensorHandle *const *target_gradients,
+                                             TFE_TensorHandle *const *sources, int source_count,
+                                             TFE_TensorHandle **gradients,
+                                             TFE_TensorHandle **indices, TF_Status *status);
+
+/* Custom gradients. */
+
+/* What a custom gradient is called with. All but `input_gradients` is borrowed. */
+typedef struct tfp_custom_call {
+  uint32_t struct_size;
+  TFE_Context *context;
+  void *data;
+  int32_t input_count;
+  int32_t output_count;
+  TFE_TensorHandle *const *inputs;
+  TFE_TensorHandle *const *outputs;
+  TFE_TensorHandle *const *output_gradients; /* none is NULL */
+  /* They start as NULL, which stands for zeros. The tape takes over those that the function sets,
+   * even if it fails. To pass on a borrowed handle, use TFE_TensorHandleCopySharingTensor. */
+  TFE_TensorHandle **input_gradients;
+} tfp_custom_call;
+
+/* Set `struct_size` to the struct's size. */
+typedef struct tfp_custom_gradient {
+  uint32_t struct_size;
+  const char *name; /* for messages, or NULL; copied */
+  /* Called during a backward pass, on its thread. It may run ops. */
+  void (*differentiate)(const tfp_custom_call *call, TF_Status *status);
+  void *data;
+  /* Optional. Called once, when no tape needs `data` any more, even if recording failed. */
+  void (*release)(void *data);
+} tfp_custom_gradient;
+
+/* Tells this thread's tapes that `values` were computed from `inputs`, in whatever way, and have
+ * this gradient. `outputs` gets new handles of the same values: go on with those. */
+TF_CAPI_EXPORT void tfp_tape_record(const tfp_custom_gradient *gradient,
+                                    TFE_TensorHandle *const *inputs, int input_count,
+                                    TFE_TensorHandle *const *values, int value_count,
+                                    TFE_TensorHandle **outputs, TF_Status *status);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
