@@ -5,6 +5,7 @@ cpu_la_SOURCES += \
   %D%/conv_depthwise.c \
   %D%/conv_direct.c \
   %D%/conv_pass.c %D%/conv_pass.h \
+  %D%/conv_flipped.c %D%/conv_flipped.h \
   %D%/conv_transposed.c \
   %D%/conv_wide.c \
   %D%/conv_winograd.c \
@@ -33,6 +34,7 @@ CPU_SIMD_FILES += \
   %D%/activation.c \
   %D%/depthwise_lines.c \
   %D%/dots.c \
+  %D%/line_pack.c \
   %D%/pack.c \
   %D%/pool_lines.c \
   %D%/tiles.c \

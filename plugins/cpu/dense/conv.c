@@ -2,6 +2,7 @@
 #include "cpu/dense/conv.h"
 
 #include "cpu/dense/channels_last.h"
+#include "cpu/dense/conv_flipped.h"
 #include "cpu/dense/machine.h"
 
 /* A method and how it lays out the filter. As the state, it also holds the packed filter. */
@@ -25,12 +26,13 @@ struct conv_plan {
 
 static const struct conv_method *choose_method(const struct convolution *conv, bool is_constant) {
   if (conv->transposed) {
-    return &conv_transposed;
+    return !is_constant && conv_flipped_pays(conv) ? &conv_flipped : &conv_transposed;
   }
   if (conv->groups > 1 && conv->group_sources == 1 && conv->window.rank == 4) {
     return &conv_depthwise;
   }
-  return is_constant && conv_winograd_pays(conv) ? &conv_winograd : &conv_direct;
+  bool may_transform = is_constant || conv_repays_transform(conv);
+  return may_transform && conv_winograd_pays(conv) ? &conv_winograd : &conv_direct;
 }
 
 static tfp_code lay_out_filter(tfp_call *call, const struct convolution *conv, bool is_constant,

@@ -8,6 +8,7 @@ enum {
   /* A multiple of every full tile's height. */
   ROW_QUANTUM = 24,
   MAX_BLOCK_SEGMENTS = 64,
+  LEAST_CHUNK_DEPTH = 64,
   /* Bringing a float into the cache takes about as long as this many multiplications. */
   FETCH_COST = 8
 };
@@ -21,6 +22,10 @@ static void choose_depth(struct gemm *gemm, struct caches caches) {
   const struct gemm_shape *shape = &gemm->shape;
   /* The panel in use and the one being fetched take a third of the second cache. */
   int64_t limit = min_i64(GEMM_MAX_RUN, max_i64(128, caches.second / 6 / TILE_MAX_COLUMNS));
+  if (shape->unpacked != NULL && shape->has_adjacent_columns) {
+    /* A shallow chunk is a wide one, and so is read in long runs. But each revisits the result. */
+    limit = min_i64(limit, max_i64(LEAST_CHUNK_DEPTH, 2 * shape->rows));
+  }
   gemm->block_run = even_piece(shape->run, limit);
   if (gemm->block_run < shape->run) {
     gemm->block_run = min_i64(GEMM_MAX_RUN, round_up(gemm->block_run, CACHE_LINE_FLOATS));
@@ -29,6 +34,19 @@ static void choose_depth(struct gemm *gemm, struct caches caches) {
     limit = min_i64(MAX_BLOCK_SEGMENTS, limit / gemm->block_run);
     gemm->block_segments = even_piece(shape->segments, limit);
   }
+}
+
+static int64_t chunk_panel_step(const struct gemm *gemm) {
+  return gemm_patch_stride(gemm->block_run * gemm->panel_width);
+}
+
+/* Transposing needs no more than one panel's columns to read long runs. */
+static void choose_chunks(struct gemm *gemm, struct caches caches) {
+  int64_t panels = divide_up(gemm->block_columns, gemm->panel_width);
+  int64_t most = gemm->shape.has_adjacent_columns
+                     ? caches.second / 4 / (gemm->block_run * gemm->panel_width)
+                     : 1;
+  gemm->chunk_columns = even_piece(panels, max_i64(1, most)) * gemm->panel_width;
 }
 
 static int64_t most_block_rows(const struct gemm *gemm, struct caches caches) {
@@ -73,6 +91,7 @@ struct scratch_layout {
   int64_t left;
   int64_t patch;
   int64_t pairs;
+  int64_t chunk;
   int64_t size;
 };
 
@@ -86,6 +105,8 @@ static struct scratch_layout lay_out_scratch(const struct gemm *gemm) {
   layout.pairs = scratch_add_floats(
       &layout.size,
       gemm->shape.format == GEMM_PAIRS ? pieces * gemm_patch_stride(gemm->block_run / 2) : 0);
+  layout.chunk = scratch_add_floats(&layout.size, gemm->chunk_columns / gemm->panel_width *
+                                                      chunk_panel_step(gemm));
   return layout;
 }
 
@@ -102,6 +123,9 @@ int64_t gemm_plan(struct gemm *gemm, const struct gemm_shape *shape, int32_t thr
   int64_t useful = useful_threads(operations, threads);
   choose_depth(gemm, caches);
   choose_grid(gemm, most_block_rows(gemm, caches), useful);
+  if (shape->unpacked != NULL) {
+    choose_chunks(gemm, caches);
+  }
   gemm->tasks = task_count(shape->batches * gemm->row_blocks * gemm->column_blocks, useful);
   gemm->worker_scratch = lay_out_scratch(gemm).size;
   return gemm->worker_scratch * (gemm->tasks == 1 ? 1 : threads);
@@ -131,6 +155,7 @@ void gemm_strip(const struct tile_kernels *tiles, struct strip *strip, int64_t r
 struct gemm_work {
   const struct gemm *gemm;
   const struct gemm_job *job;
+  float *chunk; /* a worker's own */
 };
 
 /* The lines of the panel that starts at `column`, from depth `above` on. */
@@ -149,6 +174,27 @@ static const float *panel_at(const struct gemm *gemm, const float *right, int64_
   *stride = min_i64(gemm->panel_width, (shape->columns - column + lanes - 1) & -lanes);
   int halves = shape->format == GEMM_PAIRS;
   return right + ((column * shape->segments * shape->run + above * *stride) >> halves);
+}
+
+/* The same for an operand that is packed as it is used. */
+static const float *pack_panel(const struct gemm_work *work, const struct gemm_block *block,
+                               int64_t first_column, int64_t column, int64_t end_column) {
+  const struct gemm *gemm = work->gemm;
+  const struct gemm_matrix *matrix = gemm->shape.unpacked;
+  int64_t in_chunk = (column - first_column) % gemm->chunk_columns;
+  int64_t columns = min_i64(gemm->chunk_columns, end_column - column);
+  const float *lines = block->right + block->first * matrix->run_stride;
+  if (!gemm->shape.has_adjacent_columns) {
+    struct panel_source source = {lines, block->run, matrix->run_stride, columns,
+                                  matrix->column_offsets + column};
+    SIMD_PICK(pack_kernels)->pack(work->chunk, &source);
+  } else if (in_chunk == 0) {
+    struct line_packing packing = {
+        lines + column,    matrix->run_stride,    block->run, columns, work->chunk,
+        gemm->panel_width, chunk_panel_step(gemm)};
+    SIMD_PICK(line_packer)->pack(&packing);
+  }
+  return work->chunk + in_chunk / gemm->panel_width * chunk_panel_step(gemm);
 }
 
 /* For all columns, which are one panel's. */
@@ -186,15 +232,20 @@ static void multiply_block(const struct gemm_work *work, const struct gemm_block
       .high = activation->high,
   };
   for (int64_t column = first_column; column < end_column; column += gemm->panel_width) {
-    strip.panel = panel_at(gemm, block->right, column, above, &strip.panel_stride);
     strip.columns = min_i64(gemm->panel_width, end_column - column);
+    if (gemm->shape.unpacked == NULL) {
+      strip.panel = panel_at(gemm, block->right, column, above, &strip.panel_stride);
+    } else {
+      strip.panel = pack_panel(work, block, first_column, column, end_column);
+      strip.panel_stride = gemm_packed_size(1, strip.columns);
+    }
     strip.bias = above == 0 && block->bias != NULL ? block->bias + column : NULL;
     strip.addend = addend == NULL ? NULL : addend + column;
     strip.result = work->job->result + column;
     bool wraps = column + gemm->panel_width >= end_column;
     int64_t next_stride = 0;
     const float *next = NULL;
-    if (gemm->shape.right_stride == 0 && !(wraps && is_last)) {
+    if (gemm->shape.right_stride == 0 && gemm->shape.unpacked == NULL && !(wraps && is_last)) {
       next = panel_at(gemm, block->right, wraps ? first_column : column + gemm->panel_width,
                       wraps ? above + lines : above, &next_stride);
     }
@@ -239,10 +290,11 @@ static void multiply_rows(const struct gemm_work *work, struct gemm_block *block
 }
 
 static void gemm_task(void *context, int64_t task, int32_t worker) {
-  const struct gemm_work *work = context;
-  const struct gemm *gemm = work->gemm;
-  void *scratch = scratch_at(work->job->scratch, worker * gemm->worker_scratch);
+  struct gemm_work work = *(const struct gemm_work *)context;
+  const struct gemm *gemm = work.gemm;
+  void *scratch = scratch_at(work.job->scratch, worker * gemm->worker_scratch);
   struct scratch_layout layout = lay_out_scratch(gemm);
+  work.chunk = scratch_at(scratch, layout.chunk);
   struct gemm_block block = {
       .row_offsets = scratch,
       .left = scratch_at(scratch, layout.left),
@@ -255,7 +307,7 @@ static void gemm_task(void *context, int64_t task, int32_t worker) {
     block.batch = unit / per_batch;
     block.first_row = unit % gemm->row_blocks * gemm->block_rows;
     block.rows = min_i64(gemm->block_rows, gemm->shape.rows - block.first_row);
-    multiply_rows(work, &block, unit % per_batch / gemm->row_blocks * gemm->block_columns,
+    multiply_rows(&work, &block, unit % per_batch / gemm->row_blocks * gemm->block_columns,
                   scratch_at(scratch, layout.pairs));
   }
 }

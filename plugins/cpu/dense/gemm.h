@@ -58,6 +58,21 @@ struct gemm_packing {
 };
 void gemm_pack(const struct gemm_packing *packing, tfp_pool *pool);
 
+/* Some lines of a matrix whose columns are adjacent, and room for their panels. */
+struct line_packing {
+  const float *data;
+  int64_t stride;
+  int64_t depth;
+  int64_t columns;
+  float *panels;
+  int64_t panel_width;
+  int64_t panel_step;
+};
+struct line_packer {
+  void (*pack)(const struct line_packing *packing);
+};
+SIMD_DECLARE(struct line_packer, line_packer);
+
 struct gemm_shape {
   int64_t batches;
   int64_t rows;
@@ -69,6 +84,10 @@ struct gemm_shape {
   int64_t right_stride;
   bool needs_patch;
   enum gemm_format format;
+  /* Or NULL. The right operand's layout, if it is to be packed a chunk at a time, just before each
+   * is used. Both operands have one segment, and `has_adjacent_columns` is about this one. */
+  const struct gemm_matrix *unpacked;
+  bool has_adjacent_columns;
 };
 
 /* How a product is cut into blocks and shared among threads. */
@@ -80,6 +99,7 @@ struct gemm {
   int64_t block_columns;
   int64_t block_segments;
   int64_t block_run;
+  int64_t chunk_columns;
   int64_t row_blocks;
   int64_t column_blocks;
   int64_t tasks;

@@ -10,6 +10,8 @@ enum { LEFT = CONTRACTION_LEFT, RIGHT = CONTRACTION_RIGHT, RESULT = CONTRACTION_
 
 /* With no more rows than this, packing the right operand costs more than it saves. */
 enum { IN_PLACE_ROWS = 16 };
+/* With more than this, each block of rows would pack it again too often. */
+enum { MOST_CHUNKED_ROWS = 288 };
 
 enum role { BATCH, ROW, COLUMN, DEPTH };
 
@@ -42,6 +44,8 @@ struct gemm_product_plan {
   struct axes rows;
   const int64_t *segment_offsets;
   int64_t run_stride;
+  /* Of a left operand that is a transposed matrix: those of the elements in a run. Or NULL. */
+  const int64_t *run_offsets;
   const int64_t *scatter_offsets; /* of each column in the result */
   int64_t packed_size;
   int64_t packed_offset;
@@ -251,13 +255,17 @@ static int64_t even_rows(const struct axes *rows, int64_t row, int64_t end) {
   return rows->count == 1 ? end - row : min_i64(end - row, size - row % size);
 }
 
+static bool is_packed_ahead(const struct gemm_shape *shape) {
+  return shape->right_stride == 0 && shape->unpacked == NULL;
+}
+
 static void locate(const void *context, struct gemm_block *block) {
   const struct product_run *run = context;
   const struct gemm_product_plan *plan = run->plan;
   const struct gemm_shape *shape = &plan->gemm.shape;
   block->bias = run->bias;
-  block->right = run->right + (shape->right_stride == 0 ? block->batch * plan->packed_size
-                                                        : plan->layout.batch_offsets[block->batch]);
+  block->right = run->right + (is_packed_ahead(shape) ? block->batch * plan->packed_size
+                                                      : plan->layout.batch_offsets[block->batch]);
   bool scatters = plan->layout.scatters;
   int64_t step = scatters ? shape->columns : plan->rows.axis[plan->rows.count - 1].strides[RESULT];
   int64_t *offsets = block->row_offsets;
@@ -290,6 +298,16 @@ static void copy_rows(const struct gemm_block *block, int64_t stride) {
   }
 }
 
+/* The same for rows that lie side by side: their copies are the lines of a panel. */
+static void transpose_rows(const struct gemm_block *block, const int64_t *run_offsets) {
+  struct panel_source source = {block->left[0], block->rows, 1, block->run, run_offsets};
+  SIMD_PICK(pack_kernels)->pack(block->patch, &source);
+  int64_t width = gemm_packed_size(1, block->run);
+  for (int64_t row = 0; row < block->rows; row++) {
+    block->left[row] = block->patch + row * width;
+  }
+}
+
 static void gather(const void *context, const struct gemm_block *block) {
   const struct product_run *run = context;
   const struct gemm_product_plan *plan = run->plan;
@@ -308,7 +326,9 @@ static void gather(const void *context, const struct gemm_block *block) {
       row += count;
     }
   }
-  if (plan->run_stride != 1) {
+  if (plan->run_offsets != NULL) {
+    transpose_rows(block, plan->run_offsets);
+  } else if (plan->run_stride != 1) {
     copy_rows(block, plan->run_stride);
   }
 }
@@ -331,7 +351,7 @@ static void run_gemm(tfp_call *call) {
   struct epilogue_target target = epilogue_begin(call, &plan->epilogue);
   struct product_run run = {plan, call->inputs[1 - layout->right_input]->data, call->state,
                             target.bias};
-  if (plan->gemm.shape.right_stride != 0) {
+  if (!is_packed_ahead(&plan->gemm.shape)) {
     run.right = call->inputs[layout->right_input]->data;
   } else if (call->state == NULL) {
     float *packed = scratch_at(call->scratch, plan->packed_offset);
@@ -355,21 +375,35 @@ static void run_gemm(tfp_call *call) {
   epilogue_end(call, &plan->epilogue);
 }
 
-static bool reads_in_place(const tfp_call *call, const struct gemm_product_plan *plan) {
-  const struct gemm_matrix *matrix = &plan->layout.matrix;
-  bool is_panel =
-      matrix->run_stride == matrix->columns && matrix->columns == gemm_panel_width(matrix->columns);
-  if (call->state != NULL || plan->epilogue.epilogue.scale != 0 || matrix->segments != 1 ||
-      gemm_packed_size(1, matrix->columns) != matrix->columns ||
-      (plan->rows.size > IN_PLACE_ROWS && !is_panel)) {
-    return false;
-  }
+static bool has_adjacent_columns(const struct gemm_matrix *matrix) {
   for (int64_t column = 0; column < matrix->columns; column++) {
     if (matrix->column_offsets[column] != column) {
       return false;
     }
   }
   return true;
+}
+
+/* Whether the right operand comes with each run, in one segment, and needs no scaling. */
+static bool is_plain_matrix(const tfp_call *call, const struct gemm_product_plan *plan) {
+  return call->state == NULL && plan->epilogue.epilogue.scale == 0 &&
+         plan->layout.matrix.segments == 1;
+}
+
+static bool reads_in_place(const tfp_call *call, const struct gemm_product_plan *plan) {
+  const struct gemm_matrix *matrix = &plan->layout.matrix;
+  bool is_panel =
+      matrix->run_stride == matrix->columns && matrix->columns == gemm_panel_width(matrix->columns);
+  return is_plain_matrix(call, plan) && gemm_packed_size(1, matrix->columns) == matrix->columns &&
+         (plan->rows.size <= IN_PLACE_ROWS || is_panel) && has_adjacent_columns(matrix);
+}
+
+/* Packing all of a large operand first would send it through memory twice. */
+static bool packs_by_chunks(const tfp_call *call, const struct gemm_product_plan *plan,
+                            const struct gemm_shape *shape) {
+  return is_plain_matrix(call, plan) && shape->segments == 1 && shape->format == GEMM_PANELS &&
+         shape->rows <= MOST_CHUNKED_ROWS &&
+         shape->run * shape->columns > machine_caches().second / 4;
 }
 
 tfp_code product_gemm_plan(tfp_call *call, struct contraction *contraction) {
@@ -401,8 +435,19 @@ tfp_code product_gemm_plan(tfp_call *call, struct contraction *contraction) {
       .needs_patch = left.run_stride != 1,
   };
   shape.format = shape.right_stride != 0 ? GEMM_PANELS : layout->matrix.format;
+  if (shape.right_stride == 0 && packs_by_chunks(call, plan, &shape)) {
+    shape.unpacked = &layout->matrix;
+    shape.has_adjacent_columns = has_adjacent_columns(&layout->matrix);
+  }
+  if (left.run_stride != 1 && plan->rows.count == 1 && plan->rows.axis[0].strides[LEFT] == 1 &&
+      left.segments == 1) {
+    plan->run_offsets = gemm_even_offsets(call, min_i64(left.run, GEMM_MAX_RUN), left.run_stride);
+    if (plan->run_offsets == NULL) {
+      return TFP_RESOURCE_EXHAUSTED;
+    }
+  }
   plan->gemm_offset = scratch_add(&scratch, gemm_plan(&plan->gemm, &shape, call->threads));
-  if (call->state == NULL && shape.right_stride == 0) {
+  if (call->state == NULL && is_packed_ahead(&shape)) {
     plan->packed_offset = scratch_add_floats(&scratch, shape.batches * plan->packed_size);
   }
   if (layout->scatters) {

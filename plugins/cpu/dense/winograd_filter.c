@@ -11,7 +11,7 @@ enum {
   /* Of a filter in several pieces. With more, a block of patches leaves the cache. */
   MOST_SOURCES = 1536,
   /* The transformed filter is several times as large. It is kept only up to these products of the
-   * channel counts: for each patch of the image, and where the size of the image is not known. */
+   * channel counts: for each patch of the image, and for a batch or an image of unknown size. */
   KEPT_PAIRS_PER_PATCH = 1024,
   KEPT_PAIRS_FOR_ANY_IMAGE = 128 * 128,
   CHANNELS_PER_TASK = 16
@@ -83,6 +83,9 @@ static double weigh(const struct convolution *conv, struct winograd_layout *layo
   double per_pixel = 0;
   double patches = count_patches(layout, conv, &per_pixel);
   double kept = patches == 0 ? KEPT_PAIRS_FOR_ANY_IMAGE : patches * KEPT_PAIRS_PER_PATCH;
+  if (conv->result.batch > 1) {
+    kept = fmax(kept, fmin(kept * (double)conv->result.batch, KEPT_PAIRS_FOR_ANY_IMAGE));
+  }
   layout->is_transformed = (double)layout->sources * (double)layout->results <= kept;
   layout->panel_width = gemm_panel_width(layout->is_transformed ? layout->results : 1);
   if ((patches > 0 && patches < FEWEST_PATCHES) ||
