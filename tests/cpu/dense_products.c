@@ -95,9 +95,9 @@ static void every_tile_shape(void **state) {
 
 static void products_larger_than_a_block(void **state) {
   (void)state;
-  static const int64_t sizes[][LABELS] = {
-      {2100, 70, 9}, {40, 33, 700}, {300, 600, 5}, {1500, 96, 1}};
-  for (int i = 0; i < 16; i++) {
+  static const int64_t sizes[][LABELS] = {{2100, 70, 9}, {40, 33, 700},   {300, 600, 5},
+                                          {1500, 96, 1}, {150, 1205, 19}, {700, 203, 37}};
+  for (int i = 0; i < 24; i++) {
     use_threads(i % 3 == 0 ? 1 : 3);
     check_matmul(TF_FLOAT, sizes[i / 4], (i & 1) != 0, (i & 2) != 0);
   }

@@ -1,4 +1,4 @@
-EXTRA_DIST += %D%/data %D%/make_fixtures.py
+EXTRA_DIST += %D%/data %D%/make_fixtures.py %D%/make_trainers.py %D%/trainers
 
 if HAVE_CMOCKA
 FIXTURE_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tools
@@ -16,6 +16,11 @@ check_PROGRAMS += %D%/sources_test
 TESTS += %D%/sources_test
 %C%_sources_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
 %C%_sources_test_LDADD = tests/api/libprotos.la $(FIXTURE_LIBS)
+
+check_PROGRAMS += %D%/training_test
+TESTS += %D%/training_test
+%C%_training_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
+%C%_training_test_LDADD = $(FIXTURE_LIBS)
 
 %C%_answers_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
 %C%_answers_test_LDADD = $(FIXTURE_LIBS)
