@@ -72,6 +72,7 @@ include tests/vendor/Makefile.inc
 include tests/project/Makefile.inc
 include tests/exec/Makefile.inc
 include tests/eager/Makefile.inc
+include tests/gradients/Makefile.inc
 include tests/parallel/Makefile.inc
 include tests/autodiff/Makefile.inc
 include tests/mpi/Makefile.inc

@@ -7,14 +7,19 @@ gradients_la_SOURCES = \
   %D%/binary.c \
   %D%/channels.c \
   %D%/conversions.c \
+  %D%/fourier.c \
   %D%/gather.c \
   %D%/host_arithmetic.c \
+  %D%/images.c \
   %D%/layout.c \
   %D%/lists.c \
+  %D%/matrices.c \
   %D%/plugin.c \
   %D%/products.c \
+  %D%/quantization.c \
   %D%/reductions.c \
   %D%/rule.c %D%/rule.h \
+  %D%/segments.c \
   %D%/shapes.c %D%/shapes.h \
   %D%/slices.c \
   %D%/softmax.c \

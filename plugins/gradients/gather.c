@@ -58,6 +58,11 @@ static term of_top_k(const struct site *at) {
 
 static term scatter_like_input(const struct site *at, term updates) {
   term indices = type_of(at->in[1]) == TFP_INT64 ? at->in[1] : cast(at, at->in[1], TFP_INT32);
+  /* ScatterNd takes no lone index. */
+  if (describe(indices)->rank < 2) {
+    indices = expand_dims(at, indices, 0);
+    updates = expand_dims(at, updates, 0);
+  }
   return OP(at, "ScatterNd", indices, updates,
             as_vector_of(at, dims_of(at, at->in[0]), type_of(indices)));
 }
