@@ -94,7 +94,21 @@ static void gradients_of_three_by_three_filters(void **state) {
   }
 }
 
-static void filter_gradients_in_three_dimensions(void **state) {
+static void input_gradients_of_few_channels(void **state) {
+  (void)state;
+  for (int trial = 0; trial < 30; trial++) {
+    test_case("trial %d", trial);
+    use_threads(1 + trial % 4);
+    int64_t channels = random_int(1, 7);
+    TF_Tensor *x = noise(SHAPE(random_int(2, 5), random_int(9, 18), random_int(9, 18), channels));
+    TF_Tensor *filter =
+        noise(SHAPE(random_int(1, 5), random_int(3, 5), channels, random_int(1, 40)));
+    check_input("Conv2D", "Conv2DBackpropInput", x, filter, any_window(trial, 1 + trial % 2));
+    test_release();
+  }
+}
+
+static void gradients_in_three_dimensions(void **state) {
   (void)state;
   use_threads(3);
   for (int trial = 0; trial < 8; trial++) {
@@ -103,8 +117,10 @@ static void filter_gradients_in_three_dimensions(void **state) {
     struct window window = {ATTR_INTS("strides", 1, random_int(1, 2), 1, random_int(1, 2), 1),
                             ATTR_INTS("dilations", 1, 1, random_int(1, 2), 1, 1),
                             ATTR_STRING("padding", trial % 2 ? "SAME" : "VALID")};
-    check_filter("Conv3D", "Conv3DBackpropFilterV2", noise(SHAPE(2, 6, 7, 8, sources)),
-                 noise(SHAPE(random_int(1, 3), 3, 2, sources, random_int(1, 20))), window);
+    TF_Tensor *x = noise(SHAPE(2, 6, 7, 8, sources));
+    TF_Tensor *filter = noise(SHAPE(random_int(1, 3), 2, 3, sources, random_int(1, 20)));
+    check_filter("Conv3D", "Conv3DBackpropFilterV2", x, filter, window);
+    check_input("Conv3D", "Conv3DBackpropInputV2", x, filter, window);
   }
 }
 
@@ -185,15 +201,44 @@ static void batch_norm_gradients_follow_their_formula(void **state) {
                IN(scale), IN(mean), IN(F32(SHAPE(CHANNELS), 3)), ATTR_FLOAT("epsilon", 1));
 }
 
+/* The gradient of a mean over `centred`, with two others. `other` stands where a model has `x`. */
+static TF_Output joined_gradients(TF_Output x, TF_Output other, TF_Output mean, TF_Output *spread) {
+  TF_Output centred = OP("Sub", IN(x), IN(mean));
+  *spread = OP("BroadcastTo", IN(mean), IN(OP("Shape", IN(centred))));
+  TF_Output share = OP("RealDiv", IN(*spread), CONSTANT(F32(SCALAR, 3)));
+  return OP("AddN",
+            LIST(IN(OP("Relu", IN(other))), IN(share), IN(OP("Mul", IN(share), IN(centred)))));
+}
+
+static void broadcasts_are_dropped_only_where_shapes_must_agree(void **state) {
+  (void)state;
+  TF_Output x = placeholder(TF_FLOAT, SHAPE(-1, 2));
+  TF_Output other = placeholder(TF_FLOAT, SHAPE(-1, 2));
+  TF_Output mean = fed(F32(SHAPE(1, 2), 3, 6));
+  TF_Output spread;
+  feed(x, F32(SHAPE(3, 2), 1, -2, 3, 4, -5, 6));
+  feed(other, F32(SHAPE(1, 2), 1, 1));
+  TF_Output sum = joined_gradients(x, x, mean, &spread);
+  TF_Tensor *expected = F32(SHAPE(3, 2), 0, -14, 4, 2, -7, 8);
+  assert_tensor(fetch(sum), expected);
+  assert_tensor(FETCH_ALL(sum, spread)[0], expected);
+  assert_tensor(fetch(OP("Sub", IN(spread), IN(other))), F32(SHAPE(3, 2), 2, 5, 2, 5, 2, 5));
+  assert_tensor(fetch(OP("AddV2", IN(spread), IN(spread))), F32(SHAPE(3, 2), 6, 12, 6, 12, 6, 12));
+  assert_error(TRY_FETCH(joined_gradients(x, other, mean, &spread)).status, TF_INVALID_ARGUMENT,
+               "[1,2]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(filter_gradients_of_any_shape),
       TEST(gradients_of_three_by_three_filters),
-      TEST(filter_gradients_in_three_dimensions),
+      TEST(input_gradients_of_few_channels),
+      TEST(gradients_in_three_dimensions),
       TEST(a_vast_dilation_needs_no_vast_padding),
       TEST(depthwise_gradients),
       TEST(the_first_maximum_of_each_window_gets_its_gradient),
       TEST(batch_norm_gradients_follow_their_formula),
+      TEST(broadcasts_are_dropped_only_where_shapes_must_agree),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,7 @@ cpu_la_SOURCES += \
   %D%/conv_depthwise.c \
   %D%/conv_direct.c \
   %D%/conv_pass.c %D%/conv_pass.h \
-  %D%/conv_flipped.c %D%/conv_flipped.h \
+  %D%/conv_flipped.c %D%/conv_scattered.c %D%/conv_training.h \
   %D%/conv_transposed.c \
   %D%/conv_wide.c \
   %D%/conv_winograd.c \

@@ -2,7 +2,7 @@
 #include "cpu/dense/conv.h"
 
 #include "cpu/dense/channels_last.h"
-#include "cpu/dense/conv_flipped.h"
+#include "cpu/dense/conv_training.h"
 #include "cpu/dense/machine.h"
 
 /* A method and how it lays out the filter. As the state, it also holds the packed filter. */
@@ -37,7 +37,9 @@ static const struct conv_method *choose_method(const struct convolution *conv, b
 
 static tfp_code lay_out_filter(tfp_call *call, const struct convolution *conv, bool is_constant,
                                struct prepared_filter *filter) {
-  filter->method = choose_method(conv, is_constant);
+  bool is_bare = attr_of(call->attrs, "activation") == NULL;
+  bool scatters = conv->transposed && !is_constant && is_bare && conv_scattered_pays(conv);
+  filter->method = scatters ? &conv_scattered : choose_method(conv, is_constant);
   filter->layout = filter->method->lay_out(call, conv, &filter->floats);
   return filter->layout == NULL ? TFP_RESOURCE_EXHAUSTED : TFP_OK;
 }

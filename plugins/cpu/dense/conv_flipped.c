@@ -1,4 +1,4 @@
-#include "cpu/dense/conv_flipped.h"
+#include "cpu/dense/conv_training.h"
 
 #include "cpu/dense/gemm.h"
 #include "cpu/dense/machine.h"

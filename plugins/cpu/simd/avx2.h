@@ -24,8 +24,25 @@ VEC_INLINE vec vec_load_part(const float *from, int64_t count) {
   return _mm256_maskload_ps(from, (__m256i)vec_first(count));
 }
 
+/* In pieces, since a masked store takes some twenty cycles on AMD's processors. */
 VEC_INLINE void vec_store_part(float *to, vec x, int64_t count) {
-  _mm256_maskstore_ps(to, (__m256i)vec_first(count), x);
+  __m128 rest = _mm256_castps256_ps128(x);
+  if (count >= 4) {
+    _mm_storeu_ps(to, rest);
+    rest = _mm256_extractf128_ps(x, 1);
+    to += 4;
+  }
+  if (count == VEC_LANES) {
+    _mm_storeu_ps(to, rest);
+  }
+  if ((count & 2) != 0) {
+    _mm_storeu_si64(to, _mm_castps_si128(rest));
+    rest = _mm_movehl_ps(rest, rest);
+    to += 2;
+  }
+  if ((count & 1) != 0) {
+    *to = rest[0];
+  }
 }
 
 VEC_INLINE vec vec_fma(vec a, vec b, vec c) {

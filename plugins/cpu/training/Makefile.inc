@@ -2,6 +2,7 @@ cpu_la_SOURCES += \
   %D%/accumulator.h \
   %D%/backward.h \
   %D%/batch_norm_gradient.c \
+  %D%/broadcast_pattern.c \
   %D%/depthwise_gradients.c \
   %D%/families.c %D%/families.h \
   %D%/filter_gradient.c \

@@ -147,6 +147,9 @@ static void add_block(const struct direct_run *run, struct outer_strip strip, in
   }
   struct panel_source source = {NULL, strip.depth, conv->result.channels, 0, columns};
   strip.panel = panel;
+  /* Each panel fetches its share of the next block's gradient. */
+  strip.next = run->operands->gradient + (pixel + strip.depth) * conv->result.channels;
+  int64_t next_pixels = min_i64(BLOCK_PIXELS, run->plan->pixels - pixel - strip.depth);
   for (int64_t group = 0; group < conv->groups; group++) {
     strip.left = run->source + group * conv->group_sources;
     for (int64_t column = 0; column < conv->group_results; column += kernels->most_width) {
@@ -156,7 +159,9 @@ static void add_block(const struct direct_run *run, struct outer_strip strip, in
       SIMD_PICK(pack_kernels)->pack(panel, &source);
       strip.width = strip.panel_stride = round_up(source.columns, kernels->lanes);
       strip.sums = sums + row * strip.width;
+      strip.next_count = next_pixels * source.columns;
       kernels->add(&strip);
+      strip.next += strip.next_count;
       sums += run->plan->rows * strip.width;
     }
   }

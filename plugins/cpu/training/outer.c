@@ -4,7 +4,14 @@
 
 enum { MOST_ROWS = 6, MOST_VECTORS = VEC_REGISTERS / 8 };
 
-VEC_INLINE void add_tile(const struct outer_strip *strip, int64_t row, int rows, int vectors) {
+/* It advances by `step` bytes with each k. */
+struct fetch {
+  uintptr_t address;
+  uintptr_t step;
+};
+
+VEC_INLINE void add_tile(const struct outer_strip *strip, struct fetch *fetch, int64_t row,
+                         int rows, int vectors) {
   float *to = strip->sums + row * vectors * VEC_LANES;
   const float *starts[MOST_ROWS];
   vec sums[MOST_ROWS][MOST_VECTORS];
@@ -26,6 +33,8 @@ VEC_INLINE void add_tile(const struct outer_strip *strip, int64_t row, int rows,
       right[v] = vec_load(panel + v * VEC_LANES);
     }
     panel += strip->panel_stride;
+    __builtin_prefetch((const void *)fetch->address, 0, 2); // NOLINT(performance-no-int-to-ptr)
+    fetch->address += fetch->step;
 #pragma GCC unroll 32
     for (int r = 0; r < rows; r++) {
       vec left = vec_splat(starts[r][*step]);
@@ -52,26 +61,29 @@ VEC_INLINE void add_tiles(const struct outer_strip *strip, int vectors) {
   int64_t tiles = divide_up(strip->rows, MOST_ROWS);
   int64_t low = strip->rows / tiles;
   int64_t taller = strip->rows % tiles;
+  int64_t share = divide_up(strip->next_count * (int64_t)sizeof(float), tiles * strip->depth);
+  struct fetch fetch = {(uintptr_t)(share == 0 ? strip->panel : strip->next),
+                        (uintptr_t)min_i64(64, share)};
   for (int64_t tile = 0; tile < tiles; tile++) {
     int64_t row = tile * low + min_i64(tile, taller);
     switch (low + (tile < taller)) {
     case 1:
-      add_tile(strip, row, 1, vectors);
+      add_tile(strip, &fetch, row, 1, vectors);
       break;
     case 2:
-      add_tile(strip, row, 2, vectors);
+      add_tile(strip, &fetch, row, 2, vectors);
       break;
     case 3:
-      add_tile(strip, row, 3, vectors);
+      add_tile(strip, &fetch, row, 3, vectors);
       break;
     case 4:
-      add_tile(strip, row, 4, vectors);
+      add_tile(strip, &fetch, row, 4, vectors);
       break;
     case 5:
-      add_tile(strip, row, 5, vectors);
+      add_tile(strip, &fetch, row, 5, vectors);
       break;
     default:
-      add_tile(strip, row, MOST_ROWS, vectors);
+      add_tile(strip, &fetch, row, MOST_ROWS, vectors);
       break;
     }
   }

@@ -17,6 +17,9 @@ struct outer_strip {
   int64_t width; /* of the panel and of a row of the sums: whole vectors, at most `most_width` */
   float *sums;
   bool starts; /* the sums are undefined, and count as zeros */
+  /* Memory to fetch meanwhile. */
+  const float *next;
+  int64_t next_count;
 };
 
 struct outer_kernels {
