@@ -99,6 +99,59 @@ TF_CAPI_EXPORT void tfp_tape_record(const tfp_custom_gradient *gradient,
                                     TFE_TensorHandle *const *values, int value_count,
                                     TFE_TensorHandle **outputs, TF_Status *status);
 
+/* Training on several components or ranks. */
+
+/* Set `struct_size` to the struct's size. Zero is the default of every other field. */
+typedef struct tfp_all_reduce_options {
+  uint32_t struct_size;
+  int32_t mean; /* non-zero divides the sum by the group's size */
+  /* The collective's keys. Calls that overlap in time need different ones. */
+  int32_t group_key;
+  int32_t instance_key;
+  /* By default, all the components of the tensors' device, on all ranks. */
+  int32_t group_size;
+  float timeout_seconds; /* by default, the collective plugin's */
+  int64_t bucket_bytes;  /* by default 4 MiB */
+} tfp_all_reduce_options;
+
+/* Replaces each of the tensors with its sum over the group. They travel in buckets, so that many
+ * small ones cost one collective. They are on one device, and every member gives the same types and
+ * shapes in the same order. A NULL among them stays NULL. `options` may be NULL. After a failure
+ * the tensors are as they were. */
+TF_CAPI_EXPORT void tfp_all_reduce(TFE_Context *context, TFE_TensorHandle **tensors, int count,
+                                   const tfp_all_reduce_options *options, TF_Status *status);
+
+/* Fine-tuning a SavedModel. */
+
+typedef struct tfp_model_variable {
+  const char *name;
+  TF_DataType dtype;
+  int32_t rank;        /* -1 if unknown */
+  const int64_t *dims; /* -1 for any size */
+  /* Non-zero if the model marks it as trainable, unlike a moving average or a counter. */
+  int32_t trainable;
+  /* For ops and for tfp_tape_watch; the model's, like the rest. What is assigned to the variable
+   * holds for tfp_model_run too. */
+  TFE_TensorHandle *handle;
+} tfp_model_variable;
+
+/* The variables that the signature uses, in the same order in every process. The signature is
+ * chosen as by tfp_model_signature. */
+TF_CAPI_EXPORT const tfp_model_variable *const *
+tfp_model_variables(tfp_model *model, const char *signature, TF_Status *status);
+
+/* Runs a signature op by op in the context, so that this thread's tapes record it. It takes all the
+ * inputs and gives all the outputs, in the signature's order. If inputs are on a parallel device,
+ * its components share the variables, whose gradients are the sums over the components. */
+TF_CAPI_EXPORT void tfp_model_call(tfp_model *model, TFE_Context *context, const char *signature,
+                                   TFE_TensorHandle *const *inputs, int32_t input_count,
+                                   TFE_TensorHandle **outputs, int32_t output_count,
+                                   TF_Status *status);
+
+/* Writes the model, with the present values of its variables, as a SavedModel in the folder `uri`.
+ * That may be the folder that it came from. Each file is replaced only when it is complete. */
+TF_CAPI_EXPORT void tfp_model_save(tfp_model *model, const char *uri, TF_Status *status);
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,6 +9,7 @@ nodist_libcore_la_SOURCES += $(api_generated)
 
 libcore_la_SOURCES += \
   %D%/abstract.c \
+  %D%/all_reduce.c \
   %D%/api_def_map.c \
   %D%/attributes.c \
   %D%/buffer.c \
@@ -55,6 +56,7 @@ libcore_la_SOURCES += \
   %D%/model_ops.c \
   %D%/model_profile.c \
   %D%/model_run.c \
+  %D%/model_training.c \
   %D%/monitoring.c \
   %D%/named_session.c \
   %D%/op_definition.c \

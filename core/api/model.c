@@ -184,6 +184,7 @@ void tfp_model_close(tfp_model *model) {
   if (model == NULL) {
     return;
   }
+  model_free_functions(model);
   session_destroy(model->session);
   if (model->graph != NULL) {
     graph_unref(model->graph);

@@ -24,11 +24,23 @@ struct tfp_model {
   struct arena late_arena;
   struct map other_tensors; /* of a frozen graph: a name -> struct model_tensor */
   const tfp_model_op **ops;
+  struct model_function *functions; /* the signatures that have been called eagerly */
 };
 
 static inline const struct model_tensor *model_tensor_of(const tfp_signature_tensor *view) {
   return (const struct model_tensor *)view;
 }
+
+/* FAILED_PRECONDITION if it was only inspected. */
+tfp_code model_check_loaded(const tfp_model *model, tfp_status *status);
+/* UNIMPLEMENTED if the tensor is sparse or composite. */
+tfp_code model_dense_port(const tfp_signature_tensor *tensor, struct port *port,
+                          tfp_status *status);
+/* INVALID_ARGUMENT unless a value of that type and shape can be the input. */
+tfp_code model_check_input(const tfp_signature_tensor *input, const tfp_tensor *given,
+                           tfp_status *status);
+
+void model_free_functions(tfp_model *model);
 
 /* The arguments of tfp_model_run. */
 struct model_call {

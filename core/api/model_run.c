@@ -17,7 +17,7 @@ struct side {
   int32_t count;
   /* Filled in: for each that was given, its description and its place in the graph. */
   const tfp_signature_tensor **chosen;
-  TF_Output *ports;
+  struct port *ports;
 };
 
 /* NULL, with a status that lists the signature's names, if there is none. */
@@ -32,6 +32,16 @@ static const tfp_signature_tensor *find_tensor(tfp_model *model, const tfp_signa
   const tfp_signature_tensor *other = tfp_model_tensor(model, name, (TF_Status *)&ignored);
   status_clear(other != NULL ? status : &ignored);
   return other;
+}
+
+tfp_code model_dense_port(const tfp_signature_tensor *tensor, struct port *port,
+                          tfp_status *status) {
+  *port = model_tensor_of(tensor)->port;
+  return port->node != NULL
+             ? TFP_OK
+             : FAIL(status, TFP_UNIMPLEMENTED,
+                    "'%s' is a sparse or composite tensor; export a signature of dense ones",
+                    tensor->name);
 }
 
 static tfp_code resolve(tfp_model *model, const tfp_signature *signature, struct side *side,
@@ -53,12 +63,7 @@ static tfp_code resolve(tfp_model *model, const tfp_signature *signature, struct
     if (side->chosen[i] == NULL) {
       return TFP_INVALID_ARGUMENT;
     }
-    side->ports[i] = client_output(model_tensor_of(side->chosen[i])->port);
-    if (side->ports[i].oper == NULL) {
-      return FAIL(status, TFP_UNIMPLEMENTED,
-                  "%s '%s' is a sparse or composite tensor; export a signature of dense ones",
-                  side->noun, side->chosen[i]->name);
-    }
+    TRY(model_dense_port(side->chosen[i], &side->ports[i], status));
   }
   return TFP_OK;
 }
@@ -69,12 +74,8 @@ static bool lacks_batch(tfp_shape given, tfp_shape declared) {
          shape_compatible(given, (tfp_shape){given.rank, declared.dims + 1});
 }
 
-static tfp_code check_input(const tfp_signature_tensor *input, const TF_Tensor *value,
-                            tfp_status *status) {
-  if (value == NULL) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s' is NULL", input->name);
-  }
-  const tfp_tensor *given = &api_tensor(value)->view;
+tfp_code model_check_input(const tfp_signature_tensor *input, const tfp_tensor *given,
+                           tfp_status *status) {
   tfp_dtype dtype = (tfp_dtype)input->dtype;
   tfp_shape shape = {input->rank, input->dims};
   if (given->dtype != dtype) {
@@ -142,13 +143,18 @@ struct binding {
   struct run_request request;
 };
 
-static tfp_code bind_names(tfp_model *model, const tfp_signature *signature,
-                           const struct model_call *call, struct binding *binding,
-                           tfp_status *status) {
+tfp_code model_check_loaded(const tfp_model *model, tfp_status *status) {
   if (model->session == NULL) {
     return FAIL(status, TFP_FAILED_PRECONDITION,
                 "the model was only inspected; open it with tfp_model_open to run it");
   }
+  return TFP_OK;
+}
+
+static tfp_code bind_names(tfp_model *model, const tfp_signature *signature,
+                           const struct model_call *call, struct binding *binding,
+                           tfp_status *status) {
+  TRY(model_check_loaded(model, status));
   binding->inputs = (struct side){"input",           tfp_signature_input,
                                   signature->inputs, signature->input_count,
                                   call->input_names, call->input_count};
@@ -158,9 +164,9 @@ static tfp_code bind_names(tfp_model *model, const tfp_signature *signature,
   TRY(resolve(model, signature, &binding->inputs, &binding->arena, status));
   TRY(resolve(model, signature, &binding->outputs, &binding->arena, status));
   binding->request = (struct run_request){
-      .feeds = api_ports(binding->inputs.ports),
+      .feeds = binding->inputs.ports,
       .feed_count = call->input_count,
-      .fetches = api_ports(binding->outputs.ports),
+      .fetches = binding->outputs.ports,
       .fetch_count = call->output_count,
       .timer = call->timer,
   };
@@ -173,7 +179,11 @@ static tfp_code run(tfp_model *model, const tfp_signature *signature, const stru
                     struct binding *binding, tfp_status *status) {
   TRY(bind_names(model, signature, call, binding, status));
   for (int32_t i = 0; i < call->input_count; i++) {
-    TRY(check_input(binding->inputs.chosen[i], call->inputs[i], status));
+    const tfp_signature_tensor *input = binding->inputs.chosen[i];
+    if (call->inputs[i] == NULL) {
+      return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s' is NULL", input->name);
+    }
+    TRY(model_check_input(input, &api_tensor(call->inputs[i])->view, status));
   }
   binding->request.feed_values = (const struct tensor *const *)call->inputs;
   api_session_run(model->session, NULL, &binding->request, call->outputs, NULL, status);

@@ -8,8 +8,8 @@
 
 static tfp_code refuse_python_gradient(tfp_backward *call) {
   return FAIL(call->status, TFP_UNIMPLEMENTED,
-              "its gradient was replaced in Python, as by tf.custom_gradient; export a signature "
-              "that computes the gradient");
+              "its gradient was replaced in Python, as by tf.custom_gradient, and was not saved in "
+              "a form that can run here; export a signature that computes the gradient");
 }
 
 const tfp_gradient *gradient_of_op(const char *op, const tfp_attrs *attrs) {

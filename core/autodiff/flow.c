@@ -3,6 +3,7 @@
 #include "autodiff/algebra.h"
 #include "autodiff/draft.h"
 #include "autodiff/loop.h"
+#include "autodiff/saved_gradient.h"
 #include "autodiff/services.h"
 #include "autodiff/symbolic.h"
 #include "exec/builtin.h"
@@ -248,7 +249,7 @@ static tfp_code differentiate_call(tfp_backward *call) {
   return TFP_OK;
 }
 
-const tfp_gradient *flow_gradient_of(const struct node *node) {
+const tfp_gradient *flow_gradient_of(struct library *library, const struct node *node) {
   static const tfp_gradient tables[ROLE_COUNT] = {
       [ROLE_CALL] = {.differentiate = differentiate_call},
       [ROLE_GRADIENT] = {.differentiate = differentiate_call},
@@ -257,7 +258,8 @@ const tfp_gradient *flow_gradient_of(const struct node *node) {
       [ROLE_WHILE] = {.differentiate = loop_differentiate},
   };
   const tfp_gradient *table = &tables[node->callee != NULL ? ROLE_CALL : role_of(node->def)];
-  return table->differentiate != NULL ? table : gradient_of_op(node->op, &node->attrs);
+  table = table->differentiate != NULL ? table : saved_gradient_table(library, node);
+  return table != NULL ? table : gradient_of_op(node->op, &node->attrs);
 }
 
 /* The outputs of a SymbolicGradient's `f`, which is a function or an op. */

@@ -5,7 +5,7 @@
 #include "autodiff/replay.h"
 
 /* The core's own table for such a node; otherwise as gradient_of_op. */
-const tfp_gradient *flow_gradient_of(const struct node *node);
+const tfp_gradient *flow_gradient_of(struct library *library, const struct node *node);
 
 /* Adds a call, and gives its outputs as builder_add does. `attrs` are the function's, or NULL. */
 tfp_term **flow_add_call(struct builder *builder, struct function *function, const tfp_attrs *attrs,

@@ -2,6 +2,7 @@
 
 #include "autodiff/backward.h"
 #include "autodiff/flow.h"
+#include "autodiff/saved_gradient.h"
 #include "exec/builtin.h"
 #include "exec/inline.h"
 #include "graph/library.h"
@@ -69,10 +70,6 @@ bool replay_check_results(struct replay replay, const struct function_body *body
   return agree;
 }
 
-static bool runs_at_once(struct replay replay) {
-  return replay.builder->class->bring != NULL;
-}
-
 static bool has_own_gradient(struct function *function) {
   return function != NULL && function_gradient(function) != NULL;
 }
@@ -86,7 +83,7 @@ static tfp_term **replay_call(struct replay replay, const struct op_use *use,
     attrs = attr_function_attrs(named, 0);
   }
   if (has_own_gradient(callee)) {
-    return runs_at_once(replay)
+    return replay_runs_at_once(replay)
                ? builder_fail(replay.builder, TFP_UNIMPLEMENTED,
                               "function '%s' has a gradient function, which only TF_AddGradients "
                               "uses",
@@ -222,12 +219,12 @@ tfp_term **replay_op(struct replay replay, const struct op_use *use, struct func
     break;
   case ROLE_IF:
   case ROLE_CASE:
-    if (runs_at_once(replay)) {
+    if (replay_runs_at_once(replay)) {
       return run_branch(replay, use, inputs);
     }
     break;
   case ROLE_WHILE:
-    if (runs_at_once(replay)) {
+    if (replay_runs_at_once(replay)) {
       return run_loop(replay, use, inputs);
     }
     break;
@@ -285,6 +282,43 @@ static void need(struct walk *walk, struct port port) {
   walk->is_needed[port.node->id] |= slot->term == NULL;
 }
 
+/* A node's inputs, and after them what its saved gradient captures. */
+struct operands {
+  const struct port *ports;
+  int32_t count;
+  const struct saved_gradient *gradient;
+};
+
+static struct operands operands_of(const struct walk *walk, const struct node *node) {
+  struct port *captures = NULL;
+  const struct saved_gradient *gradient =
+      saved_gradient_find(walk->replay, walk->fragment, node, &captures);
+  int32_t count = node->input_count + (gradient == NULL ? 0 : gradient->capture_count);
+  struct port *ports = gradient == NULL
+                           ? NULL
+                           : builder_allocate(walk->replay.builder, (size_t)count, sizeof *ports);
+  if (ports == NULL) {
+    return (struct operands){node->inputs, node->input_count};
+  }
+  for (int32_t i = 0; i < count; i++) {
+    ports[i] = i < node->input_count ? node->inputs[i] : captures[i - node->input_count];
+  }
+  return (struct operands){ports, count, gradient};
+}
+
+static void need_operands(struct walk *walk, const struct node *node) {
+  struct operands operands = operands_of(walk, node);
+  for (int32_t i = 0; i < operands.count; i++) {
+    need(walk, operands.ports[i]);
+  }
+  for (int32_t i = 0; i < node->control_count; i++) {
+    struct node *control = node->controls[i];
+    bool is_given =
+        control->output_count == 1 && slot_of(walk, (struct port){control})->term != NULL;
+    walk->is_needed[control->id] |= !is_given;
+  }
+}
+
 static void find_needs(struct walk *walk) {
   const struct fragment *fragment = walk->fragment;
   for (int32_t i = 0; i < fragment->result_count; i++) {
@@ -294,14 +328,8 @@ static void find_needs(struct walk *walk) {
     walk->is_needed[fragment->targets[i]->id] = true;
   }
   for (size_t i = fragment->node_count; i-- > 0;) {
-    const struct node *node = fragment->nodes[i];
-    for (int32_t j = 0; walk->is_needed[node->id] && j < node->input_count; j++) {
-      need(walk, node->inputs[j]);
-    }
-    for (int32_t j = 0; walk->is_needed[node->id] && j < node->control_count; j++) {
-      const struct node *control = node->controls[j];
-      walk->is_needed[control->id] |= control->output_count != 1 ||
-                                      slot_of(walk, (struct port){node->controls[j]})->term == NULL;
+    if (walk->is_needed[fragment->nodes[i]->id]) {
+      need_operands(walk, fragment->nodes[i]);
     }
   }
 }
@@ -334,8 +362,14 @@ static void replay_node(struct walk *walk, struct node *node) {
   struct builder *builder = walk->replay.builder;
   size_t mark = builder_mark(builder);
   struct op_use use = node_use(node);
-  tfp_term **inputs = use_slots(walk, node->inputs, node->input_count);
-  tfp_term **outputs = inputs == NULL ? NULL : replay_op(walk->replay, &use, node->callee, inputs);
+  struct operands operands = operands_of(walk, node);
+  tfp_term **inputs = use_slots(walk, operands.ports, operands.count);
+  tfp_term **outputs = NULL;
+  if (inputs != NULL) {
+    outputs = operands.gradient != NULL
+                  ? saved_gradient_replay(walk->replay, operands.gradient, node, inputs)
+                  : replay_op(walk->replay, &use, node->callee, inputs);
+  }
   for (int32_t i = 0; outputs != NULL && i < node->output_count; i++) {
     struct held_output *slot = slot_of(walk, (struct port){node, i});
     if (slot->uses > 0 && slot->term == NULL) {
@@ -390,6 +424,7 @@ tfp_term **replay_body(struct replay replay, const struct function_body *body,
                         "function '%s' is not given the arguments that it takes", body->name);
   }
   const struct fragment fragment = {
+      .function = body->name,
       .nodes = body->nodes,
       .node_count = (size_t)body->node_count,
       .given = given,

@@ -10,11 +10,17 @@
 struct replay {
   struct builder *builder;
   struct library *library;
-  int32_t depth; /* of calls, branches and loops */
+  int32_t depth;       /* of calls, branches and loops */
+  struct graph *owner; /* of the library, for an eager builder. NULL for a context's. */
 };
+
+static inline bool replay_runs_at_once(struct replay replay) {
+  return replay.builder->class->bring != NULL;
+}
 
 /* Part of a graph or of a function's body. */
 struct fragment {
+  const char *function; /* whose whole body it is, or NULL */
   /* By ascending id. They include those of the given ports. */
   struct node *const *nodes;
   size_t node_count;

@@ -102,7 +102,7 @@ static void consider(struct pass *pass, struct node *node) {
         node->name, node->op);
     return;
   }
-  const tfp_gradient *gradient = flow_gradient_of(node);
+  const tfp_gradient *gradient = flow_gradient_of(graph_builder_of(pass->builder)->library, node);
   if (!gradient_stops(gradient)) {
     add_record(pass, node, gradient);
   }

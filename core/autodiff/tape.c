@@ -1,10 +1,8 @@
 #include "autodiff/tape.h"
 
 #include "autodiff/eager_builder.h"
-#include "autodiff/recording.h"
+#include "autodiff/identity.h"
 #include "eager/tag.h"
-#include "eager/wrapper.h"
-#include "tensor/variable.h"
 
 #include <stdlib.h>
 
@@ -38,34 +36,12 @@ struct tape *tape_create(struct context *context) {
   return tape;
 }
 
-/* A variable on a wrapper goes by its first component's. 0 if the handle is no variable's. */
-static uint64_t serial_of(tfp_handle *handle) {
-  tfp_status ignored = {0};
-  int32_t count = target_component_count(handle->target);
-  tfp_handle **inner = calloc((size_t)count + 1, sizeof *inner);
-  uint64_t serial = 0;
-  if (inner != NULL && count > 0) {
-    bool is_unpacked = target_unpack(handle->target, handle, inner, count, &ignored) == TFP_OK;
-    serial = is_unpacked ? serial_of(inner[0]) : 0;
-    handles_unref(inner, count);
-  } else if (inner != NULL && handle_to_host(handle, inner, &ignored) == TFP_OK) {
-    const struct variable *variable = variable_in(&inner[0]->tensor.view);
-    serial = variable == NULL ? 0 : variable_serial(variable);
-    handle_unref(inner[0]);
-  }
-  free(inner);
-  status_clear(&ignored);
-  return serial;
-}
-
 /* All handles of one variable share a key, which is odd, unlike an address. 0 is none. */
 static uint64_t key_of(tfp_handle *handle) {
   if (handle->dtype != TFP_RESOURCE) {
     return (uintptr_t)atomic_load_explicit(&handle->tag, memory_order_acquire);
   }
-  struct tape *hidden = recording_hide();
-  uint64_t serial = serial_of(handle);
-  recording_restore(hidden);
+  uint64_t serial = identify_variable(handle).serial;
   return serial == 0 ? 0 : serial * 2 + 1;
 }
 
@@ -85,7 +61,8 @@ static struct tape_cell *add_cell(struct tape *tape, tfp_handle *handle) {
   if (cell == NULL) {
     return NULL;
   }
-  cell->cell.target = handle->target;
+  cell->cell.target =
+      handle->dtype == TFP_RESOURCE ? identify_variable(handle).home : handle->target;
   cell->tag = handle->dtype == TFP_RESOURCE ? NULL : handle_tag(handle);
   cell->key = key_of(handle);
   if (cell->key == 0 || !map_put(&tape->cells, (const char *)&cell->key, sizeof cell->key, cell)) {

@@ -9,6 +9,7 @@ struct library {
   struct function_batch all;
   struct function_batch removed; /* which nodes and plans may still point to */
   struct function_batch derived;
+  struct map saved_gradients;
 };
 
 struct library *library_create(void) {
@@ -24,6 +25,7 @@ void library_destroy(struct library *library) {
     batch_free(&library->all);
     batch_free(&library->removed);
     batch_free(&library->derived);
+    map_free(&library->saved_gradients);
     pthread_mutex_destroy(&library->lock);
     free(library);
   }
@@ -201,6 +203,22 @@ tfp_code library_add_derived(struct library *library, tfp_bytes proto, tfp_statu
   }
   pthread_mutex_unlock(&library->lock);
   return code;
+}
+
+tfp_code library_add_saved_gradient(struct library *library, const struct saved_gradient *gradient,
+                                    tfp_status *status) {
+  pthread_mutex_lock(&library->lock);
+  bool added =
+      map_put(&library->saved_gradients, gradient->key, strlen(gradient->key), (void *)gradient);
+  pthread_mutex_unlock(&library->lock);
+  return added ? TFP_OK : status_no_memory(status);
+}
+
+const struct saved_gradient *library_saved_gradient(struct library *library, tfp_bytes key) {
+  pthread_mutex_lock(&library->lock);
+  const struct saved_gradient *gradient = map_find(&library->saved_gradients, key.data, key.size);
+  pthread_mutex_unlock(&library->lock);
+  return gradient;
 }
 
 const char *function_gradient(struct function *function) {

@@ -19,6 +19,24 @@ struct function {
   struct map instances;
 };
 
+/* A tensor in a function's body. */
+struct saved_capture {
+  const char *function;
+  const char *node;
+  int32_t index;
+};
+
+/* What a SavedModel says of a gradient that was written in Python. */
+struct saved_gradient {
+  const char *key; /* by which a node asks for it */
+  /* It takes a gradient for each of the node's outputs, and then the captures. */
+  struct function *function;
+  int32_t input_count;
+  const bool *has_result; /* for each of the node's inputs */
+  int32_t capture_count;
+  const struct saved_capture *captures;
+};
+
 /* Functions that join a library all together or not at all. Zero is empty. */
 struct function_batch {
   ARRAY_OF(struct function *) functions;
@@ -38,6 +56,11 @@ tfp_code library_remove(struct library *library, const char *name, tfp_status *s
 /* Adds a copy of a FunctionDef that the core made, at any time. It is found by its name, but
  * neither counted nor encoded. */
 tfp_code library_add_derived(struct library *library, tfp_bytes proto, tfp_status *status);
+/* The gradient must last as long as the library. */
+tfp_code library_add_saved_gradient(struct library *library, const struct saved_gradient *gradient,
+                                    tfp_status *status);
+/* NULL if there is none. */
+const struct saved_gradient *library_saved_gradient(struct library *library, tfp_bytes key);
 /* Appends the fields of a FunctionDefLibrary. */
 void library_encode(struct library *library, struct text *out);
 

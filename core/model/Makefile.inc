@@ -8,10 +8,12 @@ libcore_la_SOURCES += \
   %D%/memory_folder.c %D%/memory_folder.h \
   %D%/meta_graph.c %D%/meta_graph.h \
   %D%/model_file.c %D%/model_file.h \
+  %D%/objects.c %D%/objects.h \
   %D%/origin.c %D%/origin.h \
   %D%/prefetch.c %D%/prefetch.h \
   %D%/saved_model.c %D%/saved_model.h \
   %D%/shard.c %D%/shard.h \
   %D%/slice.c %D%/slice.h \
   %D%/snappy.c %D%/snappy.h \
-  %D%/table.c %D%/table.h
+  %D%/table.c %D%/table.h \
+  %D%/writing.c %D%/writing.h

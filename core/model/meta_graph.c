@@ -9,11 +9,17 @@
 
 enum { META_GRAPH = 2, META_SAVER = 3, META_COLLECTION = 4, META_SIGNATURE = 5, META_ASSET = 6 };
 enum { META_INFO = 1, INFO_OP_LIST = 2 };
-enum { SAVER_PATH_TENSOR = 1, SAVER_RESTORE_OP = 3 };
+enum { SAVER_PATH_TENSOR = 1, SAVER_SAVE_TENSOR = 2, SAVER_RESTORE_OP = 3 };
 enum { SIGNATURE_INPUT = 1, SIGNATURE_OUTPUT = 2, SIGNATURE_METHOD = 3 };
 enum { PORT_TENSOR = 1, PORT_DTYPE = 2, PORT_SHAPE = 3 };
 enum { ASSET_PORT = 1, ASSET_FILE = 2 };
-enum { COLLECTION_NODES = 1, COLLECTION_MESSAGES = 5, COLLECTION_ITEM = 1, ANY_VALUE = 2 };
+enum {
+  COLLECTION_NODES = 1,
+  COLLECTION_BYTES = 2,
+  COLLECTION_MESSAGES = 5,
+  COLLECTION_ITEM = 1,
+  ANY_VALUE = 2
+};
 
 #define INIT_OP_SIGNATURE "__saved_model_init_op"
 
@@ -129,6 +135,7 @@ static tfp_code read_asset(struct meta_graph *meta, tfp_bytes proto, tfp_status 
 
 static tfp_code read_saver(struct meta_graph *meta, tfp_bytes proto, tfp_status *status) {
   TRY(get_string(meta, proto, SAVER_PATH_TENSOR, &meta->restore_path_tensor, status));
+  TRY(get_string(meta, proto, SAVER_SAVE_TENSOR, &meta->save_op, status));
   return get_string(meta, proto, SAVER_RESTORE_OP, &meta->restore_op, status);
 }
 
@@ -146,6 +153,14 @@ static tfp_code find_collection(const struct meta_graph *meta, const char *name,
     }
   }
   return TFP_OK;
+}
+
+tfp_bytes meta_graph_collected_bytes(const struct meta_graph *meta, const char *collection) {
+  tfp_bytes items;
+  tfp_status ignored = {0};
+  find_collection(meta, collection, COLLECTION_BYTES, &items, &ignored);
+  status_clear(&ignored);
+  return items;
 }
 
 static tfp_code read_collected_assets(struct meta_graph *meta, tfp_status *status) {

@@ -52,7 +52,8 @@ struct meta_graph {
   ARRAY_OF(struct asset) assets;
   /* Each is NULL if the model has none. */
   const char *restore_op;
-  const char *restore_path_tensor;
+  const char *save_op;
+  const char *restore_path_tensor; /* which the save op takes too */
   const char *init_op;
 };
 
@@ -78,6 +79,9 @@ void meta_graph_free(struct meta_graph *meta);
 /* Turns an INVALID_ARGUMENT about the file's bytes into DATA_LOSS with the remedy. Returns the
  * status's code. */
 tfp_code meta_graph_damaged(const struct meta_graph *meta, tfp_status *status);
+
+/* A collection's BytesList; empty if there is none. */
+tfp_bytes meta_graph_collected_bytes(const struct meta_graph *meta, const char *collection);
 
 enum root_kinds { ROOTS_OF_SIGNATURES = 1, ROOTS_OF_LOADING = 2 };
 

@@ -1,6 +1,7 @@
 #include "model/saved_model.h"
 
 #include "graph/import.h"
+#include "model/objects.h"
 #include "model/prefetch.h"
 #include "model/shard.h"
 #include "tensor/string.h"
@@ -8,8 +9,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-#define CHECKPOINT_PREFIX "variables/variables"
 
 tfp_code saved_model_port(const struct meta_graph *meta, struct graph *graph, const char *name,
                           struct port *port, tfp_status *status) {
@@ -146,7 +145,7 @@ tfp_code saved_model_import(const struct meta_graph *meta, struct graph *graph,
     code = graph_import(graph, meta->graph_def, &options, status);
   }
   free(roots.items);
-  return code;
+  return code == TFP_OK ? objects_add_gradients(meta, graph->library, status) : code;
 }
 
 static void remove_checked_copy(void *folder) {
@@ -182,4 +181,15 @@ tfp_code saved_model_load(struct meta_graph *meta, struct graph *graph,
   }
   *session = started;
   return TFP_OK;
+}
+
+tfp_code saved_model_save_variables(const struct meta_graph *meta, struct session *session,
+                                    const char *folder, tfp_status *status) {
+  struct port port;
+  struct tensor *path = NULL;
+  struct path_feeds feeds = {meta, session_graph(session), &port, &path};
+  tfp_code code = feed_path(&feeds, meta->restore_path_tensor, folder, CHECKPOINT_PREFIX, status);
+  code = code == TFP_OK ? run_once(session, &feeds, 1, meta->save_op, status) : code;
+  tensor_delete(path);
+  return code;
 }

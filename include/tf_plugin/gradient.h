@@ -88,6 +88,10 @@ typedef struct tfp_gradient {
 #define TFP_GRADIENT_PUSH "_Push"
 #define TFP_GRADIENT_HAS_MORE "_HasMore"
 #define TFP_GRADIENT_POP "_Pop"
+/* (a, ...): tensors of one type and of known shapes. Each of `results` is the sum of one of them
+ * over a group. Only this entry has attributes: CollectiveReduce's `group_size`, `group_key`,
+ * `instance_key`, `final_op` and `timeout_seconds`. */
+#define TFP_GRADIENT_ALL_REDUCE "_AllReduce"
 
 enum {
   /* The op also takes those attributes of the forward op that it declares, and that neither `attrs`

@@ -4,6 +4,7 @@ gradients_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 gradients_la_LIBADD = libsdk.la -lm
 gradients_la_SOURCES = \
   %D%/activations.c \
+  %D%/all_reduce.c \
   %D%/binary.c \
   %D%/channels.c \
   %D%/conversions.c \

@@ -1,17 +1,17 @@
 /* The gradients plugin's descriptor. */
 #include "gradients/rule.h"
 
-extern const struct rules activation_rules, binary_rules, channel_rules, conversion_rules,
-    fourier_rules, gather_rules, host_arithmetic_rules, image_rules, layout_rules, list_rules,
-    matrix_rules, product_rules, quantization_rules, reduction_rules, segment_rules, slice_rules,
-    softmax_rules, unary_rules, window_rules;
+extern const struct rules activation_rules, all_reduce_rules, binary_rules, channel_rules,
+    conversion_rules, fourier_rules, gather_rules, host_arithmetic_rules, image_rules, layout_rules,
+    list_rules, matrix_rules, product_rules, quantization_rules, reduction_rules, segment_rules,
+    slice_rules, softmax_rules, unary_rules, window_rules;
 
 static const struct rules *const families[] = {
-    &activation_rules,   &binary_rules,    &channel_rules,         &conversion_rules,
-    &fourier_rules,      &gather_rules,    &host_arithmetic_rules, &image_rules,
-    &layout_rules,       &list_rules,      &matrix_rules,          &product_rules,
-    &quantization_rules, &reduction_rules, &segment_rules,         &slice_rules,
-    &softmax_rules,      &unary_rules,     &window_rules};
+    &activation_rules, &all_reduce_rules,   &binary_rules,    &channel_rules,
+    &conversion_rules, &fourier_rules,      &gather_rules,    &host_arithmetic_rules,
+    &image_rules,      &layout_rules,       &list_rules,      &matrix_rules,
+    &product_rules,    &quantization_rules, &reduction_rules, &segment_rules,
+    &slice_rules,      &softmax_rules,      &unary_rules,     &window_rules};
 
 static const tfp_gradient *gradient_at(uint32_t index) {
   for (size_t i = 0; i < COUNT_OF(families); i++) {

@@ -2,6 +2,7 @@ if HAVE_CMOCKA
 autodiff_tests = \
   %D%/flow_test \
   %D%/graph_test \
+  %D%/model_test \
   %D%/parallel_test \
   %D%/tape_test
 check_PROGRAMS += $(autodiff_tests)
@@ -17,6 +18,8 @@ autodiff_test_libs = %D%/libtapes.la $(parallel_test_libs)
 %C%_flow_test_LDADD = $(autodiff_test_libs)
 %C%_graph_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_graph_test_LDADD = $(autodiff_test_libs)
+%C%_model_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
+%C%_model_test_LDADD = $(autodiff_test_libs) $(FIXTURE_LIBS)
 %C%_parallel_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_parallel_test_LDADD = $(autodiff_test_libs)
 %C%_tape_test_CPPFLAGS = $(TEST_CPPFLAGS)

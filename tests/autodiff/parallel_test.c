@@ -85,6 +85,83 @@ static void embeddings_stay_sparse_on_each_component(void **state) {
   assert_components(sparse->out[1], I64(SHAPE(1), 2), I64(SHAPE(2), 0));
 }
 
+static TF_Status *all_reduce(struct execution *tensors, int count, tfp_all_reduce_options options) {
+  options.struct_size = sizeof options;
+  tfp_all_reduce(test_context(), tensors->out, count, &options, tensors->status);
+  return tensors->status;
+}
+
+/* A reference that the all-reduce may replace. */
+static handle another(handle value) {
+  return TFE_TensorHandleCopySharingTensor(value, test_status());
+}
+
+static void any_size_of_bucket_gives_the_same_sums(void **state) {
+  (void)state;
+  enum { COUNT = 12 };
+  const char *device = add_parallel("CPU:0, CPU:1");
+  const struct dims shapes[] = {SCALAR, SHAPE(5), SHAPE(2, 3), SHAPE(0, 2), SHAPE(40, 70)};
+  for (int64_t bytes = 0; bytes < 100000; bytes = bytes * 9 + 1) {
+    test_case("buckets of %d bytes", (int)bytes);
+    struct execution *tensors = new_execution();
+    TF_Tensor *expected[COUNT] = {NULL};
+    bool is_mean = random_int(0, 1) == 1;
+    for (int i = 0; i < COUNT; i++) {
+      TF_DataType dtype = random_int(0, 2) == 0 ? TF_DOUBLE : TF_FLOAT;
+      struct dims shape = shapes[random_int(0, 4)];
+      TF_Tensor *a = random_tensor(dtype, shape, -1, 1);
+      TF_Tensor *b = random_tensor(dtype, shape, -1, 1);
+      expected[i] = zeros(dtype, shape);
+      for (int64_t j = 0; j < dims_count(shape); j++) {
+        set_value_at(expected[i], j, (value_at(a, j) + value_at(b, j)) / (is_mean ? 2 : 1));
+      }
+      tensors->out[i] = i == 3 ? NULL : another(PACK(device, a, b));
+    }
+    assert_ok(all_reduce(tensors, COUNT,
+                         (tfp_all_reduce_options){.mean = is_mean, .bucket_bytes = bytes}));
+    for (int i = 0; i < COUNT; i++) {
+      if (i == 3) {
+        assert_null(tensors->out[i]);
+      } else {
+        assert_components(tensors->out[i], expected[i], expected[i]);
+      }
+    }
+  }
+}
+
+static void the_group_is_all_that_the_device_spans(void **state) {
+  (void)state;
+  struct execution *tensors = new_execution();
+  tensors->out[0] = another(on_host(F32(SCALAR, 3)));
+  assert_ok(all_reduce(tensors, 1, (tfp_all_reduce_options){0}));
+  assert_tensor(resolve(tensors->out[0]), F32(SCALAR, 3));
+  tensors = new_execution();
+  for (int i = 0; i < 2; i++) {
+    tensors->out[i] = another(everywhere("PARALLEL:1", F32(SHAPE(1, 2), i + 1)));
+  }
+  assert_ok(all_reduce(tensors, 2, (tfp_all_reduce_options){0}));
+  assert_tensor(resolve(component_of(tensors->out[1], 1)), F32(SHAPE(1, 2), 6));
+}
+
+static void a_failed_all_reduce_changes_nothing(void **state) {
+  (void)state;
+  const char *device = add_parallel("CPU:0, CPU:1");
+  struct execution *tensors = new_execution();
+  handle first = tensors->out[0] = another(PACK(device, F32(SCALAR, 1), F32(SCALAR, 2)));
+  const tfp_all_reduce_options short_of_one = {.group_size = 3, .timeout_seconds = 0.01F};
+  assert_error(all_reduce(tensors, 1, short_of_one), TF_DEADLINE_EXCEEDED, "");
+  tensors->out[1] = another(PACK(device, F32(SHAPE(1), 1), F32(SHAPE(2), 2)));
+  assert_error(all_reduce(tensors, 2, (tfp_all_reduce_options){0}), TF_INVALID_ARGUMENT,
+               "one shape");
+  TFE_DeleteTensorHandle(tensors->out[1]);
+  tensors->out[1] = another(on_host(F32(SCALAR, 1)));
+  assert_error(all_reduce(tensors, 2, (tfp_all_reduce_options){0}), TF_INVALID_ARGUMENT,
+               "separate calls");
+  assert_error(all_reduce(tensors, -1, (tfp_all_reduce_options){0}), TF_INVALID_ARGUMENT,
+               "negative");
+  assert_ptr_equal(tensors->out[0], first);
+}
+
 int main(void) {
   use_config("devices.conf");
   const struct CMUnitTest tests[] = {
@@ -92,6 +169,9 @@ int main(void) {
       IN_EVERY_MODE(gradients_follow_values_on_and_off),
       TEST(unpacking_does_not_watch_what_was_packed),
       TEST(components_share_a_function_s_way),
+      IN_EVERY_MODE(any_size_of_bucket_gives_the_same_sums),
+      TEST(the_group_is_all_that_the_device_spans),
+      TEST(a_failed_all_reduce_changes_nothing),
       TEST(embeddings_stay_sparse_on_each_component),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

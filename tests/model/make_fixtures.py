@@ -168,6 +168,29 @@ def updating():
     os.rmdir("updating/assets")
 
 
+def tunable():
+    """y = steps(table[ids] * scale) * frozen, where steps rounds but claims the slope 3 * x."""
+    module = tf.Module()
+    module.table = tf.Variable([1.0, 2.0, 3.0], name="table")
+    # Both are called Variable.
+    module.scale = tf.Variable(2.0)
+    module.frozen = tf.Variable(10.0, trainable=False)
+    Path("notes.txt").write_text("note\n")
+    module.notes = tf.saved_model.Asset("notes.txt")
+
+    @tf.custom_gradient
+    def steps(x):
+        slope = 3 * x
+        return tf.round(x), lambda dy: dy * slope
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.int32, "ids")])
+    def serve(ids):
+        return {"y": steps(tf.gather(module.table, ids) * module.scale) * module.frozen}
+
+    tf.saved_model.save(module, "tunable", serve)
+    os.remove("notes.txt")
+
+
 def add_graph(model, tags, signatures):
     """Adds the default graph as TensorFlow 1 would, but without the ops that save."""
     meta = model.meta_graphs.add(graph_def=v1.get_default_graph().as_graph_def())
@@ -386,6 +409,7 @@ if __name__ == "__main__":
         bilstm,
         branches,
         updating,
+        tunable,
         legacy,
         frames,
         echo,
