@@ -47,7 +47,10 @@ typedef struct tfp_backward {
 
 enum {
   /* Its outputs count as constants, as those of StopGradient and Floor do. */
-  TFP_GRADIENT_NONE = 1 << 0
+  TFP_GRADIENT_NONE = 1 << 0,
+  /* It is the derivative only for some of the inputs that the op accepts, or for none, as that of a
+   * quantiser is. `tfplug conform` does not compare it with finite differences. */
+  TFP_GRADIENT_BY_CONVENTION = 1 << 1
 };
 
 /* Static. Of several for one op, the host takes that of the plugin with the highest priority. */
