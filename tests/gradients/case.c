@@ -147,6 +147,7 @@ static void parse_expected(struct gradient_case *parsed, char **rest) {
 struct gradient_case *parse_case(const char *line, TF_DataType either) {
   struct gradient_case *parsed = test_memory(1, sizeof *parsed);
   parsed->has_either_type = strstr(line, "x[") != NULL;
+  parsed->variable_type = TF_DOUBLE;
   char *rest;
   for (char *text = strtok_r(test_format("%s", line), " ", &rest); text != NULL;
        text = strtok_r(NULL, " ", &rest)) {
@@ -160,4 +161,33 @@ struct gradient_case *parse_case(const char *line, TF_DataType either) {
     }
   }
   return parsed;
+}
+
+static TF_DataType narrow_type(TF_DataType dtype) {
+  if (dtype == TF_COMPLEX128) {
+    return TF_COMPLEX64;
+  }
+  return dtype == TF_DOUBLE ? TF_FLOAT : dtype;
+}
+
+TF_Tensor *narrowed(TF_Tensor *tensor) {
+  if (!is_inexact(TF_TensorType(tensor))) {
+    return tensor;
+  }
+  TF_Tensor *copy = zeros(narrow_type(TF_TensorType(tensor)), dims_of(tensor));
+  for (int64_t i = 0; i < number_count(tensor); i++) {
+    set_value_at(copy, i, value_at(tensor, i));
+  }
+  return copy;
+}
+
+void narrow_case(struct gradient_case *parsed) {
+  parsed->variable_type = narrow_type(parsed->variable_type);
+  for (struct word *word = parsed->words; word < parsed->words + parsed->word_count; word++) {
+    if (word->kind == WORD_TENSOR) {
+      word->tensor = narrowed(word->tensor);
+    } else if (word->attr.kind == PART_TYPE) {
+      word->attr = ATTR_TYPE(word->attr.name, narrow_type(*(const TF_DataType *)word->attr.values));
+    }
+  }
 }

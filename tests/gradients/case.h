@@ -38,12 +38,16 @@ struct gradient_case {
   int word_count;
   bool is_first_order;
   bool has_either_type;
+  TF_DataType variable_type;
   TF_Tensor *expected[MOST_VALUES];
   int expected_count;
 };
 
 /* `either` is the type of the x tensors. */
 struct gradient_case *parse_case(const char *line, TF_DataType either);
+/* Turns doubles into float32, and complex128 into complex64. */
+TF_Tensor *narrowed(TF_Tensor *tensor);
+void narrow_case(struct gradient_case *parsed);
 
 bool is_inexact(TF_DataType dtype);
 /* Complex elements count twice. */

@@ -91,6 +91,23 @@ static void check_order(const struct gradient_case *parsed, int order, struct te
   }
 }
 
+/* Float32 has kernels and fusions of its own. */
+static void check_single_precision(const struct gradient_case *parsed, struct tensors arguments) {
+  struct tensors expected = evaluate(parsed, ON_TAPE, 1, &arguments);
+  struct gradient_case narrow = *parsed;
+  narrow_case(&narrow);
+  for (int i = 0; i < arguments.count; i++) {
+    arguments.at[i] = narrowed(arguments.at[i]);
+  }
+  for (enum way way = 0; way < WAY_COUNT; way++) {
+    test_step(test_format("in single precision, %s", way_names[way]));
+    struct tensors gradients = evaluate(&narrow, way, 1, &arguments);
+    for (int i = 0; i < gradients.count; i++) {
+      assert_close(gradients.at[i], narrowed(expected.at[i]), 2e-5);
+    }
+  }
+}
+
 static void check_given_values(const struct gradient_case *parsed, struct tensors arguments) {
   struct tensors results = evaluate(parsed, ON_TAPE, 0, &arguments);
   int output_count = results.count - arguments.count;
@@ -121,6 +138,7 @@ static void check_parsed(const struct gradient_case *parsed) {
     return;
   }
   check_order(parsed, 1, &arguments);
+  check_single_precision(parsed, arguments);
   if (!parsed->is_first_order) {
     check_order(parsed, 2, &arguments);
   }

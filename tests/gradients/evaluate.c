@@ -78,10 +78,11 @@ static struct node_part bring_in(enum way way, TF_Tensor *tensor) {
 
 static struct node_part variable_holding(struct evaluation *evaluation, TF_Tensor *tensor) {
   enum way way = evaluation->way;
-  const char *name = test_format("variable_%d", evaluation->variable_count++);
+  const char *name =
+      test_format("variable_%d_of_%d", evaluation->variable_count++, TF_TensorType(tensor));
   struct node_part made =
       apply(way, "VarHandleOp",
-            NODE_PARTS(ATTR_STRING("shared_name", name), ATTR_TYPE("dtype", TF_DOUBLE),
+            NODE_PARTS(ATTR_STRING("shared_name", name), ATTR_TYPE("dtype", TF_TensorType(tensor)),
                        ATTR_SHAPE("shape", declared_shape(way, tensor))))
           .at[0];
   if (way == ON_TAPE) {
@@ -124,9 +125,11 @@ static struct values apply_step(struct evaluation *evaluation, const struct word
 }
 
 /* A result of its own for an argument. */
-static struct node_part echo(enum way way, struct node_part argument) {
+static struct node_part echo(const struct evaluation *evaluation, struct node_part argument) {
+  enum way way = evaluation->way;
   if (type_of(argument) == TF_RESOURCE) {
-    return apply(way, "ReadVariableOp", NODE_PARTS(argument, ATTR_TYPE("dtype", TF_DOUBLE))).at[0];
+    struct node_part dtype = ATTR_TYPE("dtype", evaluation->parsed->variable_type);
+    return apply(way, "ReadVariableOp", NODE_PARTS(argument, dtype)).at[0];
   }
   return apply(way, "Identity", NODE_PARTS(argument)).at[0];
 }
@@ -229,7 +232,7 @@ static struct values derive(struct evaluation *evaluation, int order) {
   struct values targets = derive(evaluation, order - 1);
   int source_count = evaluation->arguments_taken;
   for (int i = 0; i < source_count; i++) {
-    push(&targets, echo(evaluation->way, arguments->at[i]));
+    push(&targets, echo(evaluation, arguments->at[i]));
   }
   evaluation->arguments_taken += targets.count;
   assert_true(evaluation->arguments_taken <= arguments->count);
