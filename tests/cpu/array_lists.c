@@ -162,6 +162,43 @@ static void splits_and_concatenates(void **state) {
                  "add up");
 }
 
+/* A sum may take over a term that nothing else reads, whichever place that has and however often.
+ */
+static void sums_leave_their_terms_alone(void **state) {
+  (void)state;
+  enum { SEEDS = 3, LISTS = 9, ITEMS = 5 };
+  for (int round = 0; round < 60; round++) {
+    test_case("round %d", round);
+    new_graph();
+    TF_Tensor *expected[LISTS];
+    TF_Output lists[LISTS];
+    for (int i = 0; i < SEEDS; i++) {
+      int64_t index = random_int(0, ITEMS - 1);
+      expected[i] = zeros(TF_FLOAT, SHAPE(ITEMS));
+      set_value_at(expected[i], index, i + 1);
+      lists[i] = with_item(reserved(zeros(TF_INT32, SHAPE(0)), ITEMS), index, F32(SCALAR, i + 1));
+    }
+    for (int i = SEEDS; i < LISTS; i++) {
+      struct node_part terms[3];
+      int count = (int)random_int(2, 3);
+      expected[i] = zeros(TF_FLOAT, SHAPE(ITEMS));
+      for (int j = 0; j < count; j++) {
+        int64_t term = random_int(0, i - 1);
+        terms[j] = IN(lists[term]);
+        for (int k = 0; k < ITEMS; k++) {
+          set_value_at(expected[i], k, value_at(expected[i], k) + value_at(expected[term], k));
+        }
+      }
+      lists[i] = OP("AddN", LIST_OF(terms, count));
+    }
+    int64_t earlier = random_int(0, LISTS - 2);
+    TF_Tensor **values = FETCH_ALL(stacked(lists[LISTS - 1]), stacked(lists[earlier]));
+    assert_tensor(values[0], expected[LISTS - 1]);
+    assert_tensor(values[1], expected[earlier]);
+    test_release();
+  }
+}
+
 static void holds_strings(void **state) {
   (void)state;
   TF_Tensor *words = random_elements(TF_STRING, SHAPE(3, 2));
@@ -179,6 +216,7 @@ int main(void) {
       TEST(grows_and_shrinks),
       TEST(scatters_and_gathers),
       TEST(splits_and_concatenates),
+      TEST(sums_leave_their_terms_alone),
       TEST(holds_strings),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

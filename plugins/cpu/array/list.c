@@ -12,7 +12,7 @@ static tfp_code out_of_memory(tfp_status *status) {
 
 static void destroy_list(void *payload) {
   struct list *list = payload;
-  for (int64_t i = 0; i < list->count; i++) {
+  for (int64_t i = list->set_begin; i < list->set_end; i++) {
     host->tensor->release(list->items[i]);
   }
   free(list->items);
@@ -28,7 +28,7 @@ static struct list *new_list(tfp_dtype dtype, tfp_shape shape, int64_t count) {
     free(items);
     return NULL;
   }
-  *list = (struct list){dtype, -1, count, count, items, {shape.rank, list->element_dims}};
+  *list = (struct list){dtype, -1, count, count, items, 0, 0, {shape.rank, list->element_dims}};
   for (int32_t i = 0; i < shape.rank; i++) {
     list->element_dims[i] = shape.dims[i];
   }
@@ -42,9 +42,9 @@ static tfp_code copy_list(const void *payload, void **copy, tfp_status *status) 
     return out_of_memory(status);
   }
   list->max_count = original->max_count;
-  for (int64_t i = 0; i < list->count; i++) {
+  for (int64_t i = original->set_begin; i < original->set_end; i++) {
     const tfp_tensor *item = original->items[i];
-    tfp_code code = item == NULL ? TFP_OK : host->tensor->keep(item, &list->items[i], status);
+    tfp_code code = item == NULL ? TFP_OK : host->tensor->keep(item, list_slot(list, i), status);
     if (code != TFP_OK) {
       destroy_list(list);
       return code;
@@ -172,11 +172,15 @@ tfp_code list_copy_into(tfp_call *call, const struct list *original, const tfp_t
   return hand_over(call, copy, handles, index);
 }
 
+bool list_is_spare(tfp_call *call, int32_t input) {
+  return call->inputs[input]->count == 1 && host->call->input_is_exclusive(call, input) &&
+         !host->tensor->object_is_shared(*(tfp_object **)call->inputs[input]->data);
+}
+
 tfp_code list_edit(tfp_call *call, tfp_dtype dtype, struct list **list) {
   const struct list *original;
   TRY(list_read(call, dtype, &original));
-  if (host->call->input_is_exclusive(call, 0) &&
-      !host->tensor->object_is_shared(*(tfp_object **)call->inputs[0]->data)) {
+  if (list_is_spare(call, 0)) {
     *list = (struct list *)original;
     return host->call->set_output(call, 0, call->inputs[0]);
   }
@@ -250,6 +254,7 @@ tfp_code list_resize(tfp_call *call, struct list *list, int64_t count) {
   while (list->count > count) {
     host->tensor->release(list->items[--list->count]);
   }
+  list->set_end = min_i64(list->set_end, count);
   while (list->count < count) {
     list->items[list->count++] = NULL;
   }
@@ -277,7 +282,7 @@ tfp_code list_put(tfp_call *call, struct list *list, int64_t index, const tfp_te
   tfp_tensor *item;
   TRY(host->tensor->keep_part(source, first, shape.rank, shape.dims, &item, call->status));
   host->tensor->release(list->items[index]);
-  list->items[index] = item;
+  *list_slot(list, index) = item;
   return TFP_OK;
 }
 

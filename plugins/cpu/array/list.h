@@ -14,9 +14,21 @@ struct list {
   int64_t count;
   int64_t capacity;
   tfp_tensor **items; /* NULL until set, which reads as zeros */
+  /* No item outside [set_begin, set_end) is set. A loop's gradient makes a long list with one item
+   * in each iteration, and must not walk it. */
+  int64_t set_begin;
+  int64_t set_end;
   tfp_shape element_shape;
   int64_t element_dims[];
 };
+
+/* The place of an item that is about to be set. */
+static inline tfp_tensor **list_slot(struct list *list, int64_t index) {
+  bool is_first = list->set_begin >= list->set_end;
+  list->set_begin = is_first ? index : min_i64(list->set_begin, index);
+  list->set_end = is_first ? index + 1 : max_i64(list->set_end, index + 1);
+  return &list->items[index];
+}
 
 /* For every op of the family: they share their outputs or size them at run time. */
 #define LIST_OP(infer_function, run_function)                                                      \
@@ -61,6 +73,8 @@ tfp_code list_at(tfp_call *call, const tfp_tensor *handles, int64_t index, tfp_d
 tfp_code list_read(tfp_call *call, tfp_dtype dtype, const struct list **list);
 /* Makes output 0 that list, and gives it for changing. */
 tfp_code list_edit(tfp_call *call, tfp_dtype dtype, struct list **list);
+/* Whether an input is one list that nothing else will see. */
+bool list_is_spare(tfp_call *call, int32_t input);
 /* Makes output 0 a list of `count` unset items. */
 tfp_code list_create(tfp_call *call, tfp_shape element_shape, int64_t count, struct list **list);
 /* Makes an element of a new output a copy of `original`, and gives it for changing. */

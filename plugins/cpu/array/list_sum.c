@@ -34,21 +34,57 @@ static tfp_code add_list(tfp_call *call, struct list *sum, const struct list *te
         sum->count, view_text(sum->element_shape).text, term->count,
         view_text(term->element_shape).text);
   }
-  for (int64_t i = 0; i < sum->count; i++) {
-    TRY(term->items[i] == NULL ? TFP_OK : add_item(call, &sum->items[i], term->items[i]));
+  for (int64_t i = term->set_begin; i < term->set_end; i++) {
+    TRY(term->items[i] == NULL ? TFP_OK : add_item(call, list_slot(sum, i), term->items[i]));
   }
   return TFP_OK;
 }
 
+static tfp_object *object_at(const tfp_call *call, int32_t input, int64_t index) {
+  return ((tfp_object **)call->inputs[input]->data)[index];
+}
+
+static bool may_hold_sum(tfp_call *call, int32_t input) {
+  bool may = list_is_spare(call, input);
+  for (int32_t other = 0; may && other < call->input_count; other++) {
+    may = other == input || object_at(call, other, 0) != object_at(call, input, 0);
+  }
+  return may;
+}
+
+static bool are_declared_alike(const struct list *a, const struct list *b) {
+  bool alike = a->max_count == b->max_count && a->element_shape.rank == b->element_shape.rank;
+  for (int32_t i = 0; alike && i < a->element_shape.rank; i++) {
+    alike = a->element_dims[i] == b->element_dims[i];
+  }
+  return alike;
+}
+
+/* The sum starts as the fuller of the first two terms, whose order changes no rounding. That is
+ * taken over if it can be, so that adding one item to a long list does not copy the list. */
+static tfp_code start_sum(tfp_call *call, int64_t index, int32_t *start, struct list **sum) {
+  const struct list *terms[2];
+  TRY(list_at(call, call->inputs[0], index, TFP_NO_TYPE, &terms[0]));
+  TRY(list_at(call, call->inputs[1], index, terms[0]->dtype, &terms[1]));
+  *start = are_declared_alike(terms[0], terms[1]) &&
+           terms[1]->set_end - terms[1]->set_begin > terms[0]->set_end - terms[0]->set_begin;
+  if (!may_hold_sum(call, *start)) {
+    return list_copy_into(call, terms[*start], call->outputs[0], index, sum);
+  }
+  *sum = (struct list *)terms[*start];
+  return host->tensor->copy_elements(TFP_VARIANT, call->outputs[0]->data,
+                                     call->inputs[*start]->data, 1, call->status);
+}
+
 tfp_code lists_add(tfp_call *call) {
   for (int64_t i = 0; i < call->outputs[0]->count; i++) {
-    const struct list *term = NULL;
+    int32_t start = 0;
     struct list *sum = NULL;
-    TRY(list_at(call, call->inputs[0], i, TFP_NO_TYPE, &term));
-    TRY(list_copy_into(call, term, call->outputs[0], i, &sum));
-    for (int32_t input = 1; input < call->input_count; input++) {
+    TRY(start_sum(call, i, &start, &sum));
+    for (int32_t input = 0; input < call->input_count; input++) {
+      const struct list *term = NULL;
       TRY(list_at(call, call->inputs[input], i, sum->dtype, &term));
-      TRY(add_list(call, sum, term));
+      TRY(input == start ? TFP_OK : add_list(call, sum, term));
     }
   }
   return TFP_OK;
