@@ -60,7 +60,7 @@ static struct word parse_tensor(const char *text, TF_DataType either) {
   TF_DataType dtype = types[letter - letters];
   struct word word = {WORD_TENSOR, .is_source = !is_fixed && is_inexact(dtype),
                       .is_variable = *text == 'v'};
-  struct numbers numbers;
+  struct numbers numbers = {0};
   text = read_numbers(text + 2, &numbers);
   struct dims shape = dims_from(numbers.whole, numbers.count);
   read_numbers(*text == '\0' ? "-1,1" : text + 1, &numbers);

@@ -174,8 +174,7 @@ static void check_line(void **state) {
 static bool has_case(const char *op) {
   const char *word = test_format(" %s ", op);
   for (size_t i = 0; i < line_count; i++) {
-    if (strncmp(lines[i].text, word + 1, strlen(word + 1)) == 0 ||
-        strstr(lines[i].text, word) != NULL) {
+    if (strstr(lines[i].text, word + 1) == lines[i].text || strstr(lines[i].text, word) != NULL) {
       return true;
     }
   }
