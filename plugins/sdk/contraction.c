@@ -122,7 +122,12 @@ static struct contraction_axis *axis_of(struct resolver *resolver, int32_t tenso
   int16_t *index = &resolver->axis_of_label[subscripts->labels[position]];
   if (*index == NO_AXIS) {
     *index = (int16_t)contraction->axis_count++;
-    contraction->axes[*index] = (struct contraction_axis){.size = TFP_UNKNOWN_SIZE};
+    const struct contraction_form *form = resolver->call->data;
+    unsigned char label = subscripts->labels[position];
+    contraction->axes[*index] = (struct contraction_axis){
+        .size = TFP_UNKNOWN_SIZE,
+        .in_ellipsis = form->digits_broadcast && label >= '0' && label <= '9',
+    };
   }
   return &contraction->axes[*index];
 }

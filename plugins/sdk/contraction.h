@@ -12,6 +12,8 @@ struct contraction_form {
   bool broadcasts;
   /* Inputs after the operands, which a fused op may have. */
   int32_t extra_inputs;
+  /* A label that is a digit counts as part of the ellipsis, wherever it stands. */
+  bool digits_broadcast;
 };
 
 enum { CONTRACTION_LEFT, CONTRACTION_RIGHT, CONTRACTION_RESULT, CONTRACTION_TENSORS };

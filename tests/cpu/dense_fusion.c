@@ -1,50 +1,7 @@
-/* A product with its neighbours gives the same answer fused as not. Fetching every value of a graph
- * keeps any of them from being absorbed. */
-#include "support/support.h"
+/* A product with its neighbours gives the same answer fused as not. */
+#include "dense_chain.h"
 
 #include <math.h>
-
-enum { MOST_VALUES = 32 };
-
-struct chain {
-  TF_Output values[MOST_VALUES];
-  int count;
-  struct dims shape; /* of the last value */
-  const char *story;
-};
-
-static TF_Output last(const struct chain *chain) {
-  return chain->values[chain->count - 1];
-}
-
-static void append(struct chain *chain, TF_Output value) {
-  chain->values[chain->count++] = value;
-  chain->story = test_format("%s %s", chain->story, TF_OperationOpType(value.oper));
-}
-
-static TF_Tensor *noise(struct dims shape) {
-  return random_tensor(TF_FLOAT, shape, -1, 1);
-}
-
-/* Fed, with a first dimension that the graph does not know. */
-static TF_Output batch_of(struct dims shape) {
-  struct dims known = shape;
-  known.size[0] = -1;
-  TF_Output input = placeholder(TF_FLOAT, known);
-  feed(input, noise(shape));
-  return input;
-}
-
-static TF_Output weights(struct dims shape) {
-  return random_int(0, 3) == 0 ? fed(noise(shape)) : constant(noise(shape));
-}
-
-static void compare(const struct chain *chain) {
-  test_case("%s, giving %s", chain->story, dims_text(chain->shape));
-  TF_Tensor *apart = outputs_of(try_run(chain->values, chain->count, NULL, 0))[chain->count - 1];
-  assert_close(fetch(last(chain)), apart, 2e-4);
-  assert_close(fetch(last(chain)), apart, 2e-4);
-}
 
 static void start_product(struct chain *chain) {
   int64_t batch = random_int(1, 3);
@@ -113,11 +70,6 @@ static struct dims constant_shape(struct dims shape) {
   return result;
 }
 
-static void append_binary(struct chain *chain, const char *op, TF_Output other, bool may_swap) {
-  bool swaps = may_swap && random_int(0, 1);
-  append(chain, OP(op, IN(swaps ? other : last(chain)), IN(swaps ? last(chain) : other)));
-}
-
 static void append_step(struct chain *chain) {
   static const char *const arithmetic[] = {"Mul", "AddV2", "Add", "Sub", "RealDiv"};
   struct dims *shape = &chain->shape;
@@ -141,20 +93,6 @@ static void append_step(struct chain *chain) {
     append(chain, OP("Neg", IN(batch_of(residual))));
     chain->count--;
     append_binary(chain, "AddV2", chain->values[chain->count], true);
-  }
-}
-
-static void append_activation(struct chain *chain) {
-  static const char *const plain[] = {"Relu", "Relu6", "Sigmoid", "Tanh"};
-  TF_Output x = last(chain);
-  int64_t choice = random_int(0, 6);
-  if (choice < 4) {
-    append(chain, OP(plain[choice], IN(x)));
-  } else if (choice == 4) {
-    append(chain, OP("LeakyRelu", IN(x), ATTR_FLOAT("alpha", 0.3F)));
-  } else if (choice == 5) {
-    append(chain, OP("Sigmoid", IN(x)));
-    append_binary(chain, "Mul", x, true);
   }
 }
 

@@ -353,6 +353,26 @@ struct outcome try_run(const TF_Output *fetches, int fetch_count, const TF_Outpu
   return outcome;
 }
 
+int count_steps(TF_Output output, const char *op) {
+  static const char full_trace[] = {0x08, 0x03};
+  const TF_Buffer options = {full_trace, sizeof full_trace};
+  TF_Status *status = test_status();
+  TF_Buffer *metadata = TF_NewBuffer();
+  TF_Tensor *result = NULL;
+  TF_SessionRun(test_session(), &options, current->feeds, current->feed_values, current->feed_count,
+                &output, &result, 1, NULL, 0, metadata, status);
+  const char *label = test_format(" = %s()", op);
+  size_t size = strlen(label);
+  int count = 0;
+  for (size_t at = 0; at + size <= metadata->length; at++) {
+    count += memcmp((const char *)metadata->data + at, label, size) == 0;
+  }
+  TF_DeleteBuffer(metadata);
+  TF_DeleteTensor(result);
+  expect_status(status, TF_OK, "");
+  return count;
+}
+
 TF_Tensor **outputs_of(struct outcome outcome) {
   expect_status(outcome.status, TF_OK, "");
   return outcome.out;

@@ -125,6 +125,8 @@ struct outcome {
 #define RUN_TARGETS(...) assert_ok(try_run(NULL, 0, COUNTED(const TF_Output, __VA_ARGS__)).status)
 struct outcome try_run(const TF_Output *fetches, int fetch_count, const TF_Output *targets,
                        int target_count);
+/* How many steps of this op a run that fetches `output` takes, once it is compiled. */
+int count_steps(TF_Output output, const char *op);
 /* Fails the test unless the run succeeded. */
 TF_Tensor **outputs_of(struct outcome outcome);
 

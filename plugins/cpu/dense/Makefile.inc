@@ -1,9 +1,13 @@
 cpu_la_SOURCES += \
   %D%/activation.h \
+  %D%/attention.c %D%/attention.h \
+  %D%/attention_axes.c \
   %D%/channels_last.c %D%/channels_last.h \
   %D%/conv.c %D%/conv.h \
-  %D%/conv_depthwise.c \
+  %D%/conv_block.c %D%/conv_block.h \
+  %D%/conv_depthwise.c %D%/conv_depthwise.h \
   %D%/conv_direct.c \
+  %D%/conv_parts.c %D%/conv_parts.h \
   %D%/conv_pass.c %D%/conv_pass.h \
   %D%/conv_flipped.c %D%/conv_scattered.c %D%/conv_training.h \
   %D%/conv_transposed.c \
@@ -13,8 +17,12 @@ cpu_la_SOURCES += \
   %D%/epilogue.c %D%/epilogue.h \
   %D%/families.c \
   %D%/fuse.c %D%/fuse.h \
+  %D%/fuse_attention.c \
+  %D%/fuse_block.c \
   %D%/fuse_dilation.c \
+  %D%/fuse_head.c \
   %D%/fuse_tail.c \
+  %D%/fuse_transposes.c \
   %D%/gemm.c %D%/gemm.h \
   %D%/gemm_pack.c \
   %D%/machine.c %D%/machine.h \
@@ -25,6 +33,7 @@ cpu_la_SOURCES += \
   %D%/product.c %D%/product.h \
   %D%/product_gemm.c \
   %D%/product_wide.c \
+  %D%/subscripts.c %D%/subscripts.h \
   %D%/tiles.h \
   %D%/wide.c %D%/wide.h \
   %D%/winograd.h \

@@ -20,6 +20,9 @@ struct conv_plan {
   struct prepared_filter filter;
   const void *method_plan;
   bool is_gated;
+  struct conv_parts *parts; /* or NULL */
+  /* Where they are joined first, or -1 if the method needs no such copy. */
+  int64_t joined_offset;
   int64_t packed_offset;
   int64_t method_offset;
 };
@@ -44,9 +47,19 @@ static tfp_code lay_out_filter(tfp_call *call, const struct convolution *conv, b
   return filter->layout == NULL ? TFP_RESOURCE_EXHAUSTED : TFP_OK;
 }
 
+static tfp_code resolve(tfp_call *call, struct convolution *conv) {
+  if (!conv_has_parts(call)) {
+    return convolution_resolve(call, conv);
+  }
+  int64_t dims[IMAGE_MAX_RANK];
+  tfp_tensor whole = {.dims = dims};
+  TRY(conv_parts_shape(call, &whole.rank, dims));
+  return convolution_resolve_forward(call, &whole, call->inputs[CONVOLUTION_FILTER], conv);
+}
+
 static tfp_code create_conv(tfp_call *call) {
   struct convolution conv;
-  TRY(convolution_resolve(call, &conv));
+  TRY(resolve(call, &conv));
   if (call->inputs[CONVOLUTION_FILTER]->dtype != TFP_FLOAT || conv.groups == TFP_UNKNOWN_SIZE) {
     return TFP_OK;
   }
@@ -76,9 +89,9 @@ static bool has_gate(const tfp_call *call) {
   return attr_int_or(call->attrs, "has_gate", false) != 0;
 }
 
-/* Like convolution_resolve, but a gate may broadcast the batch. */
+/* A gate may broadcast the batch. */
 static tfp_code resolve_gated(tfp_call *call, struct convolution *conv, int64_t *dims) {
-  TRY(convolution_resolve(call, conv));
+  TRY(resolve(call, conv));
   if (has_gate(call)) {
     int32_t rank = 0;
     TRY(broadcast_shapes(call, shape_of(call->inputs[0]), shape_of(call->inputs[CONV_GATE]), &rank,
@@ -96,6 +109,18 @@ static tfp_code infer_fused_conv(tfp_call *call) {
   return epilogue_infer(call, conv.window.rank, dims);
 }
 
+static tfp_code plan_parts(tfp_call *call, struct conv_plan *plan, int64_t *scratch) {
+  const struct conv_method *method = plan->filter.method;
+  const struct image *source = &plan->conv.source;
+  TRY(conv_parts_plan(call, &plan->parts));
+  plan->joined_offset = -1;
+  if (method->reads_parts == NULL || !method->reads_parts(&plan->conv, plan->parts)) {
+    plan->joined_offset =
+        scratch_add_floats(scratch, source->batch * image_pixels(source) * source->channels);
+  }
+  return TFP_OK;
+}
+
 static tfp_code plan_method(tfp_call *call, struct conv_plan *plan, int64_t *scratch) {
   if (call->state != NULL) {
     plan->filter = *(const struct prepared_filter *)call->state;
@@ -106,6 +131,10 @@ static tfp_code plan_method(tfp_call *call, struct conv_plan *plan, int64_t *scr
   plan->is_gated = has_gate(call);
   struct conv_gating gating = {plan->conv.source.batch,
                                plan->is_gated ? call->inputs[CONV_GATE]->dims[0] : 0};
+  if (conv_has_parts(call)) {
+    TRY(plan_parts(call, plan, scratch));
+    gating.has_parts = plan->joined_offset < 0;
+  }
   const struct conv_method *method = plan->filter.method;
   int64_t bytes = 0;
   plan->method_plan = method->plan(call, plan->filter.layout, &plan->conv, gating, &bytes);
@@ -140,6 +169,19 @@ static tfp_code plan_conv(tfp_call *call) {
   return TFP_OK;
 }
 
+static void take_parts(tfp_call *call, struct conv_operands *operands) {
+  const struct conv_plan *plan = call->plan;
+  conv_parts_bind(call, plan->parts);
+  if (plan->joined_offset < 0) {
+    operands->parts = plan->parts;
+    return;
+  }
+  float *joined = scratch_at(call->scratch, plan->joined_offset);
+  conv_parts_join(call, plan->parts, plan->conv.source.batch * image_pixels(&plan->conv.source),
+                  joined);
+  operands->source = joined;
+}
+
 static void run_method(tfp_call *call, const float *source, float *result) {
   const struct conv_plan *plan = call->plan;
   const struct prepared_filter *filter = &plan->filter;
@@ -153,6 +195,9 @@ static void run_method(tfp_call *call, const float *source, float *result) {
   };
   if (plan->channels.transposes) {
     operands.target.result = result;
+  }
+  if (plan->parts != NULL) {
+    take_parts(call, &operands);
   }
   if (filter->packed == NULL) {
     float *packed = scratch_at(call->scratch, plan->packed_offset);
@@ -204,9 +249,6 @@ static const struct convolution_form transposed = {CONVOLUTION_TRANSPOSED};
 #define ATTRS_2D                                                                                   \
   "T: {half, bfloat16, float, double, int32}; strides: list(int); "                                \
   "use_cudnn_on_gpu: bool = true; " CONVOLUTION_WINDOW_2D
-#define FUSED_ATTRS                                                                                \
-  "strides: list(int); padding: string; explicit_paddings: list(int) = []; "                       \
-  "data_format: {'NHWC', 'NDHWC'}; dilations: list(int); " EPILOGUE_ATTRS
 
 static const struct cpu_op ops[] = {
     {CPU_OP("Conv2D", "input: T; filter: T", "output: T", ATTRS_2D),
@@ -223,14 +265,17 @@ static const struct cpu_op ops[] = {
             CONVOLUTION_ATTRS_3D "; Tshape: {int32, int64} = DT_INT32"),
      TRANSPOSED(transposed_3d, infer_convolution)},
     {CPU_OP(FUSED_CONVOLUTION, "input: float; filter: float; gate: float; " EPILOGUE_INPUTS,
-            "output: float", "has_gate: bool; " FUSED_ATTRS),
+            "output: float", "has_gate: bool; " FUSED_WINDOW_ATTRS),
+     CONVOLUTION(forward, infer_fused_conv)},
+    {CPU_OP(JOINED_CONVOLUTION, CONV_PARTS_INPUTS EPILOGUE_INPUTS, "output: float",
+            CONV_PARTS_ATTRS FUSED_WINDOW_ATTRS),
      CONVOLUTION(forward, infer_fused_conv)},
     {CPU_OP(FUSED_DEPTHWISE, "input: float; filter: float; " EPILOGUE_INPUTS, "output: float",
-            FUSED_ATTRS),
+            FUSED_WINDOW_ATTRS),
      CONVOLUTION(depthwise, infer_fused_conv)},
     {CPU_OP(FUSED_TRANSPOSED,
             "input_sizes: Tshape; filter: float; out_backprop: float; " EPILOGUE_INPUTS,
-            "output: float", "Tshape: {int32, int64}; " FUSED_ATTRS),
+            "output: float", "Tshape: {int32, int64}; " FUSED_WINDOW_ATTRS),
      TRANSPOSED(transposed, infer_fused_conv)},
 };
 

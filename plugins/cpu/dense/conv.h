@@ -2,6 +2,7 @@
 #ifndef PLUGINS_CPU_DENSE_CONV_H
 #define PLUGINS_CPU_DENSE_CONV_H
 
+#include "cpu/dense/conv_parts.h"
 #include "cpu/dense/epilogue.h"
 #include "sdk/convolution.h"
 
@@ -12,11 +13,18 @@
 #define FUSED_DEPTHWISE "_FusedDepthwiseConvolution"
 #define FUSED_TRANSPOSED "_FusedTransposedConvolution"
 enum { CONV_GATE = 2 };
+/* A forward convolution whose source comes in parts: see conv_parts.h. */
+#define JOINED_CONVOLUTION "_JoinedConvolution"
+
+#define FUSED_WINDOW_ATTRS                                                                         \
+  "strides: list(int); padding: string; explicit_paddings: list(int) = []; "                       \
+  "data_format: {'NHWC', 'NDHWC'}; dilations: list(int); " EPILOGUE_ATTRS
 
 /* What one run works on. */
 struct conv_operands {
   const float *source;
-  const float *gate; /* or NULL */
+  const struct conv_parts *parts; /* or NULL; they stand in for `source` */
+  const float *gate;              /* or NULL */
   const float *packed;
   struct epilogue_target target;
   void *scratch;
@@ -27,6 +35,7 @@ struct conv_operands {
 struct conv_gating {
   int64_t source_batch;
   int64_t gate_batch; /* 0 without a gate */
+  bool has_parts;
 };
 
 /* A float32 method. `lay_out` and `pack` may run in `create`, where they can rely only on the
@@ -42,6 +51,8 @@ struct conv_method {
   void (*run)(const void *plan, const struct conv_operands *operands);
   /* Whether the result may overwrite the residual. */
   bool overwrites_residual;
+  /* Whether it can read these parts where they lie. NULL means never. */
+  bool (*reads_parts)(const struct convolution *conv, const struct conv_parts *parts);
 };
 
 extern const struct conv_method conv_direct;

@@ -1,6 +1,6 @@
 /* A 2-D convolution whose groups each read one channel: vectors run across the channels. */
-#include "cpu/dense/conv.h"
-#include "cpu/dense/depthwise_lines.h"
+#include "cpu/dense/conv_depthwise.h"
+
 #include "cpu/dense/machine.h"
 
 struct depthwise_layout {
@@ -9,15 +9,12 @@ struct depthwise_layout {
 };
 
 struct depthwise_plan {
-  struct window_axis down;
-  struct window_axis across;
-  int64_t channels;
+  struct depthwise_sweep sweep;
   /* Above 1, each channel of the source is first repeated this many times, into scratch. */
   int64_t multiplier;
   int64_t source_count;
   int64_t lines;
   int64_t tasks;
-  depthwise_kernel kernel;
 };
 
 struct depthwise_run {
@@ -51,6 +48,12 @@ static void pack(const void *opaque, const float *filter, const float *scale, fl
   }
 }
 
+struct depthwise_sweep depthwise_sweep_of(const struct convolution *conv) {
+  const struct window_axis *axes = conv->window.axes;
+  return (struct depthwise_sweep){axes[1], axes[2], conv->result.channels,
+                                  SIMD_PICK(depthwise_kernels)->choose(&axes[2])};
+}
+
 static const void *plan(tfp_call *call, const void *layout, const struct convolution *conv,
                         struct conv_gating gating, int64_t *scratch_bytes) {
   (void)layout;
@@ -61,13 +64,10 @@ static const void *plan(tfp_call *call, const void *layout, const struct convolu
   }
   const struct depthwise_kernels *kernels = SIMD_PICK(depthwise_kernels);
   *result = (struct depthwise_plan){
-      .down = conv->window.axes[1],
-      .across = conv->window.axes[2],
-      .channels = conv->result.channels,
+      .sweep = depthwise_sweep_of(conv),
       .multiplier = conv->group_results,
       .source_count = call->inputs[0]->count,
       .lines = conv->result.batch * conv->result.extent[1],
-      .kernel = kernels->choose(&conv->window.axes[2]),
   };
   double operations = (double)call->outputs[0]->count / (double)kernels->lanes *
                       (double)(window_taps(&conv->window) + 8);
@@ -79,38 +79,51 @@ static const void *plan(tfp_call *call, const void *layout, const struct convolu
   return result;
 }
 
+void depthwise_run_line(const struct depthwise_sweep *sweep, const float *packed,
+                        struct line_ring source, int64_t y, const struct epilogue_target *target) {
+  const struct window_axis *down = &sweep->down;
+  int64_t row_weights = sweep->across.size * SIMD_PICK(depthwise_kernels)->lanes;
+  int64_t source_line = sweep->across.input * sweep->channels;
+  int64_t top = window_source(down, y, 0);
+  int64_t first_tap = divide_up(max_i64(0, -top), down->dilation);
+  int64_t end_tap = min_i64(down->size, divide_up(max_i64(0, down->input - top), down->dilation));
+  struct depthwise_line line = {
+      .across = &sweep->across,
+      .channels = sweep->channels,
+      .source_step = source_line * min_i64(down->dilation, down->input),
+      .tap_rows = source_line == 0 ? 0 : max_i64(0, end_tap - first_tap),
+      .ring_size = source.count * source_line,
+      .weights = packed,
+      .weights_step = down->size * row_weights,
+      .bias = target->bias,
+      .residual = target->residual,
+      .result = target->result,
+      .activation = target->activation,
+  };
+  if (line.tap_rows != 0) {
+    int64_t first = (top + first_tap * down->dilation) % source.count;
+    line.source = source.lines + first * source_line;
+    line.wrapped_row = divide_up(source.count - first, down->dilation);
+    line.weights += first_tap * row_weights;
+  }
+  sweep->kernel(&line);
+}
+
 static void run_lines(void *context, int64_t task, int32_t worker) {
   (void)worker;
   const struct depthwise_run *run = context;
   const struct depthwise_plan *plan = run->plan;
-  const struct window_axis *down = &plan->down;
-  const struct epilogue_target *target = &run->operands->target;
-  int64_t lanes = SIMD_PICK(depthwise_kernels)->lanes;
-  int64_t source_line = plan->across.input * plan->channels;
-  struct depthwise_line line = {
-      .across = &plan->across,
-      .channels = plan->channels,
-      .source_step = source_line * min_i64(down->dilation, down->input),
-      .weights_step = down->size * plan->across.size * lanes,
-      .bias = target->bias,
-      .activation = target->activation,
-  };
+  const struct depthwise_sweep *sweep = &plan->sweep;
+  int64_t source_image = sweep->down.input * sweep->across.input * sweep->channels;
   int64_t end = share_start(plan->lines, plan->tasks, task + 1);
   for (int64_t index = share_start(plan->lines, plan->tasks, task); index < end; index++) {
-    int64_t top = window_source(down, index % down->output, 0);
-    int64_t first_tap = divide_up(max_i64(0, -top), down->dilation);
-    int64_t end_tap = min_i64(down->size, divide_up(max_i64(0, down->input - top), down->dilation));
-    line.tap_rows = source_line == 0 ? 0 : max_i64(0, end_tap - first_tap);
-    line.weights = run->operands->packed;
-    if (line.tap_rows != 0) {
-      int64_t y = index / down->output * down->input + top + first_tap * down->dilation;
-      line.source = run->source + y * source_line;
-      line.weights += first_tap * plan->across.size * lanes;
+    struct line_ring source = {run->source, sweep->down.input};
+    if (source_image != 0) {
+      source.lines += index / sweep->down.output * source_image;
     }
-    int64_t start = index * plan->across.output * plan->channels;
-    line.residual = target->residual == NULL ? NULL : target->residual + start;
-    line.result = target->result + start;
-    plan->kernel(&line);
+    struct epilogue_target target =
+        epilogue_from(&run->operands->target, index * sweep->across.output * sweep->channels);
+    depthwise_run_line(sweep, run->operands->packed, source, index % sweep->down.output, &target);
   }
 }
 

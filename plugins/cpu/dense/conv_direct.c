@@ -68,4 +68,5 @@ static void run(const void *pass, const struct conv_operands *operands) {
   conv_pass_run(pass, operands, operands->packed);
 }
 
-const struct conv_method conv_direct = {lay_out, pack, plan, run, .overwrites_residual = true};
+const struct conv_method conv_direct = {
+    lay_out, pack, plan, run, .overwrites_residual = true, .reads_parts = conv_pass_reads_parts};

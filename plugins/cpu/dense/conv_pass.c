@@ -70,7 +70,7 @@ int64_t conv_pass_plan(struct conv_pass *pass, const struct convolution *conv,
       .columns = conv->group_results,
       .segments = taps / pass->joined_taps,
       .run = conv->group_sources * pass->joined_taps,
-      .needs_patch = pass->joined_taps > 1 || gating.gate_batch != 0,
+      .needs_patch = pass->joined_taps > 1 || gating.gate_batch != 0 || gating.has_parts,
       .format = pass->format,
   };
   return gemm_plan(&pass->gemm, &shape, threads);
@@ -210,13 +210,30 @@ static void gather(const void *context, const struct gemm_block *block) {
   }
 }
 
+bool conv_pass_reads_parts(const struct convolution *conv, const struct conv_parts *parts) {
+  (void)parts;
+  const struct window_axis *axes = conv->window.axes;
+  return conv->groups == 1 && is_pointwise(&axes[0]) && is_pointwise(&axes[1]) &&
+         is_pointwise(&axes[2]);
+}
+
+static void gather_parts(const void *context, const struct gemm_block *block) {
+  const struct pass_run *run = context;
+  int64_t stride = gemm_patch_stride(block->run);
+  struct parts_region region = {block->first_row, block->rows, block->first, block->run};
+  conv_parts_copy(run->operands->parts, region, block->patch, stride);
+  for (int64_t row = 0; row < block->rows; row++) {
+    block->left[row] = block->patch + row * stride;
+  }
+}
+
 void conv_pass_run(const struct conv_pass *pass, const struct conv_operands *operands,
                    const float *packed) {
   struct pass_run run = {pass, operands, packed};
   struct gemm_job job = {
       .context = &run,
       .locate = locate,
-      .gather = gather,
+      .gather = operands->parts == NULL ? gather : gather_parts,
       .result = operands->target.result,
       .residual = operands->target.residual,
       .activation = operands->target.activation,

@@ -31,6 +31,8 @@ enum gemm_format conv_pass_format(const struct convolution *conv, int64_t taps, 
 /* Of one pixel, as for gemm_row_cost. */
 double conv_direct_cost(const struct convolution *conv);
 
+bool conv_pass_reads_parts(const struct convolution *conv, const struct conv_parts *parts);
+
 /* Fills in the rest, for at least one pixel. Returns the bytes of scratch that it needs. */
 int64_t conv_pass_plan(struct conv_pass *pass, const struct convolution *conv,
                        struct conv_gating gating, int32_t threads);

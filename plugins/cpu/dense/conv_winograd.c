@@ -214,10 +214,16 @@ static inline struct winograd_patch patch_at(const struct side *side, int64_t im
   };
 }
 
+/* Some of the source's channels, as an image of their own. */
+struct source_part {
+  const float *data;
+  struct side side;
+};
+
 /* `reach` is from a corner, with the stride applied, to the piece's first pixel. */
-static void transform_piece(const struct winograd_run *run, const struct block *block,
-                            const int64_t reach[WINDOW_AXES], float *group) {
-  const struct winograd_plan *plan = run->plan;
+static void transform_part(const struct winograd_plan *plan, const struct block *block,
+                           const struct source_part *part, const int64_t reach[WINDOW_AXES],
+                           float *group) {
   const struct winograd_transforms *form = &SIMD_PICK(winograd_kernels)->forms[plan->layout.form];
   struct corner corner = block->first;
   for (int64_t first = 0; first < block->count; first += plan->group_patches) {
@@ -226,18 +232,54 @@ static void transform_piece(const struct winograd_run *run, const struct block *
       const int64_t at[] = {corner.at[DEEP] * plan->axes[DEEP].stride + reach[DEEP],
                             corner.at[DOWN] * plan->axes[DOWN].stride + reach[DOWN],
                             corner.at[ACROSS] + reach[ACROSS]};
-      struct winograd_patch patch = patch_at(&plan->source, corner.image, at);
+      struct winograd_patch patch = patch_at(&part->side, corner.image, at);
       form->source(group + i * plan->source_patch_step, plan->source_step, plan->source_spread,
-                   run->operands->source, &patch);
+                   part->data, &patch);
     }
     /* The product works on whole half groups, and stray bits could be slow subnormal numbers. */
     int64_t filled = plan->layout.is_transformed ? 0 : round_up(count, plan->group_patches / 2);
     for (int64_t i = count; i < filled; i++) {
       form->source(group + i * plan->source_patch_step, plan->source_step, plan->source_spread,
-                   NULL, &(struct winograd_patch){.channels = plan->layout.channels});
+                   NULL, &(struct winograd_patch){.channels = part->side.channels});
     }
     group += plan->group_step;
   }
+}
+
+static struct side with_channels(struct side side, int64_t channels) {
+  side.image_step = side.image_step / side.channels * channels;
+  for (int32_t i = 0; i < WINDOW_AXES; i++) {
+    side.axes[i].step = side.axes[i].step / side.channels * channels;
+  }
+  side.channels = channels;
+  return side;
+}
+
+static void transform_piece(const struct winograd_run *run, const struct block *block,
+                            const int64_t reach[WINDOW_AXES], float *group) {
+  const struct winograd_plan *plan = run->plan;
+  const struct conv_parts *parts = run->operands->parts;
+  if (parts == NULL) {
+    transform_part(plan, block, &(struct source_part){run->operands->source, plan->source}, reach,
+                   group);
+    return;
+  }
+  for (int32_t i = 0; i < parts->count; i++) {
+    struct source_part part = {parts->data[i], with_channels(plan->source, parts->channels[i])};
+    transform_part(plan, block, &part, reach, group);
+    group += parts->channels[i] * plan->source_spread;
+  }
+}
+
+/* Each part has to start a vector. */
+static bool reads_parts(const struct convolution *conv, const struct conv_parts *parts) {
+  (void)conv;
+  for (int32_t i = 0; i + 1 < parts->count; i++) {
+    if (parts->channels[i] % SIMD_PICK(tile_kernels)->lanes != 0) {
+      return false;
+    }
+  }
+  return !parts->is_adjusted;
 }
 
 static void transform_sources(const struct winograd_run *run, const struct block *block) {
@@ -370,5 +412,6 @@ static void run(const void *opaque, const struct conv_operands *operands) {
   run_tasks(operands->pool, work.plan->tasks, winograd_task, &work);
 }
 
-const struct conv_method conv_winograd = {winograd_lay_out, winograd_pack, plan, run,
-                                          .overwrites_residual = true};
+const struct conv_method conv_winograd = {
+    winograd_lay_out,          winograd_pack, plan, run, .overwrites_residual = true,
+    .reads_parts = reads_parts};

@@ -14,6 +14,10 @@ struct block {
   uint32_t inside;
 };
 
+VEC_INLINE int64_t row_offset(const struct depthwise_line *line, int64_t row) {
+  return row * line->source_step - (row >= line->wrapped_row ? line->ring_size : 0);
+}
+
 VEC_INLINE void start_sums(const struct depthwise_line *line, int64_t channel, int64_t lanes,
                            vec sums[BLOCK]) {
   vec bias = line->bias == NULL ? vec_zero() : vec_load_some(line->bias + channel, lanes);
@@ -51,7 +55,7 @@ static void add_any_taps(const struct depthwise_line *line, const struct block *
   vec sums[BLOCK];
   start_sums(line, channel, lanes, sums);
   for (int64_t row = 0; row < line->tap_rows; row++) {
-    const float *source = line->source + row * line->source_step + channel;
+    const float *source = line->source + row_offset(line, row) + channel;
     for (int64_t tap = 0; tap < across.size; tap++, weights += VEC_LANES) {
       vec weight = vec_load(weights);
 #pragma GCC unroll 32
@@ -78,7 +82,7 @@ VEC_INLINE void add_fixed_taps(const struct depthwise_line *line, const struct b
     for (int tap = 0; tap < size; tap++, weights += VEC_LANES) {
       taps[tap] = vec_load(weights);
     }
-    int64_t offset = row * line->source_step + block->source_x * channels + channel;
+    int64_t offset = row_offset(line, row) + block->source_x * channels + channel;
 #pragma GCC unroll 32
     for (int at = 0; at < (BLOCK - 1) * stride + size; at++) {
       if (__builtin_expect((inside >> at & 1) != 0, 1)) {

@@ -14,6 +14,9 @@ struct depthwise_line {
   const float *source;
   int64_t source_step;
   int64_t tap_rows;
+  /* Where the lines are kept in a ring, the rows from this one on lie `ring_size` floats back. */
+  int64_t wrapped_row;
+  int64_t ring_size;
   /* That first row's weights. Each vector of channels has a vector for every tap, and the next
    * one's are `weights_step` floats on. */
   const float *weights;

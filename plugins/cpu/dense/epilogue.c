@@ -16,18 +16,23 @@ static int32_t unless_empty(const tfp_call *call, int32_t which) {
   return call->inputs[input]->count == 0 ? 0 : input;
 }
 
+struct activation activation_of(int64_t kind, float alpha) {
+  struct activation activation = no_activation;
+  if (kind == ACTIVATION_RELU || kind == ACTIVATION_RELU6) {
+    activation = (struct activation){true, 0, kind == ACTIVATION_RELU ? INFINITY : 6};
+  }
+  activation.curve = SIMD_PICK(activation_kernels)->curves[kind];
+  activation.alpha = alpha;
+  return activation;
+}
+
 struct epilogue epilogue_read(const tfp_call *call) {
   struct epilogue epilogue = {no_activation};
   const tfp_attr *attr = attr_of(call->attrs, "activation");
   if (attr == NULL) {
     return epilogue;
   }
-  int64_t kind = attr->ints[0];
-  if (kind == ACTIVATION_RELU || kind == ACTIVATION_RELU6) {
-    epilogue.activation = (struct activation){true, 0, kind == ACTIVATION_RELU ? INFINITY : 6};
-  }
-  epilogue.activation.curve = SIMD_PICK(activation_kernels)->curves[kind];
-  epilogue.activation.alpha = attr_float(call->attrs, "alpha");
+  epilogue.activation = activation_of(attr->ints[0], attr_float(call->attrs, "alpha"));
   epilogue.scale = unless_empty(call, EPILOGUE_SCALE);
   epilogue.bias = unless_empty(call, EPILOGUE_BIAS);
   if (attr_int(call->attrs, "has_residual")) {

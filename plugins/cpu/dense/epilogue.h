@@ -18,6 +18,7 @@ struct epilogue {
   int32_t residual;
 };
 
+struct activation activation_of(int64_t kind, float alpha);
 /* Also for an op that is not fused, whose epilogue does nothing. Not in `infer`. */
 struct epilogue epilogue_read(const tfp_call *call);
 /* In `create`: the scale, or NULL if there is none. */
@@ -49,6 +50,14 @@ struct epilogue_target {
   const struct activation *activation;
 };
 struct epilogue_target epilogue_begin(const tfp_call *call, const struct epilogue_plan *plan);
+/* The part of a target that starts so many elements on. */
+static inline struct epilogue_target epilogue_from(const struct epilogue_target *whole,
+                                                   int64_t start) {
+  struct epilogue_target part = *whole;
+  part.result += start;
+  part.residual = whole->residual == NULL ? NULL : whole->residual + start;
+  return part;
+}
 /* Does whatever the target left out. */
 void epilogue_end(const tfp_call *call, const struct epilogue_plan *plan);
 

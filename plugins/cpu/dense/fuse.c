@@ -3,12 +3,13 @@
 
 #include "cpu/dense/conv.h"
 #include "cpu/dense/product.h"
+#include "cpu/dense/subscripts.h"
 #include "cpu/math/pattern.h"
 #include "sdk/numbers.h"
 
 #include <string.h>
 
-enum { MOST_INPUTS = 3 + EPILOGUE_INPUT_COUNT, MOST_ATTRS = 6 };
+enum { MOST_INPUTS = CONV_SECOND_PART + CONV_MOST_PARTS + EPILOGUE_INPUT_COUNT, MOST_ATTRS = 6 };
 
 /* A fused node in the making. A NULL input stands for one that it lacks. */
 struct fused {
@@ -155,7 +156,7 @@ static int32_t column_axes(const char *equation) {
     if (in_result > 1 || in_left + in_right + in_result < 2) {
       return 0;
     }
-    axes = in_left ? 0 : axes + 1;
+    axes = in_left || label_broadcasts(*at) ? 0 : axes + 1;
   }
   return axes;
 }
@@ -167,7 +168,8 @@ static tfp_code fuse_product(tfp_graph *graph, tfp_node *root, const void *data,
     return TFP_OK;
   }
   const char *equation = contraction_equation(data, host->graph->node_attrs(root));
-  int32_t axes = column_axes(equation);
+  bool has_plain_digits = data != &product_of_permuted && strpbrk(equation, "0123456789") != NULL;
+  int32_t axes = has_plain_digits ? 0 : column_axes(equation);
   int64_t columns = 1;
   for (int32_t axis = -axes; axis < 0 && columns != TFP_UNKNOWN_SIZE; axis++) {
     int64_t size = dim_of(result_shape(root), axis);
@@ -247,6 +249,58 @@ static tfp_value *absorb_gate(struct fused *fused) {
   return NULL;
 }
 
+static tfp_code take_head(struct fused *fused, const struct head *head, tfp_status *status) {
+  tfp_value **inputs = fused->inputs;
+  fused->op = JOINED_CONVOLUTION;
+  fused->has_head = true;
+  inputs[0] = head->parts[0];
+  fused->input_count = CONV_SECOND_PART;
+  for (int32_t i = 1; i < head->count; i++) {
+    inputs[fused->input_count++] = head->parts[i];
+  }
+  add_attr(fused, "source_activation", TFP_ATTR_INT)->ints = &head->activation;
+  if (head->scale == NULL) {
+    return TFP_OK;
+  }
+  TRY(add_vector(fused->graph, head->scale, head->channels, &inputs[CONV_SOURCE_SCALE], status));
+  return add_vector(fused->graph, head->offset, head->channels, &inputs[CONV_SOURCE_OFFSET],
+                    status);
+}
+
+bool convolution_is_pointwise(const tfp_node *node) {
+  const tfp_attrs *attrs = host->graph->node_attrs(node);
+  const tfp_tensor *filter = host->graph->describe(operand_of(node, CONVOLUTION_FILTER));
+  const tfp_attr *strides = attr_of(attrs, "strides");
+  for (int32_t i = 0; i < strides->count; i++) {
+    if (strides->ints[i] != 1) {
+      return false;
+    }
+  }
+  return filter->count > 0 && are_ones(filter, 0, filter->rank - 2) &&
+         dim_of(filter, -2) == dim_of(host->graph->describe(operand_of(node, 0)), -1) &&
+         strcmp(attr_string(attrs, "padding"), "EXPLICIT") != 0;
+}
+
+static tfp_code fuse_forward(struct fused *fused, int64_t columns, tfp_status *status) {
+  tfp_value *gate = absorb_gate(fused);
+  int64_t has_gate = gate != NULL;
+  bool may_adjust = !fused->has_head && convolution_is_pointwise(fused->root);
+  struct head head = {0};
+  tfp_code code =
+      has_gate ? TFP_OK : head_follow(fused->graph, fused->inputs[0], may_adjust, &head, status);
+  if (code == TFP_OK && head.count > 0) {
+    code = take_head(fused, &head, status);
+  } else {
+    fused->inputs[fused->input_count++] = gate;
+    add_attr(fused, "has_gate", TFP_ATTR_BOOL)->ints = &has_gate;
+  }
+  if (code == TFP_OK) {
+    code = fuse_with_tail(fused, columns, status);
+  }
+  head_free(&head);
+  return code;
+}
+
 static tfp_code fuse_convolution(tfp_graph *graph, tfp_node *root, const void *data,
                                  tfp_status *status) {
   static const char *const ops[] = {
@@ -261,17 +315,12 @@ static tfp_code fuse_convolution(tfp_graph *graph, tfp_node *root, const void *d
     return TFP_OK;
   }
   int64_t paddings[2 * IMAGE_MAX_RANK];
-  int64_t has_gate = false;
   if (kind != CONVOLUTION_TRANSPOSED) {
     absorb_pad(&fused, paddings);
   }
-  if (kind == CONVOLUTION_FORWARD) {
-    fused.inputs[CONV_GATE] = absorb_gate(&fused);
-    fused.input_count++;
-    has_gate = fused.inputs[CONV_GATE] != NULL;
-    add_attr(&fused, "has_gate", TFP_ATTR_BOOL)->ints = &has_gate;
-  }
-  return fuse_with_tail(&fused, dim_of(result_shape(root), -1), status);
+  int64_t columns = dim_of(result_shape(root), -1);
+  return kind == CONVOLUTION_FORWARD ? fuse_forward(&fused, columns, status)
+                                     : fuse_with_tail(&fused, columns, status);
 }
 
 #define EPILOGUE(pattern, function, what, ...)                                                     \
@@ -293,6 +342,7 @@ static const tfp_fusion fusions[] = {
     {EPILOGUE("batch epilogue", fuse_product, &product_of_batches, "BatchMatMulV2",
               "BatchMatMulV3")},
     {EPILOGUE("einsum epilogue", fuse_product, &product_by_equation, "Einsum")},
+    {EPILOGUE("permuted epilogue", fuse_product, &product_of_permuted, PERMUTED_PRODUCT)},
 };
 
 const struct cpu_family cpu_product_fusion_family = {CPU_FUSIONS(fusions)};

@@ -88,6 +88,37 @@ static void pack(float *panel, const struct panel_source *source) {
   }
 }
 
+VEC_INLINE void copy_vector(const struct row_copy *copy, int64_t row, int64_t column, int64_t lanes,
+                            bool adjusts) {
+  vec x = vec_load_some(copy->from + row * copy->from_stride + column, lanes);
+  if (adjusts) {
+    x = vec_fma(x, vec_load_some(copy->scale + column, lanes),
+                vec_load_some(copy->offset + column, lanes));
+    x = vec_clamp(x, vec_splat(copy->low), vec_splat(copy->high));
+  }
+  vec_store_some(copy->to + row * copy->to_stride + column, x, lanes);
+}
+
+VEC_INLINE void copy_each_row(const struct row_copy copy, bool adjusts) {
+  int64_t whole = copy.columns / VEC_LANES * VEC_LANES;
+  for (int64_t row = 0; row < copy.rows; row++) {
+    for (int64_t column = 0; column < whole; column += VEC_LANES) {
+      copy_vector(&copy, row, column, VEC_LANES, adjusts);
+    }
+    if (whole < copy.columns) {
+      copy_vector(&copy, row, whole, copy.columns - whole, adjusts);
+    }
+  }
+}
+
+static void copy_rows(const struct row_copy *copy) {
+  if (copy->scale != NULL) {
+    copy_each_row(*copy, true);
+  } else {
+    copy_each_row(*copy, false);
+  }
+}
+
 static void multiply(float *to, const float *a, const float *b, int64_t count) {
   int64_t i = 0;
   for (; i + VEC_LANES <= count; i += VEC_LANES) {
@@ -99,4 +130,4 @@ static void multiply(float *to, const float *a, const float *b, int64_t count) {
   }
 }
 
-const struct pack_kernels SIMD_NAME(pack_kernels) = {.pack = pack, .multiply = multiply};
+const struct pack_kernels SIMD_NAME(pack_kernels) = {pack, copy_rows, multiply};

@@ -77,8 +77,9 @@ static const struct contraction_form equal_batches = {{"adj_x", "adj_y"}, .is_ba
 const struct contraction_form product_of_batches = {
     {"adj_x", "adj_y"}, .is_batched = true, .broadcasts = true};
 const struct contraction_form product_by_equation = {.broadcasts = true};
-static const struct contraction_form fused = {.broadcasts = true,
-                                              .extra_inputs = EPILOGUE_INPUT_COUNT};
+const struct contraction_form product_of_permuted = {.broadcasts = true, .digits_broadcast = true};
+static const struct contraction_form fused = {
+    .broadcasts = true, .digits_broadcast = true, .extra_inputs = EPILOGUE_INPUT_COUNT};
 
 #define PRODUCT(form)                                                                              \
   .op.data = &(form), .op.row_inputs = rows_of_product, .kernel.data = &(form),                    \
@@ -110,6 +111,8 @@ static const struct cpu_op ops[] = {
      PRODUCT(product_of_batches), .op.infer = infer_contraction, .kernel.fits = fits_mixed_types},
     {CPU_OP("Einsum", "inputs: N * T", "output: T", "equation: string; N: int >= 1; T: type"),
      PRODUCT(product_by_equation), .op.infer = infer_contraction, .kernel.types = PRODUCT_TYPES},
+    {CPU_OP(PERMUTED_PRODUCT, "x: float; y: float", "output: float", "equation: string"),
+     PRODUCT(product_of_permuted), .op.infer = infer_contraction},
     {CPU_OP(FUSED_PRODUCT, "x: float; y: float; " EPILOGUE_INPUTS, "output: float",
             "equation: string; " EPILOGUE_ATTRS),
      PRODUCT(fused), .op.infer = infer_fused_product},

@@ -64,9 +64,25 @@ struct dot_kernels {
 };
 SIMD_DECLARE(struct dot_kernels, dot_kernels);
 
+/* to = clamp(from * scale + offset), for some rows. */
+struct row_copy {
+  float *to;
+  int64_t to_stride;
+  const float *from;
+  int64_t from_stride;
+  int64_t rows;
+  int64_t columns;
+  /* For each column. If they are NULL, it only copies. */
+  const float *scale;
+  const float *offset;
+  float low;
+  float high;
+};
+
 struct pack_kernels {
   /* Pads each line with zeros to whole vectors. */
   void (*pack)(float *panel, const struct panel_source *source);
+  void (*copy_rows)(const struct row_copy *copy);
   void (*multiply)(float *to, const float *a, const float *b, int64_t count);
 };
 SIMD_DECLARE(struct pack_kernels, pack_kernels);
