@@ -10,9 +10,14 @@ static bool shows_state(const tfp_graph *graph, const tfp_node *node) {
          node->position != FUSION_NO_POSITION;
 }
 
+static bool shows_loop(const tfp_graph *graph, const tfp_node *node) {
+  return graph->fusing_loops && node->role == ROLE_WHILE && !node->has_effects;
+}
+
 bool fusion_can_see(const tfp_graph *graph, const tfp_node *node) {
-  return node != NULL && node->graph == graph && (node->pure || shows_state(graph, node)) &&
-         !node->constant && !node->removed && node->failure.code == TFP_OK &&
+  return node != NULL && node->graph == graph &&
+         (node->pure || shows_state(graph, node) || shows_loop(graph, node)) && !node->constant &&
+         !node->removed && node->failure.code == TFP_OK &&
          strcmp(node->device->driver->type, graph->fusing_for) == 0 &&
          (node->kernel == NULL || (node->kernel->flags & TFP_KERNEL_UNFUSED) == 0);
 }
@@ -26,6 +31,15 @@ static bool starts_from(const tfp_fusion *fusion, const tfp_node *node) {
   return fusion->roots == NULL;
 }
 
+/* Their nodes would otherwise keep the weights that they use from being freed. */
+static void drop_regions_if_removed(const tfp_node *node) {
+  for (int32_t r = 0; node->removed && r < node->region_count; r++) {
+    for (int32_t i = 0; i < node->regions[r]->result_count; i++) {
+      ir_unlink(node->regions[r]->results[i]);
+    }
+  }
+}
+
 static tfp_code offer(tfp_graph *graph, const tfp_fusion *fusion, tfp_node *root,
                       tfp_status *status) {
   size_t old_count = graph->nodes.count;
@@ -36,6 +50,7 @@ static tfp_code offer(tfp_graph *graph, const tfp_fusion *fusion, tfp_node *root
                          root->use.name, status_message(status));
   }
   status_clear(status);
+  drop_regions_if_removed(root);
   /* What the pattern added and then left unused is none of the model's. */
   tfp_node *replaced = graph->compilation->last_removed;
   for (size_t i = graph->nodes.count; i > old_count; i--) {
@@ -48,6 +63,8 @@ static tfp_code sweep(tfp_graph *graph, const tfp_fusion *fusion, tfp_status *st
   graph->fusing_for = fusion->device_type;
   graph->fusing_state =
       (fusion->flags & TFP_FUSION_STATEFUL) != 0 && !graph->compilation->records_precedence;
+  graph->fusing_loops =
+      (fusion->flags & TFP_FUSION_LOOPS) != 0 && !graph->compilation->records_precedence;
   size_t count = graph->nodes.count;
   for (size_t i = 0; graph->fusing_state && i < count; i++) {
     graph->nodes.items[i]->position = i;

@@ -194,6 +194,26 @@ static tfp_code merge_stateful(tfp_graph *graph, tfp_node *const *nodes, int32_t
   return TFP_OK;
 }
 
+static tfp_graph *loop_region(const tfp_graph *graph, const tfp_node *loop, int32_t which) {
+  tfp_graph *region = loop->regions[which == TFP_LOOP_BODY ? LOOP_BODY : LOOP_CONDITION];
+  region->fusing_for = graph->fusing_for;
+  return region;
+}
+
+static tfp_value *region_argument(const tfp_graph *region, int32_t index) {
+  return region->args[index];
+}
+
+/* Only a body's arguments are marked invariant. */
+static tfp_value *region_result(const tfp_graph *region, int32_t index) {
+  int32_t carried = index;
+  for (int32_t i = 0; i < index; i++) {
+    carried -= region->args[i]->invariant;
+  }
+  bool is_fixed = index < region->arg_count && region->args[index]->invariant;
+  return is_fixed ? NULL : region->results[carried]->value;
+}
+
 const tfp_graph_services graph_services = {
     .struct_size = TFP_GRAPH_SERVICES_SIZE,
     .node_op = node_op,
@@ -212,4 +232,7 @@ const tfp_graph_services graph_services = {
     .replace = replace,
     .next_stateful = next_stateful,
     .merge_stateful = merge_stateful,
+    .loop_region = loop_region,
+    .region_argument = region_argument,
+    .region_result = region_result,
 };

@@ -109,6 +109,7 @@ struct tfp_graph {
   /* While a fusion pattern runs: the device type whose nodes it may see. */
   const char *fusing_for;
   bool fusing_state;
+  bool fusing_loops;
 };
 
 static inline tfp_dtype value_dtype(const tfp_value *value) {

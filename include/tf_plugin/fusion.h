@@ -23,7 +23,10 @@ enum {
   TFP_FUSION_BACKWARDS = 1 << 0,
   /* Show stateful nodes too, for `next_stateful` and `merge_stateful`. Branches and loops stay
    * hidden, and so does all state in a graph with a kernel that waits. */
-  TFP_FUSION_STATEFUL = 1 << 1
+  TFP_FUSION_STATEFUL = 1 << 1,
+  /* Show loops that have no effects, as `While` or `StatelessWhile`, for `loop_region`. They stay
+   * hidden in a graph with a kernel that waits. */
+  TFP_FUSION_LOOPS = 1 << 2
 };
 
 /* Static. Each pattern makes one sweep over the graph, in ascending `stage`, and is offered the
@@ -55,6 +58,8 @@ typedef struct tfp_node_request {
   int32_t attr_count;
 } tfp_node_request;
 #define TFP_NODE_REQUEST_SIZE TFP_SIZE_THROUGH(tfp_node_request, attr_count)
+
+enum { TFP_LOOP_CONDITION = 0, TFP_LOOP_BODY = 1 };
 
 typedef struct tfp_graph_services {
   uint32_t struct_size;
@@ -101,8 +106,17 @@ typedef struct tfp_graph_services {
    * that runs in place of the last. The pattern sees to it that nothing between them can tell. */
   tfp_code (*merge_stateful)(tfp_graph *graph, tfp_node *const *nodes, int32_t count,
                              const tfp_node_request *request, tfp_status *status);
+
+  /* A loop's condition or body, which no pattern has seen yet. It is only for reading: of its
+   * values, only constants may become inputs of nodes in `graph`. */
+  tfp_graph *(*loop_region)(const tfp_graph *graph, const tfp_node *loop, int32_t which);
+  /* What stands in the region for the loop's input of that index. */
+  tfp_value *(*region_argument)(const tfp_graph *region, int32_t index);
+  /* The condition has one result. The body has the next value of each argument, or NULL for one
+   * that never changes. The loop has an output for each of the others, in their order. */
+  tfp_value *(*region_result)(const tfp_graph *region, int32_t index);
 } tfp_graph_services;
-#define TFP_GRAPH_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_graph_services, merge_stateful)
+#define TFP_GRAPH_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_graph_services, region_result)
 
 #ifdef __cplusplus
 }

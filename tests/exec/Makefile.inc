@@ -4,6 +4,7 @@ exec_tests = \
   %D%/dataflow_test \
   %D%/memory_test \
   %D%/phases_test \
+  %D%/recurrence_test \
   %D%/session_test \
   %D%/variables_test
 check_PROGRAMS += $(exec_tests)
@@ -34,6 +35,8 @@ exec_test_libs = %D%/libbuilders.la $(SUPPORT_LIBS)
 %C%_memory_test_LDADD = $(exec_test_libs)
 %C%_phases_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_phases_test_LDADD = $(exec_test_libs)
+%C%_recurrence_test_CPPFLAGS = $(TEST_CPPFLAGS)
+%C%_recurrence_test_LDADD = $(exec_test_libs)
 %C%_session_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_session_test_LDADD = $(exec_test_libs)
 %C%_variables_test_CPPFLAGS = $(TEST_CPPFLAGS)

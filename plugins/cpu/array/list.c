@@ -143,9 +143,13 @@ tfp_code list_describe_joined(tfp_call *call, tfp_shape item) {
   return list_describe(call, shape_view(&shape));
 }
 
+const struct list *list_in(const tfp_tensor *handles, int64_t index) {
+  return host->tensor->object_payload(((tfp_object **)handles->data)[index], list_type_name);
+}
+
 tfp_code list_at(tfp_call *call, const tfp_tensor *handles, int64_t index, tfp_dtype dtype,
                  const struct list **list) {
-  *list = host->tensor->object_payload(((tfp_object **)handles->data)[index], list_type_name);
+  *list = list_in(handles, index);
   if (*list == NULL) {
     return INVALID(call, "the variant is not a tensor list");
   }

@@ -42,6 +42,9 @@ static inline tfp_dtype element_dtype(const tfp_call *call) {
   return (tfp_dtype)attr_int(call->attrs, "element_dtype");
 }
 
+/* NULL if that variant is no list. */
+const struct list *list_in(const tfp_tensor *handles, int64_t index);
+
 /* Shape functions and runs. */
 
 /* Adds what an element_shape input says: a vector with -1 for unknown sizes, or the scalar -1. */

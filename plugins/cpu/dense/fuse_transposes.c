@@ -105,13 +105,8 @@ static tfp_code fold_into_product(tfp_graph *graph, tfp_node *root, const void *
 static tfp_code add_transpose(tfp_graph *graph, const tfp_node *origin,
                               const struct permutation *order, tfp_value **value,
                               tfp_status *status) {
-  tfp_tensor *tensor = NULL;
-  TRY(host->tensor->create(TFP_INT32, DIMS(order->count), &tensor, status));
-  memcpy(tensor->data, order->sources, (size_t)order->count * sizeof *order->sources);
   tfp_value *inputs[] = {*value, NULL};
-  tfp_code code = host->graph->add_constant(graph, tensor, &inputs[1], status);
-  host->tensor->release(tensor);
-  TRY(code);
+  TRY(add_int_constant(graph, (tfp_shape){DIMS(order->count)}, order->sources, &inputs[1], status));
   return add_simple_node(graph, origin, "Transpose", inputs, 2, NULL, value, status);
 }
 

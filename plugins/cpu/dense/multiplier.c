@@ -39,7 +39,7 @@ void matrix_pack(const struct packed_matrix *matrix, const float *from, int64_t 
 tfp_code matrix_from_input(tfp_call *call, int32_t input, int32_t scale,
                            struct packed_matrix *matrix) {
   const tfp_tensor *weights = host->call->input_value(call, input);
-  const tfp_tensor *factors = host->call->input_value(call, scale);
+  const tfp_tensor *factors = scale < 0 ? &(tfp_tensor){0} : host->call->input_value(call, scale);
   if (weights == NULL || factors == NULL || weights->count == 0) {
     return FAIL(call->status, TFP_INTERNAL, "the weights of a fused product are no constants");
   }

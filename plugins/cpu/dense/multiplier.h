@@ -38,7 +38,8 @@ void matrix_pack(const struct packed_matrix *matrix, const float *from, int64_t 
 void matrix_pack_scaled(const struct packed_matrix *matrix, const float *from, int64_t row_stride,
                         const float *scale, tfp_pool *pool);
 /* In `create`: packs a constant input whose last axis is the columns, in the format that suits it,
- * and releases it. The input `scale` is a constant with a factor for each column, or none. */
+ * and releases it. Unless negative, `scale` is a constant input with a factor for each column, or
+ * none. */
 tfp_code matrix_from_input(tfp_call *call, int32_t input, int32_t scale,
                            struct packed_matrix *matrix);
 /* Returns the bytes of scratch that it needs. */

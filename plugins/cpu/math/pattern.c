@@ -35,3 +35,15 @@ tfp_code add_filled_constant(tfp_graph *graph, tfp_shape shape, float number, tf
   host->tensor->release(tensor);
   return code;
 }
+
+tfp_code add_int_constant(tfp_graph *graph, tfp_shape shape, const int32_t *elements,
+                          tfp_value **value, tfp_status *status) {
+  tfp_tensor *tensor = NULL;
+  TRY(host->tensor->create(TFP_INT32, shape.rank, shape.dims, &tensor, status));
+  for (int64_t i = 0; i < tensor->count; i++) {
+    ((int32_t *)tensor->data)[i] = elements[i];
+  }
+  tfp_code code = host->graph->add_constant(graph, tensor, value, status);
+  host->tensor->release(tensor);
+  return code;
+}

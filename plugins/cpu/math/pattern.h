@@ -42,5 +42,7 @@ tfp_code add_simple_node(tfp_graph *graph, const tfp_node *origin, const char *o
 /* Adds a float32 constant whose elements are all `number`. */
 tfp_code add_filled_constant(tfp_graph *graph, tfp_shape shape, float number, tfp_value **value,
                              tfp_status *status);
+tfp_code add_int_constant(tfp_graph *graph, tfp_shape shape, const int32_t *elements,
+                          tfp_value **value, tfp_status *status);
 
 #endif

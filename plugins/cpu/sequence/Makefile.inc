@@ -3,4 +3,7 @@ cpu_la_SOURCES += \
   %D%/cells.c \
   %D%/ctc.c \
   %D%/families.c %D%/families.h \
-  %D%/projection.c
+  %D%/projection.c \
+  %D%/recurrence.c %D%/recurrence.h \
+  %D%/recurrence_cell.c %D%/recurrence_cell.h \
+  %D%/recurrence_pattern.c

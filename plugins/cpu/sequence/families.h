@@ -7,5 +7,7 @@
 extern const struct cpu_family cells_family;
 extern const struct cpu_family ctc_family;
 extern const struct cpu_family projection_family;
+extern const struct cpu_family recurrence_family;
+extern const struct cpu_family recurrence_pattern_family;
 
 #endif
