@@ -7,15 +7,20 @@ struct ancestor {
   struct ancestor *next;
 };
 
-/* The first that computes: those after it only arrange its result. */
+/* A private op, or else the first: the others only arrange its inputs or its result. */
 static tfp_node *find_heir(const tfp_graph *graph, size_t first_new) {
+  tfp_node *first = NULL;
   for (size_t i = first_new; i < graph->nodes.count; i++) {
     tfp_node *node = graph->nodes.items[i];
-    if (!node->removed && !node->constant) {
+    if (node->removed || node->constant) {
+      continue;
+    }
+    if (node->use.def->name[0] == '_') {
       return node;
     }
+    first = first == NULL ? node : first;
   }
-  return NULL;
+  return first;
 }
 
 static tfp_code inherit(tfp_node *heir, tfp_node *node, tfp_status *status) {

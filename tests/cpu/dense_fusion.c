@@ -143,6 +143,21 @@ static void the_input_may_also_be_the_residual(void **state) {
   compare(&chain);
 }
 
+static void a_line_takes_its_residual_through_the_squeeze(void **state) {
+  (void)state;
+  for (int i = 0; i < 4; i++) {
+    struct chain chain = {.story = test_format("case %d:", i)};
+    append(&chain, OP("Conv2D", IN(batch_of(SHAPE(2, 1, 9, 3))), CONSTANT(noise(SHAPE(1, 3, 3, 5))),
+                      ATTR_INTS("strides", 1, 1, 1, 1), ATTR_STRING("padding", "SAME")));
+    append(&chain, OP("Squeeze", IN(last(&chain)), ATTR_INTS("squeeze_dims", i < 2 ? -3 : 1)));
+    append_binary(&chain, "AddV2", batch_of(SHAPE(1 + i % 2, 9, 5)), true);
+    append(&chain, OP("Relu", IN(last(&chain))));
+    compare(&chain);
+    assert_int_equal(count_steps(last(&chain), "_Elementwise"), 0);
+    assert_int_equal(count_steps(last(&chain), "AddV2"), 0);
+  }
+}
+
 static void append_dilated(struct chain *chain, int axes, int64_t channels) {
   struct dims blocks = {axes};
   struct dims pads = {2 * axes};
@@ -196,7 +211,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(dilated_convolutions_are_recovered), TEST(random_chains),
       TEST(nan_passes_through_clamps),          TEST(an_infinite_factor_stays_out_of_the_weights),
-      TEST(the_input_may_also_be_the_residual),
+      TEST(the_input_may_also_be_the_residual), TEST(a_line_takes_its_residual_through_the_squeeze),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,6 +62,14 @@ static tfp_code repeat_reshape(tfp_graph *graph, const tfp_node *reshape, tfp_va
   return add_node(graph, request, value, status);
 }
 
+static tfp_code undo_squeeze(tfp_graph *graph, const tfp_node *squeeze, tfp_value **value,
+                             tfp_status *status) {
+  int32_t axis = (int32_t)attr_of(host->graph->node_attrs(squeeze), "squeeze_dims")->ints[0];
+  tfp_value *inputs[] = {*value, NULL};
+  TRY(add_int_constant(graph, (tfp_shape){0}, &axis, &inputs[1], status));
+  return add_simple_node(graph, squeeze, "ExpandDims", inputs, 2, NULL, value, status);
+}
+
 static tfp_code replace_with(struct fused *fused, const struct tail *tail, tfp_status *status) {
   tfp_graph *graph = fused->graph;
   tfp_value **epilogue = fused->inputs + fused->input_count;
@@ -73,6 +81,9 @@ static tfp_code replace_with(struct fused *fused, const struct tail *tail, tfp_s
     TRY(add_vector(graph, tail->bias, tail->columns, &epilogue[EPILOGUE_BIAS], status));
   }
   epilogue[EPILOGUE_RESIDUAL] = tail->residual;
+  if (tail->residual_is_squeezed) {
+    TRY(undo_squeeze(graph, tail->reshape, &epilogue[EPILOGUE_RESIDUAL], status));
+  }
   tfp_value *nothing = NULL;
   TRY(add_vector(graph, NULL, 0, &nothing, status));
   for (int32_t i = 0; i < fused->input_count; i++) {
@@ -281,7 +292,8 @@ bool convolution_is_pointwise(const tfp_node *node) {
          strcmp(attr_string(attrs, "padding"), "EXPLICIT") != 0;
 }
 
-static tfp_code fuse_forward(struct fused *fused, int64_t columns, tfp_status *status) {
+static tfp_code fuse_forward(struct fused started, int64_t columns, tfp_status *status) {
+  struct fused *fused = &started;
   tfp_value *gate = absorb_gate(fused);
   int64_t has_gate = gate != NULL;
   bool may_adjust = !fused->has_head && convolution_is_pointwise(fused->root);
@@ -319,7 +331,7 @@ static tfp_code fuse_convolution(tfp_graph *graph, tfp_node *root, const void *d
     absorb_pad(&fused, paddings);
   }
   int64_t columns = dim_of(result_shape(root), -1);
-  return kind == CONVOLUTION_FORWARD ? fuse_forward(&fused, columns, status)
+  return kind == CONVOLUTION_FORWARD ? fuse_forward(fused, columns, status)
                                      : fuse_with_tail(&fused, columns, status);
 }
 

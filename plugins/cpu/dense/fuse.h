@@ -18,6 +18,8 @@ struct tail {
   float alpha;
   /* A change of shape among the absorbed nodes, which has to follow the fused op. */
   tfp_node *reshape;
+  /* The residual came after that, a Squeeze, and so lacks its one axis. */
+  bool residual_is_squeezed;
 };
 
 /* Element i of `product`, in memory order, is in column i % columns. Call tail_free afterwards,

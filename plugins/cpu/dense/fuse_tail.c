@@ -122,13 +122,20 @@ static tfp_code absorb_constant(struct tail *tail, const tfp_tensor *constant, e
   return TFP_OK;
 }
 
+/* As a 1-D convolution ends with. The axis is not that of the columns. */
+static bool squeezes_one_axis(const tfp_node *node) {
+  const tfp_attr *axes = attr_of(host->graph->node_attrs(node), "squeeze_dims");
+  int32_t rank = host->graph->describe(host->graph->input(node, 0))->rank;
+  return axes != NULL && axes->count == 1 && axes->ints[0] != -1 && axes->ints[0] != rank - 1;
+}
+
 /* Sizes that are unknown may still broadcast, which the kernel handles, but slowly. So nothing
  * that is known to broadcast, or likely to, is taken. */
 static bool can_be_residual(const struct tail *tail, const tfp_value *other) {
   const tfp_tensor *shape = host->graph->describe(tail->value);
   const tfp_tensor *residual = host->graph->describe(other);
-  if (tail->residual != NULL || tail->reshape != NULL || shape->rank < 1 ||
-      residual->rank != shape->rank) {
+  if (tail->residual != NULL || (tail->reshape != NULL && !squeezes_one_axis(tail->reshape)) ||
+      shape->rank < 1 || residual->rank != shape->rank) {
     return false;
   }
   for (int32_t axis = 0; axis < shape->rank; axis++) {
@@ -158,6 +165,7 @@ static tfp_code absorb_binary(struct tail *tail, const tfp_node *node, enum step
   }
   if (step == ADD && can_be_residual(tail, other)) {
     tail->residual = other;
+    tail->residual_is_squeezed = tail->reshape != NULL;
     *absorbed = true;
   }
   return TFP_OK;

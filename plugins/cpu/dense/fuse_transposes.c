@@ -114,8 +114,8 @@ static tfp_code add_transpose(tfp_graph *graph, const tfp_node *origin,
 static tfp_code fold_pair(tfp_graph *graph, tfp_node *root, const void *data, tfp_status *status) {
   (void)data;
   const tfp_node *first = host->graph->producer(graph, operand_of(root, 0));
-  struct permutation inner;
-  struct permutation both;
+  struct permutation inner = {0};
+  struct permutation both = {0};
   if (!read_permutation(graph, first, &inner) || !read_permutation(graph, root, &both)) {
     return TFP_OK;
   }
