@@ -18,6 +18,7 @@ struct group {
   tfp_shape shape;
   int32_t count;
   tfp_node *assignments[UPDATE_MOST_VARIABLES];
+  const char *combinations[UPDATE_MOST_VARIABLES];
   const tfp_object *variables[UPDATE_MOST_VARIABLES];
   /* The reads among the assignments, and how many of those precede each. */
   int32_t read_count;
@@ -72,7 +73,8 @@ static bool is_whole(const struct group *group, const tfp_value *value) {
 }
 
 static bool add_assignment(struct group *group, tfp_node *node) {
-  if (kind_of(node) == NONE || !is_whole(group, operand_of(node, 1))) {
+  int32_t kind = kind_of(node);
+  if (kind == NONE || !is_whole(group, operand_of(node, 1))) {
     return false;
   }
   const tfp_object *variable = variable_of(group->graph, node);
@@ -80,6 +82,7 @@ static bool add_assignment(struct group *group, tfp_node *node) {
     return false;
   }
   group->assignments[group->count] = node;
+  group->combinations[group->count] = combinations[kind];
   group->variables[group->count++] = variable;
   return true;
 }
@@ -243,7 +246,7 @@ static void list_assignment(struct listing *listing) {
   tfp_node *node = listing->group->assignments[variable];
   int32_t steps_before = listing->step_count;
   int32_t value = list_value(listing, operand_of(node, 1));
-  const char *combination = combinations[kind_of(node)];
+  const char *combination = listing->group->combinations[variable];
   if (combination != NULL) {
     list_step(listing, node, combination, (int64_t[STEP_ARGUMENTS]){variable, value});
   } else if (listing->step_count == steps_before || !listing->was_read[variable]) {
