@@ -11,12 +11,19 @@ EXTRA_DIST += %D%/bfloat16.conf %D%/chart.py %D%/compare.py %D%/export.py %D%/pa
 %C%_session_SOURCES = %D%/session.c %D%/client.c %D%/client.h %D%/timing.h
 %C%_train_step_SOURCES = %D%/train_step.c %D%/client.c %D%/client.h %D%/timing.h
 
+EXTRA_PROGRAMS += %D%/tape
+CLEANFILES += %D%/tape$(EXEEXT)
+%C%_tape_SOURCES = %D%/tape.c %D%/timing.h
+%C%_tape_LDADD = libtfplug.la
+
 PYTHON_COMMAND = python3
 
 .PHONY: bench
 bench: all
-	$(MAKE) $(AM_MAKEFLAGS) %D%/parallel$(EXEEXT) %D%/products$(EXEEXT) %D%/session$(EXEEXT)
+	$(MAKE) $(AM_MAKEFLAGS) %D%/parallel$(EXEEXT) %D%/products$(EXEEXT) %D%/session$(EXEEXT) \
+	  %D%/tape$(EXEEXT)
 	%D%/products$(EXEEXT)
+	%D%/tape$(EXEEXT)
 	TFPLUG_CONFIG=$(srcdir)/%D%/parallel.conf %D%/parallel$(EXEEXT)
 	$(MAKE) $(AM_MAKEFLAGS) bench-ranks
 	@if test -n '$(TENSORFLOW)'; then \

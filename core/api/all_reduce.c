@@ -73,20 +73,6 @@ static tfp_code find_group(struct reduction *work, tfp_status *status) {
   return TFP_OK;
 }
 
-static tfp_code describe_collective(const tfp_all_reduce_options *options, tfp_attrs *attrs,
-                                    tfp_status *status) {
-  const tfp_bytes last = bytes_of(options->mean != 0 ? "Div" : "Id");
-  const tfp_attr final_op = {TFP_ATTR_SIZE, "final_op", TFP_ATTR_STRING, .count = 1,
-                             .strings = &last};
-  const tfp_attr timeout = {TFP_ATTR_SIZE, "timeout_seconds", TFP_ATTR_FLOAT, .count = 1,
-                            .floats = &options->timeout_seconds};
-  TRY(attrs_set_int(attrs, "group_size", TFP_ATTR_INT, options->group_size, status));
-  TRY(attrs_set_int(attrs, "group_key", TFP_ATTR_INT, options->group_key, status));
-  TRY(attrs_set_int(attrs, "instance_key", TFP_ATTR_INT, options->instance_key, status));
-  TRY(attrs_set(attrs, &final_op, status));
-  return attrs_set(attrs, &timeout, status);
-}
-
 /* Takes the tensors from `first` on that have its type, until one would overflow the bucket. */
 static int32_t fill_bucket(struct reduction *work, int32_t first) {
   int32_t count = 0;
@@ -139,7 +125,10 @@ static void reduce(struct reduction *work, tfp_handle **tensors) {
   }
   struct arena arena = {0};
   tfp_attrs attrs = {.arena = &arena};
-  describe_collective(&work->options, &attrs, builder->status);
+  const tfp_all_reduce_options *options = &work->options;
+  const struct reduce_group group = {options->group_size, options->group_key, options->instance_key,
+                                     options->mean != 0, options->timeout_seconds};
+  algebra_describe_group(&attrs, &group, builder->status);
   reduce_buckets(work, &attrs);
   arena_free(&arena);
   if (eager_handles(builder, work->sums, work->count, results) == TFP_OK) {

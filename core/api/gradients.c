@@ -12,14 +12,19 @@ struct outputs {
   int count;
 };
 
-/* A node whose name is the prefix, or starts with it and a slash. NULL if there is none. */
-static const struct node *find_under(struct graph *graph, const char *prefix) {
+/* Whether its name is the prefix, or starts with it and a slash. */
+static bool is_under(const struct node *node, const char *prefix) {
   size_t size = strlen(prefix);
+  return strncmp(node->name, prefix, size) == 0 &&
+         (node->name[size] == '\0' || node->name[size] == '/');
+}
+
+/* NULL if there is none. */
+static const struct node *find_under(struct graph *graph, const char *prefix) {
   const struct node *found = NULL;
   pthread_mutex_lock(&graph->lock);
   for (size_t i = 0; found == NULL && i < graph->nodes.count; i++) {
-    const char *name = graph->nodes.items[i]->name;
-    if (strncmp(name, prefix, size) == 0 && (name[size] == '\0' || name[size] == '/')) {
+    if (is_under(graph->nodes.items[i], prefix)) {
       found = graph->nodes.items[i];
     }
   }
@@ -29,6 +34,9 @@ static const struct node *find_under(struct graph *graph, const char *prefix) {
 
 static tfp_code choose_prefix(struct graph *graph, const char *given, struct text *prefix,
                               tfp_status *status) {
+  if (given != NULL && given[0] == '\0') {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the prefix is empty; give a name, or NULL");
+  }
   text_format(prefix, "%s", given != NULL ? given : "gradients");
   const struct node *holder = find_under(graph, text_string(prefix));
   if (holder != NULL && given != NULL) {
@@ -41,6 +49,10 @@ static tfp_code choose_prefix(struct graph *graph, const char *given, struct tex
     holder = find_under(graph, text_string(prefix));
   }
   return prefix->failed ? status_no_memory(status) : TFP_OK;
+}
+
+static bool is_integer(tfp_dtype dtype) {
+  return dtype == TFP_INT32 || dtype == TFP_INT64;
 }
 
 static tfp_code check_outputs(const struct graph *graph, struct outputs outputs, bool are_values,
@@ -56,9 +68,10 @@ static tfp_code check_outputs(const struct graph *graph, struct outputs outputs,
       return status->code;
     }
     tfp_dtype dtype = port_dtype(port);
-    if (!dtype_is_trainable(dtype) || (are_values && dtype == TFP_RESOURCE)) {
+    if (!(dtype_is_trainable(dtype) || is_integer(dtype)) ||
+        (are_values && dtype == TFP_RESOURCE)) {
       return FAIL(status, TFP_INVALID_ARGUMENT,
-                  "%s[%d], '%s:%d', is %s; only floating-point values have gradients", outputs.name,
+                  "%s[%d], '%s:%d', is %s, which has no gradient; cast it to float32", outputs.name,
                   i, port.node->name, port.index, dtype_name(dtype));
     }
   }
@@ -93,12 +106,21 @@ static void add_gradients(struct graph *graph, const char *prefix, struct output
                           struct outputs x, const TF_Output *seeds, TF_Output *results,
                           tfp_status *status) {
   struct graph_builder builder = graph_builder_make(graph, prefix, status);
+  for (int i = 0; i < x.count; i++) {
+    builder.takes_integers |= is_integer(port_dtype(api_port(x.items[i])));
+  }
   struct symbolic_request request = {.target_count = y.count, .source_count = x.count};
   request.targets = terms_of(&builder.base, y.items, y.count);
   request.target_gradients = terms_of(&builder.base, seeds, y.count);
   request.sources = terms_of(&builder.base, x.items, x.count);
   tfp_term **gradients = symbolic_gradients(&builder, &request);
+  /* Each result is under the prefix, even one that is only a given gradient passed on. */
   for (int i = 0; gradients != NULL && i < x.count; i++) {
+    if (gradients[i] != NULL && !is_under(gradients[i]->port.node, prefix)) {
+      gradients[i] = builder_apply(&builder.base, "Identity", gradients[i]);
+    }
+  }
+  for (int i = 0; gradients != NULL && status->code == TFP_OK && i < x.count; i++) {
     results[i] = gradients[i] == NULL ? (TF_Output){NULL, -1} : client_output(gradients[i]->port);
   }
   builder_free(&builder.base);

@@ -1,6 +1,7 @@
 #include "autodiff/algebra.h"
 
 #include "autodiff/services.h"
+#include "graph/wire.h"
 #include "loader/registry.h"
 
 tfp_term **algebra_results(struct builder *builder, const char *entry, const tfp_attrs *attrs,
@@ -80,7 +81,7 @@ tfp_term *algebra_dense(struct builder *builder, tfp_term *term) {
 
 tfp_term *algebra_join_rows(struct builder *builder, tfp_term *const *terms, int32_t count) {
   if (count == 1) {
-    return terms[0];
+    return builder_adopt(builder, term_ref(terms[0]));
   }
   tfp_term **indices = builder_allocate(builder, 2 * (size_t)count, sizeof *indices);
   if (indices == NULL) {
@@ -95,4 +96,18 @@ tfp_term *algebra_join_rows(struct builder *builder, tfp_term *const *terms, int
   joined.indices = algebra_apply(builder, TFP_GRADIENT_JOIN, indices, count);
   joined.values = algebra_apply(builder, TFP_GRADIENT_JOIN, values, count);
   return builder_failed(builder) ? NULL : builder_adopt(builder, term_of_rows(joined));
+}
+
+tfp_code algebra_describe_group(tfp_attrs *attrs, const struct reduce_group *group,
+                                tfp_status *status) {
+  const tfp_bytes last = bytes_of(group->takes_mean ? "Div" : "Id");
+  const tfp_attr final_op = {TFP_ATTR_SIZE, "final_op", TFP_ATTR_STRING, .count = 1,
+                             .strings = &last};
+  const tfp_attr timeout = {TFP_ATTR_SIZE, "timeout_seconds", TFP_ATTR_FLOAT, .count = 1,
+                            .floats = &group->timeout_seconds};
+  TRY(attrs_set_int(attrs, "group_size", TFP_ATTR_INT, group->size, status));
+  TRY(attrs_set_int(attrs, "group_key", TFP_ATTR_INT, group->key, status));
+  TRY(attrs_set_int(attrs, "instance_key", TFP_ATTR_INT, group->instance_key, status));
+  TRY(attrs_set(attrs, &final_op, status));
+  return attrs_set(attrs, &timeout, status);
 }

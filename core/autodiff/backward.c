@@ -24,7 +24,7 @@ const tfp_gradient *gradient_of_op(const char *op, const tfp_attrs *attrs) {
   return gradient;
 }
 
-void record_drop_terms(struct record *record) {
+void record_drop_terms(struct op_record *record) {
   for (int32_t i = 0; i < record->input_count + record->output_count; i++) {
     term_unref(record->terms[i]);
     record->terms[i] = NULL;
@@ -103,11 +103,12 @@ tfp_term *cell_gradient(struct builder *builder, struct cell *cell) {
   tfp_term *rows = cell->rows.count == 0
                        ? NULL
                        : algebra_join_rows(builder, cell->rows.items, (int32_t)cell->rows.count);
-  tfp_term *sum = algebra_sum(builder, cell->dense, rows);
-  return sum == NULL ? NULL : builder_adopt(builder, term_ref(sum));
+  /* The builder's reference also keeps the sum from spending the cell's term. */
+  tfp_term *dense = cell->dense == NULL ? NULL : builder_adopt(builder, term_ref(cell->dense));
+  return algebra_sum(builder, dense, rows);
 }
 
-static bool has_active_input(const struct record *record) {
+static bool has_active_input(const struct op_record *record) {
   for (int32_t i = 0; i < record->input_count; i++) {
     if (record->cells[i] != NULL && record->cells[i]->is_active) {
       return true;
@@ -116,7 +117,7 @@ static bool has_active_input(const struct record *record) {
   return false;
 }
 
-static bool has_output_gradient(const struct record *record) {
+static bool has_output_gradient(const struct op_record *record) {
   for (int32_t i = 0; i < record->output_count; i++) {
     const struct cell *cell = record->cells[record->input_count + i];
     if (cell != NULL && (cell->dense != NULL || cell->rows.count > 0)) {
@@ -126,7 +127,7 @@ static bool has_output_gradient(const struct record *record) {
   return false;
 }
 
-static void take_output_gradients(struct builder *builder, const struct record *record,
+static void take_output_gradients(struct builder *builder, const struct op_record *record,
                                   tfp_term **gradients) {
   for (int32_t i = 0; i < record->output_count; i++) {
     struct cell *cell = record->cells[record->input_count + i];
@@ -137,7 +138,7 @@ static void take_output_gradients(struct builder *builder, const struct record *
   }
 }
 
-static void give_input_gradients(struct builder *builder, const struct record *record,
+static void give_input_gradients(struct builder *builder, const struct op_record *record,
                                  const tfp_backward *call) {
   for (int32_t i = 0; i < record->input_count && !builder_failed(builder); i++) {
     if (call->wanted[i] == 0 || call->results[i] == NULL) {
@@ -151,7 +152,7 @@ static void give_input_gradients(struct builder *builder, const struct record *r
   }
 }
 
-static void differentiate(struct builder *builder, const struct record *record) {
+static void differentiate(struct builder *builder, const struct op_record *record) {
   const tfp_gradient *table = record->gradient;
   if (table == NULL && registry_gradient(record->op, &table, builder->status) != TFP_OK) {
     return;
@@ -184,7 +185,7 @@ static void differentiate(struct builder *builder, const struct record *record) 
   give_input_gradients(builder, record, &call.view);
 }
 
-static void name_culprit(tfp_status *status, const struct record *record) {
+static void name_culprit(tfp_status *status, const struct op_record *record) {
   if (record->name != NULL) {
     status_add_context(status, "cannot differentiate node '%s' (%s)", record->name, record->op);
   } else {
@@ -192,7 +193,7 @@ static void name_culprit(tfp_status *status, const struct record *record) {
   }
 }
 
-static void spread_activity(const struct record *record) {
+static void spread_activity(const struct op_record *record) {
   for (int32_t i = 0; i < record->output_count; i++) {
     struct cell *cell = record->cells[record->input_count + i];
     if (cell != NULL) {
@@ -201,7 +202,7 @@ static void spread_activity(const struct record *record) {
   }
 }
 
-void backward_run(struct builder *builder, struct record *const *records, size_t count,
+void backward_run(struct builder *builder, struct op_record *const *records, size_t count,
                   bool consumes) {
   for (size_t i = 0; i < count; i++) {
     if (has_active_input(records[i])) {
@@ -210,7 +211,7 @@ void backward_run(struct builder *builder, struct record *const *records, size_t
   }
   size_t mark = builder_mark(builder);
   for (size_t i = count; i-- > 0 && !builder_failed(builder);) {
-    struct record *record = records[i];
+    struct op_record *record = records[i];
     if (has_output_gradient(record) && has_active_input(record)) {
       builder->target = record->target;
       differentiate(builder, record);

@@ -17,7 +17,7 @@ struct cell {
 };
 
 /* One forward op. */
-struct record {
+struct op_record {
   const char *op;
   const char *name; /* the node's, or NULL */
   const tfp_attrs *attrs;
@@ -37,7 +37,7 @@ static inline bool gradient_stops(const tfp_gradient *gradient) {
   return gradient != NULL && (gradient->flags & TFP_GRADIENT_NONE) != 0;
 }
 
-void record_drop_terms(struct record *record);
+void record_drop_terms(struct op_record *record);
 
 /* Adds a client's gradient for `value`, or ones if that is NULL. */
 void cell_seed(struct builder *builder, struct cell *cell, tfp_term *value, tfp_term *gradient);
@@ -48,7 +48,7 @@ void cell_reset(struct cell *cell);
 
 /* Takes the gradients from the seeded cells to the sources, which must be active. The records are
  * in the order in which the ops ran. With `consumes`, each drops its terms when it is done. */
-void backward_run(struct builder *builder, struct record *const *records, size_t count,
+void backward_run(struct builder *builder, struct op_record *const *records, size_t count,
                   bool consumes);
 
 #endif

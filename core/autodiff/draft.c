@@ -22,6 +22,7 @@ void draft_open(struct draft *draft, struct graph_builder *parent) {
   draft->builder = graph_builder_make(graph, "gradient", parent->base.status);
   draft->builder.library = parent->library;
   draft->builder.library_owner = parent->library_owner;
+  draft->builder.takes_integers = parent->takes_integers;
   draft->builder.depth = parent->depth + 1;
 }
 
@@ -94,7 +95,7 @@ tfp_term **draft_gradients(struct draft *draft, tfp_term *const *args, const uin
     term_list_add(&sources, wanted[i] != 0 ? args[i] : NULL);
   }
   for (int32_t i = 0; i < result_count; i++) {
-    if (gradients[i] != NULL && dtype_is_trainable(term_dtype(results[i]))) {
+    if (gradients[i] != NULL && graph_carries_gradient(&draft->builder, term_dtype(results[i]))) {
       term_list_add(&targets, results[i]);
       term_list_add(&seeds, gradients[i]);
     }

@@ -115,6 +115,11 @@ static tfp_code fill_op(struct builder *builder, const struct op_use *use, tfp_t
     }
     TRY(input == NULL ? builder->status->code : op_add_input(*op, input->handle, builder->status));
   }
+  for (int32_t i = 0; i < use->input_count; i++) {
+    if (inputs[i]->is_spent) {
+      handles_unref(&inputs[i]->handle, 1);
+    }
+  }
   return TFP_OK;
 }
 
@@ -130,6 +135,9 @@ static tfp_code add(struct builder *builder, const struct op_use *use, tfp_term 
     }
     for (int32_t i = 0; i < count && !builder_failed(builder); i++) {
       outputs[i] = term_of_handle(handles[i], true);
+      if (outputs[i] != NULL) {
+        outputs[i]->is_computed = true;
+      }
     }
     handles_unref(handles, count);
   }

@@ -16,7 +16,8 @@ struct graph_builder {
    * functions are never exported. */
   struct library *library;
   struct graph *library_owner;
-  int32_t depth; /* how many gradient functions it is inside */
+  bool takes_integers; /* as TensorFlow does, when a client asks for the gradient of one */
+  int32_t depth;       /* how many gradient functions it is inside */
 };
 
 /* For a client's graph. builder_free ends it. */
@@ -29,6 +30,11 @@ struct graph_builder graph_builder_for_library(struct library *library, int32_t 
 
 static inline struct graph_builder *graph_builder_of(struct builder *builder) {
   return (struct graph_builder *)builder;
+}
+
+static inline bool graph_carries_gradient(const struct graph_builder *builder, tfp_dtype dtype) {
+  return dtype_is_trainable(dtype) ||
+         (builder->takes_integers && (dtype == TFP_INT32 || dtype == TFP_INT64));
 }
 
 static inline struct replay replay_into(struct graph_builder *builder) {

@@ -63,8 +63,8 @@ static tfp_term *describe_iterations(struct loop *loop, int32_t index) {
   return like;
 }
 
-static bool carries_gradient(struct port port) {
-  return dtype_is_trainable(port_dtype(port));
+static bool carries_gradient(const struct loop *loop, struct port port) {
+  return graph_carries_gradient(loop->builder, port_dtype(port));
 }
 
 /* One iteration's worth. True if that showed something new. */
@@ -74,12 +74,12 @@ static bool spread_forwards(struct loop *loop, bool *varies) {
     const struct node *node = body->nodes[i];
     varies[i] = i < loop->count && loop->values[i].varies;
     for (int32_t j = 0; j < node->input_count; j++) {
-      varies[i] |= varies[node->inputs[j].node->id] && carries_gradient(node->inputs[j]);
+      varies[i] |= varies[node->inputs[j].node->id] && carries_gradient(loop, node->inputs[j]);
     }
   }
   bool is_new = false;
   for (int32_t i = 0; i < loop->count; i++) {
-    bool now = varies[body->results[i].node->id] && carries_gradient(body->results[i]);
+    bool now = varies[body->results[i].node->id] && carries_gradient(loop, body->results[i]);
     is_new |= now && !loop->values[i].varies;
     loop->values[i].varies |= now;
   }
@@ -94,7 +94,7 @@ static bool spread_backwards(struct loop *loop, bool *matters) {
   for (int32_t i = body->node_count; i-- > 0;) {
     const struct node *node = body->nodes[i];
     for (int32_t j = 0; matters[i] && j < node->input_count; j++) {
-      matters[node->inputs[j].node->id] |= carries_gradient(node->inputs[j]);
+      matters[node->inputs[j].node->id] |= carries_gradient(loop, node->inputs[j]);
     }
   }
   bool is_new = false;

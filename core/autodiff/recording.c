@@ -3,6 +3,7 @@
 #include "autodiff/eager_builder.h"
 #include "autodiff/replay.h"
 #include "autodiff/tape.h"
+#include "eager/tag.h"
 #include "eager/thread.h"
 #include "eager/wrapper.h"
 
@@ -11,6 +12,7 @@
 enum { FEW_INPUTS = 16 };
 
 _Thread_local struct tape *own_tapes;
+atomic_int recording_count;
 
 /* Where the thread's list has the tape, or ends. */
 static struct tape **place_of(const struct tape *tape) {
@@ -36,6 +38,7 @@ void recording_start(struct tape *tape) {
     tape->next = own_tapes;
     own_tapes = tape;
     tape->is_recording = true;
+    atomic_fetch_add(&recording_count, 1);
   }
 }
 
@@ -43,6 +46,7 @@ void recording_stop(struct tape *tape) {
   if (tape->is_recording) {
     *place_of(tape) = tape->next;
     tape->is_recording = false;
+    atomic_fetch_sub(&recording_count, 1);
   }
 }
 
@@ -168,19 +172,25 @@ static tfp_code execute_and_add(struct op *op, struct form *form, const tfp_grad
   if (inputs == NULL) {
     return status_no_memory(status);
   }
+  struct tape_step step = {.op = form->use.def->name,
+                           .attrs = &form->attrs,
+                           .gradient = gradient,
+                           .owner = {form, retain_form, release_form},
+                           .inputs = inputs,
+                           .input_count = count,
+                           .output_count = form->use.output_count};
   for (int32_t i = 0; i < count; i++) {
-    inputs[i] = handle_ref(op->inputs.items[i]);
+    tfp_handle *input = op->inputs.items[i];
+    tfp_handle *husk = step_keeps(&step, input, i) ? NULL : handle_take_husk(input);
+    inputs[i] = husk != NULL ? husk : handle_ref(input);
   }
   tfp_code code = execute_unseen(op, outputs, output_count, status);
   if (code == TFP_OK) {
-    struct tape_step step = {.op = form->use.def->name,
-                             .attrs = &form->attrs,
-                             .gradient = gradient,
-                             .owner = {form, retain_form, release_form},
-                             .inputs = inputs,
-                             .input_count = count,
-                             .output_count = *output_count};
     add_step(&step, outputs, false);
+  }
+  /* An op that failed before it ran still has its inputs, and may be run again. */
+  for (size_t i = 0; i < op->inputs.count; i++) {
+    handle_return_husk(op->inputs.items[i], inputs[i]);
   }
   handles_unref(inputs, count);
   if (inputs != few) {

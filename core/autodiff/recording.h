@@ -8,6 +8,8 @@ struct tape;
 struct tape_step;
 
 extern _Thread_local struct tape *own_tapes;
+/* How many are recording in the process, which costs an op less to ask than a thread's variable. */
+extern atomic_int recording_count;
 
 /* FAILED_PRECONDITION if the tape is recording on another thread. The next two need that not to be.
  */
@@ -32,8 +34,10 @@ tfp_code recording_execute_taped(struct op *op, tfp_handle **outputs, int32_t *o
 /* op_execute, and the tapes see the op. */
 static inline tfp_code recording_execute(struct op *op, tfp_handle **outputs, int32_t *output_count,
                                          tfp_status *status) {
-  return own_tapes == NULL ? op_execute(op, outputs, output_count, status)
-                           : recording_execute_taped(op, outputs, output_count, status);
+  bool is_seen =
+      atomic_load_explicit(&recording_count, memory_order_relaxed) > 0 && own_tapes != NULL;
+  return !is_seen ? op_execute(op, outputs, output_count, status)
+                  : recording_execute_taped(op, outputs, output_count, status);
 }
 
 /* Replaces a handle with a new one of the same value, which no tape knows. */

@@ -145,7 +145,7 @@ static bool goes_on(struct replay replay, const struct function_body *test, tfp_
     builder_fail(replay.builder, TFP_INVALID_ARGUMENT,
                  "the loop's condition '%s' has %d results, not 1", test->name, test->result_count);
   }
-  tfp_term **verdict = replay_body(replay, test, values, count);
+  tfp_term **verdict = replay_sparing(replay, test, values, count);
   return verdict != NULL && is_true(replay.builder, verdict[0]);
 }
 
@@ -239,6 +239,9 @@ tfp_term **replay_op(struct replay replay, const struct op_use *use, struct func
   default:
     break;
   }
+  for (int32_t i = 0; i < use->input_count; i++) {
+    inputs[i]->is_spent = inputs[i]->is_computed && inputs[i]->claims == 0;
+  }
   return builder_add_settled(replay.builder, use, inputs);
 }
 
@@ -259,6 +262,19 @@ struct walk {
 
 static struct held_output *slot_of(const struct walk *walk, struct port port) {
   return &walk->slots[walk->first_slots[port.node->id] + (size_t)port.index];
+}
+
+static void fill_slot(struct held_output *slot, tfp_term *term) {
+  slot->term = term_ref(term);
+  term->claims++;
+}
+
+static void empty_slot(struct held_output *slot) {
+  if (slot->term != NULL) {
+    slot->term->claims--;
+    term_unref(slot->term);
+    slot->term = NULL;
+  }
 }
 
 static bool open_walk(struct walk *walk) {
@@ -344,8 +360,7 @@ static tfp_term *use_slot(struct walk *walk, struct port port) {
   }
   tfp_term *term = builder_adopt(builder, term_ref(slot->term));
   if (--slot->uses == 0) {
-    term_unref(slot->term);
-    slot->term = NULL;
+    empty_slot(slot);
   }
   return term;
 }
@@ -373,7 +388,7 @@ static void replay_node(struct walk *walk, struct node *node) {
   for (int32_t i = 0; outputs != NULL && i < node->output_count; i++) {
     struct held_output *slot = slot_of(walk, (struct port){node, i});
     if (slot->uses > 0 && slot->term == NULL) {
-      slot->term = term_ref(outputs[i]);
+      fill_slot(slot, outputs[i]);
     }
   }
   builder_release(builder, mark);
@@ -389,8 +404,8 @@ tfp_term **replay_fragment(struct replay replay, const struct fragment *fragment
   }
   for (int32_t i = 0; i < fragment->given_count; i++) {
     struct held_output *slot = slot_of(&walk, fragment->given[i]);
-    term_unref(slot->term);
-    slot->term = term_ref(fragment->given_terms[i]);
+    empty_slot(slot);
+    fill_slot(slot, fragment->given_terms[i]);
   }
   find_needs(&walk);
   for (size_t i = 0; i < fragment->node_count && !builder_failed(replay.builder); i++) {
@@ -400,7 +415,7 @@ tfp_term **replay_fragment(struct replay replay, const struct fragment *fragment
   }
   tfp_term **results = use_slots(&walk, fragment->results, fragment->result_count);
   for (size_t i = 0; i < walk.slot_count; i++) {
-    term_unref(walk.slots[i].term);
+    empty_slot(&walk.slots[i]);
   }
   return results;
 }
@@ -436,4 +451,19 @@ tfp_term **replay_body(struct replay replay, const struct function_body *body,
       .target_count = body->control_result_count,
   };
   return replay_fragment(replay, &fragment);
+}
+
+tfp_term **replay_sparing(struct replay replay, const struct function_body *body,
+                          tfp_term *const *args, int32_t arg_count) {
+  if (builder_failed(replay.builder)) {
+    return NULL;
+  }
+  for (int32_t i = 0; i < arg_count; i++) {
+    args[i]->claims++;
+  }
+  tfp_term **results = replay_body(replay, body, args, arg_count);
+  for (int32_t i = 0; i < arg_count; i++) {
+    args[i]->claims--;
+  }
+  return results;
 }

@@ -33,10 +33,13 @@ struct fragment {
   int32_t target_count;
 };
 
-/* Each returns the results. */
+/* Each returns the results. A given term that the builder computed may be spent. */
 tfp_term **replay_fragment(struct replay replay, const struct fragment *fragment);
 tfp_term **replay_body(struct replay replay, const struct function_body *body,
                        tfp_term *const *args, int32_t arg_count);
+/* The same, but it spends no argument. */
+tfp_term **replay_sparing(struct replay replay, const struct function_body *body,
+                          tfp_term *const *args, int32_t arg_count);
 /* `callee` is the function that the op is, or NULL. */
 tfp_term **replay_op(struct replay replay, const struct op_use *use, struct function *callee,
                      tfp_term *const *inputs);

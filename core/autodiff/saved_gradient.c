@@ -111,7 +111,7 @@ static void differentiate(tfp_backward *call, struct replay replay,
   struct function_body body = *whole;
   tfp_term **args =
       choose_results(call, gradient, &body) ? arguments_of(call, gradient, &body) : NULL;
-  tfp_term **results = args == NULL ? NULL : replay_body(replay, &body, args, call->input_count);
+  tfp_term **results = args == NULL ? NULL : replay_sparing(replay, &body, args, call->input_count);
   for (int32_t i = 0; results != NULL && i < gradient->input_count; i++) {
     if (gradient->has_result[i] && call->wanted[i] != 0) {
       call->results[i] = *results++;

@@ -78,6 +78,10 @@ static tfp_term *const *add_op(tfp_backward *call, const tfp_term_request *given
     return reported(call, builder_fail(builder_of(call), TFP_INTERNAL,
                                        "a request has no op, or a negative input_count"));
   }
+  tfp_term *first = request.input_count > 0 ? request.inputs[0] : NULL;
+  if ((request.flags & TFP_TERM_SPENDS_FIRST) != 0 && first != NULL) {
+    first->is_spent = first->is_computed && first->references == 1;
+  }
   const tfp_attrs *origin = (request.flags & TFP_TERM_INHERITS_ATTRS) != 0 ? call->attrs : NULL;
   return reported(call, builder_add(builder_of(call), &request, origin));
 }

@@ -4,13 +4,13 @@
 
 #include "autodiff/builder.h"
 
-struct record;
+struct op_record;
 
 /* Every tfp_backward is the head of one of these. */
 struct gradient_call {
   tfp_backward view;
   struct builder *builder;
-  const struct record *record; /* NULL for the core's own arithmetic */
+  const struct op_record *record; /* NULL for the core's own arithmetic */
 };
 
 static inline struct gradient_call *gradient_call_of(tfp_backward *view) {

@@ -11,7 +11,7 @@ struct pass {
   /* By a node's id: a cell for each of its outputs, or NULL if it needs none. */
   struct cell **cells;
   size_t id_limit;
-  struct record **records;
+  struct op_record **records;
   size_t record_count;
 };
 
@@ -25,7 +25,8 @@ static struct cell *activate(struct pass *pass, struct port port) {
   if (*cells == NULL) {
     *cells = builder_allocate(pass->builder, (size_t)port.node->output_count, sizeof **cells);
   }
-  if (*cells == NULL || !dtype_is_trainable(port_dtype(port))) {
+  if (*cells == NULL ||
+      !graph_carries_gradient(graph_builder_of(pass->builder), port_dtype(port))) {
     return NULL;
   }
   (*cells)[port.index].is_active = true;
@@ -82,14 +83,14 @@ static void add_record(struct pass *pass, struct node *node, const tfp_gradient 
     terms[i] = builder_adopt(builder, term_of_port(port));
   }
   own->node = node;
-  own->record = (struct record){.op = node->op,
-                                .name = node->name,
-                                .attrs = &node->attrs,
-                                .gradient = gradient,
-                                .input_count = node->input_count,
-                                .output_count = node->output_count,
-                                .cells = cells,
-                                .terms = terms};
+  own->record = (struct op_record){.op = node->op,
+                                   .name = node->name,
+                                   .attrs = &node->attrs,
+                                   .gradient = gradient,
+                                   .input_count = node->input_count,
+                                   .output_count = node->output_count,
+                                   .cells = cells,
+                                   .terms = terms};
   pass->records[pass->record_count++] = &own->record;
 }
 

@@ -15,7 +15,7 @@ struct symbolic_request {
 
 /* Every record of a graph's backward pass is the head of one of these. */
 struct node_record {
-  struct record record;
+  struct op_record record;
   const struct node *node;
 };
 

@@ -18,7 +18,7 @@ struct tape_cell {
 };
 
 struct tape_record {
-  struct record record;
+  struct op_record record;
   struct step_owner owner;
   uint64_t weight;
 };
@@ -106,7 +106,7 @@ bool tape_wants(struct tape *tape, tfp_handle *const *inputs, int32_t count) {
   return false;
 }
 
-static void free_record(struct record *record) {
+static void free_record(struct op_record *record) {
   const struct step_owner *owner = &((struct tape_record *)record)->owner;
   record_drop_terms(record);
   if (owner->release != NULL) {
@@ -115,7 +115,7 @@ static void free_record(struct record *record) {
   free(record);
 }
 
-static void remove_record(struct tape *tape, struct record *record) {
+static void remove_record(struct tape *tape, struct op_record *record) {
   for (int32_t i = 0; i < record->input_count + record->output_count; i++) {
     struct tape_cell *cell = tape_cell_of(record->cells[i]);
     if (cell != NULL && i < record->input_count) {
@@ -131,9 +131,9 @@ static bool has_bit(uint64_t bits, int32_t index) {
   return (bits >> (index < 63 ? index : 63) & 1) != 0;
 }
 
-static bool is_kept(const struct tape_step *step, const tfp_handle *handle, int32_t place) {
+bool step_keeps(const struct tape_step *step, const tfp_handle *handle, int32_t place) {
   const tfp_gradient *gradient = step->gradient;
-  if (gradient == NULL || dtype_holds_objects(handle->dtype)) {
+  if (gradient == NULL || handle->dtype == TFP_RESOURCE) {
     return gradient != NULL;
   }
   if (place >= step->input_count) {
@@ -141,7 +141,8 @@ static bool is_kept(const struct tape_step *step, const tfp_handle *handle, int3
   }
   bool is_integer = !dtype_is_trainable(handle->dtype) && handle->dtype != TFP_BOOL &&
                     handle->dtype != TFP_STRING;
-  return is_integer || has_bit(gradient->kept_inputs, place);
+  uint64_t also = gradient->also_kept == NULL ? 0 : gradient->also_kept(step->attrs);
+  return is_integer || has_bit(gradient->kept_inputs | also, place);
 }
 
 static bool link_input(struct tape *tape, tfp_handle *input, struct cell **place) {
@@ -174,11 +175,11 @@ static bool link_output(struct tape *tape, tfp_handle *output, struct cell **pla
 }
 
 static bool fill_record(struct tape *tape, const struct tape_step *step, struct tape_record *own) {
-  struct record *record = &own->record;
+  struct op_record *record = &own->record;
   for (int32_t i = 0; i < step->input_count + step->output_count; i++) {
     bool is_input = i < step->input_count;
     tfp_handle *handle = is_input ? step->inputs[i] : step->outputs[i - step->input_count];
-    tfp_term *term = record->terms[i] = term_of_handle(handle, is_kept(step, handle, i));
+    tfp_term *term = record->terms[i] = term_of_handle(handle, step_keeps(step, handle, i));
     if (term == NULL || !(is_input ? link_input : link_output)(tape, handle, &record->cells[i])) {
       return false;
     }
@@ -194,14 +195,14 @@ static struct tape_record *create_record(const struct tape_step *step) {
   if (own == NULL) {
     return NULL;
   }
-  own->record = (struct record){.op = step->op,
-                                .attrs = step->attrs,
-                                .gradient = step->gradient,
-                                .target = step->outputs[0]->target,
-                                .input_count = step->input_count,
-                                .output_count = step->output_count,
-                                .cells = (struct cell **)(own + 1),
-                                .terms = (tfp_term **)(own + 1) + count};
+  own->record = (struct op_record){.op = step->op,
+                                   .attrs = step->attrs,
+                                   .gradient = step->gradient,
+                                   .target = step->outputs[0]->target,
+                                   .input_count = step->input_count,
+                                   .output_count = step->output_count,
+                                   .cells = (struct cell **)(own + 1),
+                                   .terms = (tfp_term **)(own + 1) + count};
   own->owner = step->owner;
   own->weight = STEP_WEIGHT;
   if (own->owner.retain != NULL) {
@@ -231,7 +232,7 @@ static bool is_reachable(const struct tape_cell *cell, const tfp_term *term) {
          !(tag_is_gone(cell->tag) || (term->handle != NULL && handle_is_alone(term->handle)));
 }
 
-static bool has_reachable_output(const struct record *record) {
+static bool has_reachable_output(const struct op_record *record) {
   for (int32_t i = record->input_count; i < record->input_count + record->output_count; i++) {
     if (record->cells[i] != NULL &&
         is_reachable(tape_cell_of(record->cells[i]), record->terms[i])) {
@@ -242,7 +243,7 @@ static bool has_reachable_output(const struct record *record) {
 }
 
 static void sweep_records(struct tape *tape) {
-  struct record **records = tape->records.items;
+  struct op_record **records = tape->records.items;
   for (size_t i = tape->records.count; i-- > 0;) {
     if (!has_reachable_output(records[i])) {
       remove_record(tape, records[i]);
@@ -401,7 +402,7 @@ tfp_code tape_differentiate(struct tape *tape, const struct tape_request *reques
   struct eager_builder eager = eager_builder_make(tape->context, status);
   /* A persistent tape may record this very pass, which moves its array. */
   size_t count = tape->records.count;
-  struct record **records = malloc((count + 1) * sizeof *records);
+  struct op_record **records = malloc((count + 1) * sizeof *records);
   if (records == NULL) {
     return status_no_memory(status);
   }

@@ -13,7 +13,7 @@ struct tape {
   tfp_status failure; /* the first in recording, which then gives no gradient */
 
   struct map cells; /* by a handle's tag, or a variable's serial */
-  ARRAY_OF(struct record *) records;
+  ARRAY_OF(struct op_record *) records;
   bool is_in_pass;
   /* Roughly the bytes that it holds, and at how many it looks for those that it can drop. */
   uint64_t weight;
@@ -44,6 +44,10 @@ struct tape_step {
   tfp_handle *const *outputs;
   int32_t output_count;
 };
+
+/* Whether a tape needs the elements of the handle at that place among the inputs and then the
+ * outputs. */
+bool step_keeps(const struct tape_step *step, const tfp_handle *handle, int32_t place);
 
 /* NULL if memory ran out. */
 struct tape *tape_create(struct context *context);

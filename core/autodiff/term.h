@@ -11,6 +11,10 @@
 /* One with none of `handle`, `port` and `rows` can only be described. */
 struct tfp_term {
   int32_t references;
+  /* These let an op take the handle over, and so work in place. */
+  bool is_computed; /* a builder ran an op for it */
+  bool is_spent;    /* the op being added is the last to use it */
+  int32_t claims;   /* in a replay: how many places still wait to use it */
   tfp_handle *handle;
   struct port port;
   /* As in tfp_gradient_services.rows. */

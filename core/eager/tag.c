@@ -39,3 +39,26 @@ void handle_drop_tag(tfp_handle *handle) {
   atomic_store(&tag->is_gone, true);
   tag_unref(tag);
 }
+
+tfp_handle *handle_take_husk(tfp_handle *handle) {
+  if (handle->target.wrapper != NULL || handle->dtype == TFP_RESOURCE ||
+      atomic_load(&handle->state) != HANDLE_READY || !handle_is_alone(handle) ||
+      !tensor_is_exclusive(&handle->tensor)) {
+    return NULL;
+  }
+  tfp_handle *husk = handle_create(handle->dtype, handle->target.device);
+  tfp_status status = {0};
+  if (husk == NULL || tensor_describe_like(&husk->tensor, &handle->tensor, &status) != TFP_OK) {
+    status_clear(&status);
+    handle_unref(husk);
+    return NULL;
+  }
+  atomic_store(&husk->tag, atomic_exchange(&handle->tag, NULL));
+  return husk;
+}
+
+void handle_return_husk(tfp_handle *handle, tfp_handle *husk) {
+  if (husk != handle && husk->target.wrapper == NULL && husk->tensor.buffer == NULL) {
+    atomic_store(&handle->tag, atomic_exchange(&husk->tag, NULL));
+  }
+}

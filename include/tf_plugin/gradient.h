@@ -59,22 +59,25 @@ typedef struct tfp_gradient {
   const char *op; /* mandatory */
   uint32_t flags;
   /* Bit i: the function uses the elements of flattened input or output i, so the tape keeps them.
-   * The last bit stands for all further ones. The tape always keeps integer inputs, variables'
-   * handles and variants. */
+   * The last bit stands for all further ones. The tape always keeps integer inputs and variables'
+   * handles. */
   uint64_t kept_inputs;
   uint64_t kept_outputs;
   const void *data;
   /* Mandatory without TFP_GRADIENT_NONE. It has no side effects. */
   tfp_code (*differentiate)(tfp_backward *call);
+  /* Optional. Further bits for `kept_inputs`, which only some attributes call for. */
+  uint64_t (*also_kept)(const tfp_attrs *attrs);
 } tfp_gradient;
-#define TFP_GRADIENT_SIZE TFP_SIZE_THROUGH(tfp_gradient, differentiate)
+#define TFP_GRADIENT_SIZE TFP_SIZE_THROUGH(tfp_gradient, also_kept)
 
 /* The host knows no arithmetic, so it asks for its own through entries with these names in place
  * of an op's. Their operands are the `inputs`, and they set `results[0]`. They have no attributes,
  * outputs, `gradients` or `wanted`. An operand called `like` may be one that can only be described.
  */
 
-/* (a, b, ...): the sum of two or more tensors of one type and shape, or of lists. */
+/* (a, b, ...): the sum of two or more tensors of one type and shape, or of lists. It may spend `a`.
+ */
 #define TFP_GRADIENT_SUM "_Sum"
 /* (like): zeros, or a list that counts as zeros; and ones. */
 #define TFP_GRADIENT_ZEROS "_Zeros"
@@ -99,7 +102,9 @@ typedef struct tfp_gradient {
 enum {
   /* The op also takes those attributes of the forward op that it declares, and that neither `attrs`
    * nor its inputs' types and number settle. */
-  TFP_TERM_INHERITS_ATTRS = 1 << 0
+  TFP_TERM_INHERITS_ATTRS = 1 << 0,
+  /* The function makes no further use of the first input, so the op may change it in place. */
+  TFP_TERM_SPENDS_FIRST = 1 << 1
 };
 
 /* An op to add. */
@@ -140,7 +145,7 @@ typedef struct tfp_gradient_services {
                         const void *elements);
   /* The op's outputs, flattened, with NULL after the last. */
   tfp_term *const *(*add_op)(tfp_backward *call, const tfp_term_request *request);
-  /* Zeros in place of an absent gradient. `like` need not have been kept. */
+  /* Zeros in place of an absent gradient. `like` need not have been kept, unless it is a list. */
   tfp_term *(*zeros)(tfp_backward *call, tfp_term *like);
   /* A gradient for the forward input `like`, a tensor or a variable's handle, that is zero but for
    * some rows. `indices` is an int64 vector, and `values` has a row for each; those of a repeated

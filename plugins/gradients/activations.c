@@ -60,6 +60,16 @@ static term of_rsqrt_gradient(const struct site *at) {
   return times(at, mul(at, scaled, at->in[1]), -1.5);
 }
 
+static const char *unlike_operands(const struct site *at) {
+  const tfp_tensor *y = describe(at->in[0]);
+  const tfp_tensor *dy = describe(at->in[1]);
+  bool differ = y->count >= 0 && dy->count >= 0 &&
+                !same_shape((tfp_shape){y->rank, y->dims}, (tfp_shape){dy->rank, dy->dims});
+  return differ ? "operands of different shapes; reshape one" : NULL;
+}
+
+#define THROUGH_Y(name, keeps, of_y)                                                               \
+  RULE(name, keeps, .of = {of_y, of_incoming_gradient}, .obstacle = unlike_operands)
 #define LINEAR_IN_DY(name, keeps, of_operand)                                                      \
   RULE(name, keeps, .of = {partner_in_place_of_op, of_operand})
 
@@ -85,12 +95,12 @@ static const tfp_gradient table[] = {
     {RULE("Sigmoid", KEEPS_OUTPUT, .of = {through_conjugate_output}, .partner = "SigmoidGrad")},
     {RULE("Sqrt", KEEPS_OUTPUT, .of = {through_output}, .partner = "SqrtGrad")},
     {RULE("Tanh", KEEPS_OUTPUT, .of = {through_conjugate_output}, .partner = "TanhGrad")},
-    {RULE("InvGrad", KEEPS_INPUTS, .of = {of_reciprocal_gradient, of_incoming_gradient})},
-    {RULE("ReciprocalGrad", KEEPS_INPUTS, .of = {of_reciprocal_gradient, of_incoming_gradient})},
-    {RULE("RsqrtGrad", KEEPS_INPUTS, .of = {of_rsqrt_gradient, of_incoming_gradient})},
-    {RULE("SigmoidGrad", KEEPS_INPUTS, .of = {of_sigmoid_gradient, of_incoming_gradient})},
-    {RULE("SqrtGrad", KEEPS_BOTH, .of = {of_sqrt_gradient, of_incoming_gradient})},
-    {RULE("TanhGrad", KEEPS_INPUTS, .of = {of_tanh_gradient, of_incoming_gradient})},
+    {THROUGH_Y("InvGrad", KEEPS_INPUTS, of_reciprocal_gradient)},
+    {THROUGH_Y("ReciprocalGrad", KEEPS_INPUTS, of_reciprocal_gradient)},
+    {THROUGH_Y("RsqrtGrad", KEEPS_INPUTS, of_rsqrt_gradient)},
+    {THROUGH_Y("SigmoidGrad", KEEPS_INPUTS, of_sigmoid_gradient)},
+    {THROUGH_Y("SqrtGrad", KEEPS_BOTH, of_sqrt_gradient)},
+    {THROUGH_Y("TanhGrad", KEEPS_INPUTS, of_tanh_gradient)},
 };
 
 const struct rules activation_rules = {RULES(table)};

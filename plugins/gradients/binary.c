@@ -161,7 +161,7 @@ static const tfp_gradient table[] = {
     {RULE("AddV2", KEEPS_NOTHING, .each = summed_down)},
     {BROADCASTING("Atan2", KEEPS_INPUTS, .each = of_atan2)},
     {BROADCASTING("Betainc", KEEPS_INPUTS, .of = {[2] = of_betainc})},
-    {BROADCASTING("ClipByValue", KEEPS_INPUTS, .each = of_clip)},
+    {BROADCASTING("ClipByValue", KEEPS_INPUTS, .each = of_clip), BY_CONVENTION},
     {RULE("Cross", KEEPS_INPUTS, .each = of_cross)},
     {QUOTIENT("Div", "RealDiv")},
     {QUOTIENT("DivNoNan", "DivNoNan")},

@@ -73,7 +73,9 @@ static term of_gather_nd(const struct site *at) {
 
 /* The indices are the input before the updates. */
 static term of_updates(const struct site *at) {
-  return OP(at, "GatherNd", at->g, at->in[at->input - 1]);
+  term indices = at->in[at->input - 1];
+  return OP(at, "GatherNd", at->g,
+            type_of(indices) == TFP_UINT16 ? cast(at, indices, TFP_INT32) : indices);
 }
 
 static term of_subtracted_updates(const struct site *at) {
@@ -118,11 +120,11 @@ static term of_stitch(const struct site *at) {
 
 static const tfp_gradient table[] = {
     {RULE("DynamicPartition", KEEPS_NOTHING, .of = {of_partition}, .flags = MANY_OUTPUTS)},
-    {RULE("DynamicStitch", KEEPS_NOTHING, .each = of_stitch)},
+    {RULE("DynamicStitch", KEEPS_NOTHING, .each = of_stitch), BY_CONVENTION},
     {RULE("Gather", KEEPS_NOTHING, .of = {of_rows})},
     {RULE("GatherNd", KEEPS_NOTHING, .of = {of_gather_nd})},
     {RULE("GatherV2", KEEPS_NOTHING, .of = {of_gather})},
-    {RULE("ParallelDynamicStitch", KEEPS_NOTHING, .each = of_stitch)},
+    {RULE("ParallelDynamicStitch", KEEPS_NOTHING, .each = of_stitch), BY_CONVENTION},
     {RULE("ResourceGather", KEEPS_NOTHING, .of = {of_resource_gather})},
     {RULE("ResourceGatherNd", KEEPS_NOTHING, .of = {of_gather_nd})},
     {RULE("ScatterNd", KEEPS_NOTHING, .of = {[1] = of_updates})},
@@ -131,7 +133,8 @@ static const tfp_gradient table[] = {
     {RULE("TensorScatterMax", KEEPS_BOTH, .all = of_scattered_extreme)},
     {RULE("TensorScatterMin", KEEPS_BOTH, .all = of_scattered_extreme)},
     {RULE("TensorScatterSub", KEEPS_NOTHING, .of = {passed_on, [2] = of_subtracted_updates})},
-    {RULE("TensorScatterUpdate", KEEPS_NOTHING, .of = {of_overwritten, [2] = of_updates})},
+    {RULE("TensorScatterUpdate", KEEPS_NOTHING, .of = {of_overwritten, [2] = of_updates}),
+     BY_CONVENTION},
     {RULE("TopK", KEEPS(NONE, OUT(1)), .of = {of_top_k})},
     {RULE("TopKV2", KEEPS(NONE, OUT(1)), .of = {of_top_k})},
 };

@@ -4,7 +4,7 @@
 static void sum(const struct site *at) {
   int32_t count = at->call->input_count;
   const char *op = count == 2 && type_of(at->in[0]) != TFP_VARIANT ? "AddV2" : "AddN";
-  at->call->results[0] = first_of(add_op(at, op, at->in, count, NO_ATTRS, 0));
+  at->call->results[0] = first_of(add_op(at, op, at->in, count, NO_ATTRS, SPENDS_FIRST));
 }
 
 static term uniform(const struct site *at, double value) {

@@ -40,12 +40,18 @@ static term of_stack(const struct site *at) {
   return OP(at, "TensorListFromTensor", at->g, any_shape(at));
 }
 
+/* At the forward op's index. It is the last use of the list. */
+static term with_item(const struct site *at, term list, term item) {
+  return first_of(
+      add_op(at, "TensorListSetItem", TERMS(list, at->in[1], item), NO_ATTRS, SPENDS_FIRST));
+}
+
 static term of_get_item(const struct site *at) {
-  return OP(at, "TensorListSetItem", unset_list(at), at->in[1], at->g);
+  return with_item(at, unset_list(at), at->g);
 }
 
 static term of_list_with_item_set(const struct site *at) {
-  term rest = OP(at, "TensorListSetItem", at->g, at->in[1], zeros_like(at, at->in[2]));
+  term rest = with_item(at, at->g, zeros_like(at, at->in[2]));
   return int_setting(at, "resize_if_index_out_of_bounds") ? with_old_length(at, rest) : rest;
 }
 
@@ -55,7 +61,8 @@ static term of_item_set(const struct site *at) {
 
 static void of_push(const struct site *at) {
   term shape = as_vector_of(at, dims_of(at, at->in[1]), TFP_INT32);
-  tfp_term *const *parts = add_op(at, "TensorListPopBack", TERMS(at->g, shape), NO_ATTRS, INHERITS);
+  tfp_term *const *parts =
+      add_op(at, "TensorListPopBack", TERMS(at->g, shape), NO_ATTRS, INHERITS | SPENDS_FIRST);
   at->call->results[0] = output_of(parts, 0);
   at->call->results[1] = output_of(parts, 1);
 }
@@ -98,20 +105,26 @@ static term of_concat(const struct site *at) {
   return OP(at, "TensorListSplit", at->g, any_shape(at), at->call->outputs[1]);
 }
 
+/* Keeping each step's list would take memory in the square of a loop's length. */
+static uint64_t list_if_it_may_grow(const tfp_attrs *attrs) {
+  return attr_int(attrs, "resize_if_index_out_of_bounds") ? IN(0) : NONE;
+}
+
 static const tfp_gradient table[] = {
     {RULE("TensorListConcat", KEEPS(NONE, OUT(1)), .of = {of_concat})},
     {RULE("TensorListConcatV2", KEEPS(NONE, OUT(1)), .of = {of_concat})},
     {RULE("TensorListFromTensor", KEEPS_NOTHING, .of = {of_from_tensor})},
-    {RULE("TensorListGather", KEEPS_NOTHING, .of = {of_gather})},
-    {RULE("TensorListGetItem", KEEPS_NOTHING, .of = {of_get_item})},
-    {RULE("TensorListPopBack", KEEPS_NOTHING, .of = {of_pop}, .flags = MANY_OUTPUTS)},
+    {RULE("TensorListGather", KEEPS(IN(0), NONE), .of = {of_gather})},
+    {RULE("TensorListGetItem", KEEPS(IN(0), NONE), .of = {of_get_item})},
+    {RULE("TensorListPopBack", KEEPS(IN(0), NONE), .of = {of_pop}, .flags = MANY_OUTPUTS)},
     {RULE("TensorListPushBack", KEEPS_NOTHING, .all = of_push)},
-    {RULE("TensorListResize", KEEPS_NOTHING, .of = {of_resize})},
+    {RULE("TensorListResize", KEEPS(IN(0), NONE), .of = {of_resize})},
     {RULE("TensorListScatter", KEEPS_NOTHING, .of = {of_scattered_rows})},
-    {RULE("TensorListScatterIntoExistingList", KEEPS_NOTHING,
+    {RULE("TensorListScatterIntoExistingList", KEEPS(IN(0), NONE),
           .of = {of_list_with_rows_set, of_scattered_rows})},
     {RULE("TensorListScatterV2", KEEPS_NOTHING, .of = {of_scattered_rows})},
-    {RULE("TensorListSetItem", KEEPS_NOTHING, .of = {of_list_with_item_set, [2] = of_item_set})},
+    {RULE("TensorListSetItem", KEEPS_NOTHING, .of = {of_list_with_item_set, [2] = of_item_set}),
+     .also_kept = list_if_it_may_grow},
     {RULE("TensorListSplit", KEEPS_NOTHING, .of = {of_split})},
     {RULE("TensorListStack", KEEPS_NOTHING, .of = {of_stack})},
 };

@@ -127,9 +127,22 @@ static term of_sparse_values(const struct site *at) {
   return sum_to(at, OP(at, "GatherNd", at->g, places), dims_of(at, this_input(at)));
 }
 
+/* MatrixDiag accepts sizes that leave a diagonal no room, and MatrixDiagPart does not. */
+static const char *diagonal_outside(const struct site *at) {
+  const int64_t *ends =
+      at->call->input_count > 1 ? host->gradient->ints(at->call, at->in[1]) : NULL;
+  const tfp_tensor *matrices = describe(at->out);
+  if (ends == NULL || matrices->count <= 0) {
+    return NULL;
+  }
+  bool fits = ends[0] > -dim_of(matrices, -2) &&
+              ends[describe(at->in[1])->count - 1] < dim_of(matrices, -1);
+  return fits ? NULL : "diagonals that lie outside the matrix";
+}
+
 #define PLACES(name, reader)                                                                       \
   RULE(name, KEEPS_NOTHING, .of = {of_diagonals_placed, [4] = of_linear_scalar},                   \
-       .partner = (reader))
+       .partner = (reader), .obstacle = diagonal_outside)
 #define READS(name, setter)                                                                        \
   RULE(name, KEEPS_NOTHING, .of = {of_matrices_read, [2] = of_linear_scalar}, .partner = (setter))
 #define SETS(name, reader)                                                                         \
@@ -149,7 +162,7 @@ static const tfp_gradient table[] = {
     {SETS("MatrixSetDiagV2", "MatrixDiagPartV2")},
     {SETS("MatrixSetDiagV3", "MatrixDiagPartV3")},
 
-    {RULE("Cholesky", KEEPS_OUTPUT, .of = {of_cholesky})},
+    {RULE("Cholesky", KEEPS_OUTPUT, .of = {of_cholesky}), BY_CONVENTION},
     {RULE("LogMatrixDeterminant", KEEPS_BOTH, .of = {of_log_determinant}, .flags = MANY_OUTPUTS)},
     {RULE("MatrixDeterminant", KEEPS_BOTH, .of = {of_determinant})},
     {RULE("MatrixInverse", KEEPS_OUTPUT, .of = {of_inverse})},
@@ -160,7 +173,8 @@ static const tfp_gradient table[] = {
           .of = {[VALUES] = of_sparse_values, [DENSE] = passed_on})},
     {RULE("SparseTensorDenseMatMul", KEEPS_INPUTS,
           .of = {[VALUES] = of_sparse_factor, [DENSE] = of_dense_factor})},
-    {RULE("SparseToDense", KEEPS_NOTHING, .of = {[2] = of_sparse_values, of_linear_scalar})},
+    {RULE("SparseToDense", KEEPS_NOTHING, .of = {[2] = of_sparse_values, of_linear_scalar}),
+     BY_CONVENTION},
 };
 
 const struct rules matrix_rules = {RULES(table)};

@@ -31,6 +31,10 @@ tfp_code follow_rule(tfp_backward *call) {
                   "output %d has no gradient; pass it through StopGradient", i);
     }
   }
+  const char *obstacle = at.rule->obstacle == NULL ? NULL : at.rule->obstacle(&at);
+  if (obstacle != NULL) {
+    return FAIL(call->status, TFP_UNIMPLEMENTED, "there is no gradient for %s", obstacle);
+  }
   if (at.rule->all != NULL) {
     at.rule->all(&at);
     return host->status_code(call->status);

@@ -37,6 +37,8 @@ struct rule {
   /* In place of those, where inputs share their work. It sets the call's results. */
   void (*all)(const struct site *at);
   uint32_t flags;
+  /* Optional. What the op accepts and the formulas do not, if the site has that; or NULL. */
+  const char *(*obstacle)(const struct site *at);
   /* For formulas that serve several ops: an op to add, and whatever else tells them apart. */
   const char *partner;
   const void *detail;
@@ -53,9 +55,12 @@ struct rule {
 #define KEEPS_OUTPUT KEEPS(NONE, OUT(0))
 #define KEEPS_BOTH KEEPS(ALL, OUT(0))
 
-#define KEPT(inputs, outputs) (inputs), (outputs)
+#define KEPT(inputs, outputs) .kept_inputs = (inputs), .kept_outputs = (outputs)
 #define RULE(name, keeps, ...)                                                                     \
-  TFP_GRADIENT_SIZE, (name), 0, KEPT keeps, &(const struct rule){__VA_ARGS__}, follow_rule
+  TFP_GRADIENT_SIZE, (name), KEPT keeps, .data = &(const struct rule){__VA_ARGS__},                \
+                                         .differentiate = follow_rule
+/* After a RULE that is TensorFlow's, but not the derivative for every input. */
+#define BY_CONVENTION .flags = TFP_GRADIENT_BY_CONVENTION
 #define NOT_DIFFERENTIABLE(name) TFP_GRADIENT_SIZE, (name), TFP_GRADIENT_NONE
 
 tfp_code follow_rule(tfp_backward *call);

@@ -60,9 +60,27 @@ static term of_product(const struct site *at) {
   return except_where(at, has_other_zeros, mul(at, of_sum(at), conjugate(at, others)));
 }
 
-/* A sparse segment op and its backward op are each other's transposes. */
 static term of_picked_rows(const struct site *at) {
   return OP(at, at->rule->partner, at->g, at->in[1], at->in[2], first_size(at, at->in[0]));
+}
+
+/* The backward ops take unsorted segments, so the forward ones cannot be their gradients. */
+static term gathered_sums(const struct site *at, bool counts_instead) {
+  term rows = OP(at, "GatherV2", at->g, at->in[1], scalar(at, TFP_INT32, 0));
+  return OP(at, "UnsortedSegmentSum", counts_instead ? OP(at, "OnesLike", rows) : rows, at->in[2],
+            first_size(at, at->in[0]));
+}
+
+static term of_spread_sum(const struct site *at) {
+  return gathered_sums(at, false);
+}
+
+static term of_spread_mean(const struct site *at) {
+  return OP(at, "DivNoNan", gathered_sums(at, false), gathered_sums(at, true));
+}
+
+static term of_spread_sqrt_n(const struct site *at) {
+  return OP(at, "DivNoNan", gathered_sums(at, false), OP(at, "Sqrt", gathered_sums(at, true)));
 }
 
 #define PICKS_ROWS(name, transposed)                                                               \
@@ -84,13 +102,13 @@ static const tfp_gradient table[] = {
     {RULE("UnsortedSegmentSum", KEEPS_NOTHING, .of = {of_sum})},
 
     {PICKS_ROWS("SparseSegmentMean", "SparseSegmentMeanGrad")},
-    {PICKS_ROWS("SparseSegmentMeanGrad", "SparseSegmentMeanWithNumSegments")},
+    {RULE("SparseSegmentMeanGrad", KEEPS_NOTHING, .of = {of_spread_mean})},
     {PICKS_ROWS("SparseSegmentMeanWithNumSegments", "SparseSegmentMeanGrad")},
     {PICKS_ROWS("SparseSegmentSqrtN", "SparseSegmentSqrtNGrad")},
-    {PICKS_ROWS("SparseSegmentSqrtNGrad", "SparseSegmentSqrtNWithNumSegments")},
+    {RULE("SparseSegmentSqrtNGrad", KEEPS_NOTHING, .of = {of_spread_sqrt_n})},
     {PICKS_ROWS("SparseSegmentSqrtNWithNumSegments", "SparseSegmentSqrtNGrad")},
     {PICKS_ROWS("SparseSegmentSum", "SparseSegmentSumGrad")},
-    {PICKS_ROWS("SparseSegmentSumGrad", "SparseSegmentSumWithNumSegments")},
+    {RULE("SparseSegmentSumGrad", KEEPS_NOTHING, .of = {of_spread_sum})},
     {PICKS_ROWS("SparseSegmentSumWithNumSegments", "SparseSegmentSumGrad")},
 };
 

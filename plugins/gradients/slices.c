@@ -15,8 +15,10 @@ static term of_pad(const struct site *at) {
 }
 
 static term of_strided_slice(const struct site *at) {
-  term dims = as_vector_of(at, dims_of(at, at->in[0]), type_of(at->in[1]));
-  return KIN(at, "StridedSliceGrad", dims, at->in[1], at->in[2], at->in[3], at->g);
+  tfp_dtype index = type_of(at->in[1]) == TFP_INT64 ? TFP_INT64 : TFP_INT32;
+  return KIN(at, "StridedSliceGrad", as_vector_of(at, dims_of(at, at->in[0]), index),
+             cast(at, at->in[1], index), cast(at, at->in[2], index), cast(at, at->in[3], index),
+             at->g);
 }
 
 static term sliced_alike(const struct site *at) {
@@ -28,7 +30,12 @@ static term of_updated_tensor(const struct site *at) {
 }
 
 static term of_update(const struct site *at) {
-  return sum_to(at, sliced_alike(at), dims_of(at, at->in[4]));
+  term slice = sliced_alike(at);
+  /* The value may have more leading ones than the slice has axes. */
+  if (describe(slice)->rank < describe(at->in[4])->rank || describe(at->in[4])->rank < 0) {
+    slice = add(at, slice, zeros_like(at, at->in[4]));
+  }
+  return sum_to(at, slice, dims_of(at, at->in[4]));
 }
 
 static void hand_out(const struct site *at, tfp_term *const *parts, int32_t first, int32_t count) {

@@ -44,7 +44,8 @@ static const tfp_gradient table[] = {
     {RULE("LogSoftmax", KEEPS_OUTPUT, .of = {of_log_softmax})},
     {RULE("Softmax", KEEPS_OUTPUT, .of = {of_softmax})},
     {RULE("SoftmaxCrossEntropyWithLogits", KEEPS(IN(0), OUT(BACKPROP)),
-          .of = {of_logits, of_labels}, .flags = MANY_OUTPUTS | BROADCASTS)},
+          .of = {of_logits, of_labels}, .flags = MANY_OUTPUTS | BROADCASTS),
+     BY_CONVENTION},
     {RULE("SparseSoftmaxCrossEntropyWithLogits", KEEPS(IN(0), OUT(BACKPROP)), .of = {of_logits},
           .flags = MANY_OUTPUTS)},
 };

@@ -39,7 +39,7 @@ static inline bool has_complex_type(term value) {
 #define STRING_ATTR(name, text)                                                                    \
   ONE_ATTR(name, TFP_ATTR_STRING, .strings = &(const tfp_bytes){text, strlen(text)})
 
-enum { INHERITS = TFP_TERM_INHERITS_ATTRS };
+enum { INHERITS = TFP_TERM_INHERITS_ATTRS, SPENDS_FIRST = TFP_TERM_SPENDS_FIRST };
 
 tfp_term *const *add_op(const struct site *at, const char *op, tfp_term *const *inputs,
                         int32_t input_count, const tfp_attr *const *attrs, int32_t attr_count,

@@ -82,13 +82,22 @@ static term of_patches(const struct site *at) {
   return reshape(at, transpose(at, sums, swap), dims);
 }
 
+static const char *beyond_the_transpose(const struct site *at) {
+  if (strcmp(at->call->op, "MaxPool3DGradGrad") == 0 && type_of(at->in[0]) == TFP_DOUBLE) {
+    return "float64, which MaxPool3DGrad lacks";
+  }
+  return strcmp(attr_string(at->call->attrs, "padding"), "EXPLICIT") == 0
+             ? "explicit padding, which MaxPoolGradGrad lacks; pad the input with Pad"
+             : NULL;
+}
+
 #define CONVOLUTION(name, family, role)                                                            \
   RULE(name, KEEPS_INPUTS, .each = of_convolution,                                                 \
        .detail = &(const struct convolution){family, role})
 #define MAX_POOL(name, backward) RULE(name, KEEPS_BOTH, .of = {of_max_pool}, .partner = (backward))
 #define ROUTES(name, input, transposed)                                                            \
   RULE(name, KEEPS(~IN(input), NONE), .of = {[input] = of_routed_gradient}, .each = no_gradient,   \
-       .partner = (transposed))
+       .partner = (transposed), .obstacle = beyond_the_transpose)
 
 static const tfp_gradient table[] = {
     {CONVOLUTION("Conv2D", planar, RESULT)},

@@ -127,6 +127,13 @@ static void a_loop_has_the_gradient_of_all_its_iterations(void **state) {
   }
 }
 
+static void integers_have_gradients_if_they_are_asked_for(void **state) {
+  (void)state;
+  define_loop("power", TF_INT32, TF_INT32, multiply);
+  TF_Output x = fed(I32(SCALAR, 2));
+  assert_tensor(fetch(ADD_GRADIENT(loop("power", 3, x, x), x)), I32(SCALAR, 32));
+}
+
 static void multiply_crosswise(TF_Output *values) {
   TF_Output product = times(values[1], values[2]);
   values[1] = values[2];
@@ -282,6 +289,7 @@ int main(void) {
       TEST(calls_nest),
       TEST(a_branch_has_the_gradient_of_the_way_taken),
       TEST(a_loop_has_the_gradient_of_all_its_iterations),
+      TEST(integers_have_gradients_if_they_are_asked_for),
       TEST(gradients_cross_between_carried_values_and_loops),
       TEST(a_carried_value_may_grow),
       TEST(gradients_pass_through_lists),

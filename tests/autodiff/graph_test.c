@@ -63,6 +63,8 @@ static void each_call_has_a_prefix_of_its_own(void **state) {
   assert_true(starts_with(name_under(NULL, y, x, status), "gradients/"));
   assert_true(starts_with(name_under(NULL, y, x, status), "gradients_1/"));
   assert_true(starts_with(name_under("lay", y, x, status), "lay/"));
+  name_under("", y, x, status);
+  assert_error(status, TF_INVALID_ARGUMENT, "empty");
   const char *const taken[] = {"lay", "layer", "layer/square"};
   for (int i = 0; i < 3; i++) {
     name_under(taken[i], y, x, status);
@@ -83,8 +85,9 @@ static void what_has_no_gradient_is_told_apart(void **state) {
   assert_error(status, TF_NOT_FOUND, "ProbeScale");
   try_add_gradient(OP("PreventGradient", IN(x), ATTR_STRING("message", "not here")), x, status);
   assert_contains(TF_Message(status), "not here");
-  try_add_gradient(OP("Shape", IN(x)), x, status);
-  assert_error(status, TF_INVALID_ARGUMENT, "int32");
+  assert_null(ADD_GRADIENT(OP("Shape", IN(x)), x).oper);
+  try_add_gradient(OP("Less", IN(x), IN(x)), x, status);
+  assert_error(status, TF_INVALID_ARGUMENT, "bool");
   try_add_gradient((TF_Output){0}, x, status);
   assert_error(status, TF_INVALID_ARGUMENT, "y[0]");
   try_add_gradient(x, nth_output(x, 1), status);

@@ -166,6 +166,22 @@ static void it_keeps_only_what_gradients_need(void **state) {
   assert_true(released[1]);
 }
 
+static void a_recorded_op_still_works_in_place(void **state) {
+  (void)state;
+  tfp_tape *tape = new_tape(0);
+  handle x = watch(tape, on_host(F32(SHAPE(LARGE), 2)));
+  const char *const ops[] = {"Neg", "Square"};
+  for (int is_kept = 0; is_kept < 2; is_kept++) {
+    handle input = loose_op("Neg", x);
+    const void *elements = TFE_TensorHandleDevicePointer(input, test_status());
+    TFE_Op *op = NEW_OP(ops[is_kept], USE(input), ON_DEVICE(cpu(0)));
+    TFE_DeleteTensorHandle(input);
+    x = accepted(execute(op));
+    assert_int_equal(TFE_TensorHandleDevicePointer(x, test_status()) == elements, !is_kept);
+  }
+  assert_int_equal(op_count(tape), 4);
+}
+
 static handle record(const tfp_custom_gradient *gradient, handle input, handle value) {
   struct execution *result = new_execution();
   tfp_tape_record(gradient, &input, 1, &value, 1, result->out, result->status);
@@ -394,6 +410,7 @@ int main(void) {
       TEST(it_records_what_depends_on_a_watched_value),
       TEST(deleting_a_handle_unwatches_it),
       TEST(it_keeps_only_what_gradients_need),
+      TEST(a_recorded_op_still_works_in_place),
       TEST(the_backward_pass_frees_values_as_it_goes),
       TEST(a_custom_gradient_replaces_those_of_its_ops),
       TEST(a_custom_gradient_may_fail),

@@ -6,11 +6,13 @@ conform_PROGRAMS = %D%/tfplug-conform
 %C%_tfplug_conform_CPPFLAGS = $(CORE_CPPFLAGS)
 %C%_tfplug_conform_LDADD = tools/libnpy.la libcore.la -lm
 %C%_tfplug_conform_SOURCES = \
+  %D%/arithmetic.c \
   %D%/check.c %D%/check.h \
   %D%/descriptor.c \
   %D%/devices.c \
   %D%/files.c %D%/files.h %D%/files_reading.c %D%/files_writing.c %D%/filesystems.c \
   %D%/fixture.c %D%/fixture.h \
+  %D%/gradients.c \
   %D%/kernels.c \
   %D%/main.c \
   %D%/pattern.c %D%/pattern.h \

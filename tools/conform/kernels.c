@@ -214,22 +214,6 @@ static void seek_case(struct exam *exam) {
   exam->exercised_types |= is_found && exam->request.size != SAMPLE_EMPTY ? type : 0;
 }
 
-/* The attribute whose types the cases go through, or NULL. */
-static const struct attr_def *main_type_attr(const struct op_def *def, const tfp_kernel *kernel) {
-  const struct attr_def *attr = op_def_attr(def, kernel->type_attr);
-  if (attr != NULL && attr->kind == TFP_ATTR_TYPE) {
-    return attr;
-  }
-  EXPECT(kernel->types == 0, "it can never fit: its type_attr \"%s\" is no type attribute of %s",
-         kernel->type_attr, def->name);
-  for (int32_t i = 0; i < def->attr_count; i++) {
-    if (def->attrs[i].kind == TFP_ATTR_TYPE) {
-      return &def->attrs[i];
-    }
-  }
-  return NULL;
-}
-
 static int64_t list_types(const struct attr_def *attr, const tfp_kernel *kernel, tfp_dtype *types) {
   int64_t count = 0;
   for (tfp_dtype dtype = 1; attr != NULL && dtype < MOST_TYPES; dtype++) {
@@ -248,7 +232,7 @@ static void seek_cases(struct exam *exam) {
       SAMPLE_LARGE, SAMPLE_EMPTY,  SAMPLE_SPECIAL, SAMPLE_SPECIAL, SAMPLE_EMPTY, SAMPLE_SMALL,
       SAMPLE_SMALL, SAMPLE_MEDIUM, SAMPLE_MEDIUM,  SAMPLE_SMALL,   SAMPLE_SMALL, SAMPLE_SMALL,
       SAMPLE_SMALL, SAMPLE_SMALL,  SAMPLE_MEDIUM,  SAMPLE_SMALL,   SAMPLE_SMALL, SAMPLE_SMALL};
-  const struct attr_def *attr = main_type_attr(exam->request.def, exam->kernel);
+  const struct attr_def *attr = sample_type_attr(exam->request.def, exam->kernel);
   tfp_dtype types[MOST_TYPES] = {TFP_NO_TYPE};
   int64_t type_count = list_types(attr, exam->kernel, types);
   exam->request.type_attr = attr != NULL ? attr->name : NULL;
@@ -308,18 +292,9 @@ static bool defines_op(const char *name) {
   return false;
 }
 
-/* From the op's name, so that --only repeats a case. */
-static uint64_t seed_for(const char *name) {
-  uint64_t seed = (uint64_t)settings.seed;
-  for (; *name != '\0'; name++) {
-    seed = random_bits(&(struct random){seed + (unsigned char)*name});
-  }
-  return seed;
-}
-
 static void check_kernel(const void *subject) {
   const tfp_kernel *kernel = subject;
-  struct exam exam = {kernel, .request.kernel = kernel, .random = {seed_for(kernel->op)}};
+  struct exam exam = {kernel, .request.kernel = kernel, .random = {sample_seed(kernel->op)}};
   if (op_def_find(kernel->op, &exam.request.def, check_status()) != TFP_OK) {
     check_skip("%s", status_message(check_status()));
     return;

@@ -26,6 +26,7 @@ static void whole_suite(void) {
   /* What a made-up file name or a device's defaults would write must not land among the user's. */
   EXPECT(chdir(settings.scratch) == 0, "cannot enter %s", settings.scratch);
   check_kernels();
+  check_gradients();
   check_wrappers();
   check_transports();
 }

@@ -2,6 +2,7 @@
 
 #include "check.h"
 #include "op/kernel.h"
+#include "settings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -36,6 +37,29 @@ const char *sample_obstacle(const struct op_def *def) {
     }
   }
   return NULL;
+}
+
+const struct attr_def *sample_type_attr(const struct op_def *def, const tfp_kernel *kernel) {
+  const struct attr_def *attr = op_def_attr(def, kernel->type_attr);
+  if (attr != NULL && attr->kind == TFP_ATTR_TYPE) {
+    return attr;
+  }
+  EXPECT(kernel->types == 0, "it can never fit: its type_attr \"%s\" is no type attribute of %s",
+         kernel->type_attr, def->name);
+  for (int32_t i = 0; i < def->attr_count; i++) {
+    if (def->attrs[i].kind == TFP_ATTR_TYPE) {
+      return &def->attrs[i];
+    }
+  }
+  return NULL;
+}
+
+uint64_t sample_seed(const char *name) {
+  uint64_t seed = (uint64_t)settings.seed;
+  for (; *name != '\0'; name++) {
+    seed = random_bits(&(struct random){seed + (unsigned char)*name});
+  }
+  return seed;
 }
 
 static int64_t count_of(const struct sample_shape *shape) {

@@ -52,6 +52,11 @@ struct sample {
 /* Why no sample can be made for the op, or NULL. */
 const char *sample_obstacle(const struct op_def *def);
 
+/* The attribute whose types the cases go through, or NULL. */
+const struct attr_def *sample_type_attr(const struct op_def *def, const tfp_kernel *kernel);
+/* From the op's name, so that --only repeats a case. */
+uint64_t sample_seed(const char *name);
+
 /* One attempt. If it fails, `refusal` says why. Call sample_free whatever the outcome. */
 bool sample_draw(struct sample *sample, const struct sample_request *request, struct random *random,
                  tfp_status *refusal);

@@ -70,6 +70,7 @@ static const tfp_host *fenced_host(uint32_t extra) {
   host->checkpoint = fenced_copy(host->checkpoint, extra);
   host->file = fenced_copy(host->file, extra);
   host->handle = fenced_copy(host->handle, extra);
+  host->gradient = fenced_copy(host->gradient, extra);
   return host;
 }
 

@@ -25,7 +25,14 @@ const void *registered_table(enum table_kind kind, uint32_t index);
 void check_devices(void);
 void check_filesystems(void);
 void check_kernels(void);
+void check_gradients(void);
 void check_wrappers(void);
 void check_transports(void);
+
+/* The check of an entry for the host's own arithmetic, such as TFP_GRADIENT_SUM. NULL for an op's.
+ */
+check_body arithmetic_check(const char *name);
+/* For those checks and the other gradients'; context_destroy ends it. */
+struct context *gradient_context(void);
 
 #endif

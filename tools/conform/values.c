@@ -70,7 +70,7 @@ void values_set(const tfp_tensor *tensor, int64_t index, double value) {
   }
 }
 
-static double number_at(const tfp_tensor *tensor, int64_t index) {
+double values_at(const tfp_tensor *tensor, int64_t index) {
   const void *data = tensor->data;
   size_t size = part_size(tensor->dtype);
   if (tensor->dtype == TFP_HALF || tensor->dtype == TFP_BFLOAT16) {
@@ -166,7 +166,7 @@ void values_describe(struct text *text, const tfp_tensor *tensor) {
     if (tensor->dtype == TFP_STRING) {
       text_format(text, "'%.*s'", (int)string_at(tensor, i).size, string_at(tensor, i).data);
     } else {
-      text_format(text, "%g", number_at(tensor, i));
+      text_format(text, "%g", values_at(tensor, i));
     }
   }
   text_format(text, "}");
@@ -177,7 +177,7 @@ void values_describe(struct text *text, const tfp_tensor *tensor) {
 static double typical_size(const tfp_tensor *tensor, int64_t count) {
   double sum = 0;
   for (int64_t i = 0; i < count; i++) {
-    double size = fabs(number_at(tensor, i));
+    double size = fabs(values_at(tensor, i));
     sum += isfinite(size) ? fmin(size, 100) : 0;
   }
   return fmax(sum / (double)count, 0.01);
@@ -219,8 +219,8 @@ void expect_same_values(const tfp_tensor *actual, const tfp_tensor *wanted, int3
   double rounding = rounding_of(wanted->dtype) * (double)settings.tolerance;
   double typical = typical_size(wanted, count);
   for (int64_t i = 0; i < count; i++) {
-    double a = number_at(actual, i);
-    double b = number_at(wanted, i);
+    double a = values_at(actual, i);
+    double b = values_at(wanted, i);
     size_t at = (size_t)i * size;
     EXPECT(rounding > 0 ? is_close(a, b, rounding, typical)
                         : memcmp((char *)actual->data + at, (char *)wanted->data + at, size) == 0,

@@ -22,6 +22,7 @@ enum spread {
 void values_fill(const tfp_tensor *tensor, enum spread spread, struct random *random);
 /* By flat index, in which a complex element counts as two. Not for strings. */
 void values_set(const tfp_tensor *tensor, int64_t index, double value);
+double values_at(const tfp_tensor *tensor, int64_t index);
 
 /* The type, the shape, and the elements if they are few. */
 void values_describe(struct text *text, const tfp_tensor *tensor);
