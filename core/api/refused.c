@@ -5,8 +5,9 @@
 /* NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static const char for_clusters[] = "it is for clusters, and all devices here are in one process; "
-                                   "to use several, wrap them in a parallel device";
+static const char for_clusters[] =
+    "it is for TensorFlow's clusters; to use several devices, wrap them in a parallel device, and "
+    "for several hosts, enable the mpi plugin";
 static const char no_abort[] = "collectives cannot be aborted for a whole context; give their ops "
                                "a cancellation manager, and cancel that";
 static const char no_op_names[] =

@@ -85,11 +85,14 @@ static void a_session_and_a_context_use_one_key(void **state) {
   assert_contains(TF_Message(finish_op(errand)->status), "in progress");
 }
 
-static void lose_rank_1(int signal_number) {
+static void lose_rank_1(bool freezes) {
   assert_ok(try_sum(0));
   if (rank() == 1) {
     accepted(execute(receive_from(0, "done", TF_FLOAT)));
-    raise(signal_number);
+    if (freezes) {
+      raise(SIGSTOP);
+    }
+    _exit(EXIT_FAILURE);
   }
   accepted(execute(send_to(1, "done", on_host(F32(SCALAR, 0)))));
   assert_error(try_sum(0.5F), TF_DEADLINE_EXCEEDED, "nothing came from rank 1 within 0.5 s");
@@ -97,12 +100,14 @@ static void lose_rank_1(int signal_number) {
 
 static void a_rank_freezes(void **state) {
   (void)state;
-  lose_rank_1(SIGSTOP);
+  lose_rank_1(true);
 }
 
-static void a_rank_is_killed(void **state) {
+static void a_rank_dies(void **state) {
   (void)state;
-  lose_rank_1(SIGKILL);
+  /* With this, MPICH's launcher tells the survivors. */
+  signal(SIGUSR1, SIG_IGN);
+  lose_rank_1(false);
 }
 
 static void a_rank_never_arrives(void **state) {
@@ -171,7 +176,7 @@ int main(int count, char **words) {
       TEST(a_wait_is_cancelled),
       TEST(a_session_and_a_context_use_one_key),
       TEST(a_rank_freezes),
-      TEST(a_rank_is_killed),
+      TEST(a_rank_dies),
       TEST(a_rank_never_arrives),
       TEST(the_program_owns_mpi),
       TEST(the_programs_mpi_lacks_threads),

@@ -19,8 +19,8 @@ expect() {
   "$@" >"$work/said" 2>&1
   case $?:$ending in
     77:*) exit 77 ;;
-    124:* | 0:badly) ended=no ;;
-    0:well | *:badly | *:anyhow) ended=yes ;;
+    124:* | 137:*) ended=no ;;
+    0:well | *:anyhow) ended=yes ;;
     *) ended=no ;;
   esac
   if [ $ended = no ] || [ "$(grep -c 'this rank passed' "$work/said")" -ne "$passes" ]; then
@@ -44,14 +44,14 @@ job 2 2 well a_session_and_a_context_use_one_key
 job 2 2 well the_program_owns_mpi
 job 2 2 well the_programs_mpi_lacks_threads
 job 2 2 well a_child_of_fork_exits_without_leaving
-job 2 1 badly a_rank_freezes
+job 2 1 anyhow a_rank_freezes
 export SURVIVE=1
-job 2 1 anyhow a_rank_is_killed
+job 2 1 anyhow a_rank_dies
 unset SURVIVE
 expect 1 well "$program" it_is_alone
 
 configure 'timeout = 1'
-job 2 1 badly a_rank_never_arrives
+job 2 1 anyhow a_rank_never_arrives
 
 configure "path = $work/absent.so"
 expect 1 well "$program" a_broken_transport_is_an_error
