@@ -5,3 +5,5 @@ noinst_PROGRAMS += %D%/classify
 
 noinst_PROGRAMS += %D%/parallel
 %C%_parallel_LDADD = libtfplug.la
+
+include examples/train/Makefile.inc

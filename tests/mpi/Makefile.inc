@@ -1,8 +1,11 @@
 mpi_tests = %D%/conforms.sh %D%/failures.sh %D%/ranks.sh
-EXTRA_DIST += $(mpi_tests) %D%/launch %D%/leaks.supp %D%/ranks.conf
+EXTRA_DIST += $(mpi_tests) %D%/launch %D%/leaks.supp %D%/ranks.conf %D%/train.sh
 AM_TESTS_ENVIRONMENT += export MPIRUN='$(MPIRUN)';
 
 if WITH_MPI
+if WITH_GZIP
+TESTS += %D%/train.sh
+endif
 if HAVE_CMOCKA
 TESTS += $(mpi_tests)
 check_PROGRAMS += %D%/failure_test %D%/ranks_test
