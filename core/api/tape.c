@@ -1,5 +1,6 @@
 /* tfp_tape, which is a struct tape. */
 #include "autodiff/tape.h"
+#include "base/blocks.h"
 
 #include "api/eager.h"
 #include "autodiff/recording.h"
@@ -36,6 +37,7 @@ tfp_tape *tfp_tape_new(TFE_Context *context, uint32_t flags, TF_Status *status) 
   }
   tape->is_persistent = (flags & TFP_TAPE_PERSISTENT) != 0;
   tape->watches_variables = (flags & TFP_TAPE_WATCH_VARIABLES) != 0;
+  blocks_expect_training();
   recording_start(tape);
   return (tfp_tape *)tape;
 }

@@ -1,6 +1,7 @@
 #include "base/blocks.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +10,11 @@
 
 #if defined(__SANITIZE_ADDRESS__)
 /* None, so that the sanitizer sees every use after a free. */
-enum { MOST_BYTES = 0 };
+enum { USUAL_BYTES = 0, TRAINING_BYTES = 0 };
 #else
-enum { MOST_BYTES = 4 << 20 };
+enum { USUAL_BYTES = 4 << 20, TRAINING_BYTES = 128 << 20 };
 #endif
-enum { GRAIN = 64 << 10, MOST_BLOCKS = 16 };
+enum { GRAIN = 64 << 10, USUAL_BLOCKS = 16, MOST_BLOCKS = 128 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* The oldest comes first. */
@@ -23,9 +24,15 @@ static struct spare {
 } spares[MOST_BLOCKS];
 static size_t spare_count;
 static size_t spare_bytes;
+static _Atomic bool is_training;
 
-static bool is_worth_keeping(size_t size) {
-  return size > GRAIN && size <= MOST_BYTES / 2;
+void blocks_expect_training(void) {
+  is_training = true;
+}
+
+/* A block may be taken before training starts and kept after, so these are always rounded up. */
+static bool is_keepable(size_t size) {
+  return size > GRAIN && size <= TRAINING_BYTES / 2;
 }
 
 static size_t rounded(size_t size) {
@@ -40,7 +47,7 @@ static void *remove_spare(size_t index) {
 }
 
 void *block_take(size_t size) {
-  if (!is_worth_keeping(size)) {
+  if (!is_keepable(size)) {
     return malloc(size);
   }
   void *block = NULL;
@@ -53,12 +60,15 @@ void *block_take(size_t size) {
 }
 
 void block_give_back(void *block, size_t size) {
-  if (!is_worth_keeping(size)) {
+  size_t most_bytes = is_training ? TRAINING_BYTES : USUAL_BYTES;
+  size_t most_blocks = is_training ? MOST_BLOCKS : USUAL_BLOCKS;
+  if (!is_keepable(size) || size > most_bytes / 2) {
     free(block);
     return;
   }
   pthread_mutex_lock(&lock);
-  while (spare_count == MOST_BLOCKS || spare_bytes + rounded(size) > MOST_BYTES) {
+  while (spare_count > 0 &&
+         (spare_count >= most_blocks || spare_bytes + rounded(size) > most_bytes)) {
     free(remove_spare(0));
   }
   spares[spare_count++] = (struct spare){block, rounded(size)};

@@ -17,6 +17,9 @@
 void *block_take(size_t size);
 /* `size` is what was asked for. */
 void block_give_back(void *block, size_t size);
+/* Keeps many more from now on: each step of training frees all its activations, and needs them
+ * again. */
+void blocks_expect_training(void);
 
 /* For memory that is about to be filled: one call costs half of what a fault for each page does.
  * Huge pages would cost less still, but far more in a virtual machine that has returned them. */

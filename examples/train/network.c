@@ -3,6 +3,7 @@
 #include "digits.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,12 +37,15 @@ void variable_assign(const struct variable *variable, handle value) {
   RUN(op("AssignVariableOp"), variable->resource, replicate(value));
 }
 
-/* He's initialisation, for a layer that a ReLU follows. */
-static void randomize(TF_Tensor *tensor, unsigned short seed[3]) {
+/* He's initialisation. A bias of 0 would put blank pixels right on the ReLU's kink, where rounding
+ * decides the gradient. */
+static void initialize(TF_Tensor *tensor, unsigned short seed[3]) {
+  bool is_bias = TF_NumDims(tensor) == 1;
   int64_t count = TF_TensorElementCount(tensor);
   double inputs = (double)count / (double)TF_Dim(tensor, TF_NumDims(tensor) - 1);
   for (int64_t i = 0; i < count; i++) {
-    ((float *)TF_TensorData(tensor))[i] = (float)((2 * erand48(seed) - 1) * sqrt(6 / inputs));
+    ((float *)TF_TensorData(tensor))[i] =
+        is_bias ? 0.01F : (float)((2 * erand48(seed) - 1) * sqrt(6 / inputs));
   }
 }
 
@@ -60,8 +64,8 @@ void network_create(struct network *network) {
     TFE_OpSetAttrShape(create, "shape", variable->dims, variable->rank, status);
     variable->resource = RUN(create, NULL);
     TF_Tensor *value = new_tensor(TF_FLOAT, variable->rank, variable->dims);
-    if (i % 3 == 0 && variable->rank > 1) {
-      randomize(value, seed);
+    if (i % 3 == 0) {
+      initialize(value, seed);
     }
     int earlier = mark();
     variable_assign(variable, on_host(value));
