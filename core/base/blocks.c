@@ -21,6 +21,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct spare {
   void *block;
   size_t size;
+  pthread_t taker;
 } spares[MOST_BLOCKS];
 static size_t spare_count;
 static size_t spare_bytes;
@@ -36,7 +37,13 @@ static bool is_keepable(size_t size) {
 }
 
 static size_t rounded(size_t size) {
-  return (size + GRAIN - 1) / GRAIN * GRAIN;
+  return (size + sizeof(pthread_t) + GRAIN - 1) / GRAIN * GRAIN;
+}
+
+/* A block's end says which thread took it last. Writing to one that is in another core's cache is
+ * several times slower, and the thread that frees a block need not be the one that used it. */
+static pthread_t *taker_of(void *block, size_t rounded_size) {
+  return (pthread_t *)((char *)block + rounded_size) - 1;
 }
 
 static void *remove_spare(size_t index) {
@@ -46,17 +53,32 @@ static void *remove_spare(size_t index) {
   return block;
 }
 
+/* The latest of that size, and this thread's own if there is one. `spare_count` for none. */
+static size_t find_spare(size_t size) {
+  size_t found = spare_count;
+  for (size_t i = spare_count; i > 0; i--) {
+    if (spares[i - 1].size == size && pthread_equal(spares[i - 1].taker, pthread_self())) {
+      return i - 1;
+    }
+    found = found == spare_count && spares[i - 1].size == size ? i - 1 : found;
+  }
+  return found;
+}
+
 void *block_take(size_t size) {
   if (!is_keepable(size)) {
     return malloc(size);
   }
-  void *block = NULL;
+  size = rounded(size);
   pthread_mutex_lock(&lock);
-  for (size_t i = spare_count; block == NULL && i > 0; i--) {
-    block = spares[i - 1].size == rounded(size) ? remove_spare(i - 1) : NULL;
-  }
+  size_t index = find_spare(size);
+  void *block = index < spare_count ? remove_spare(index) : NULL;
   pthread_mutex_unlock(&lock);
-  return block != NULL ? block : malloc(rounded(size));
+  block = block != NULL ? block : malloc(size);
+  if (block != NULL) {
+    *taker_of(block, size) = pthread_self();
+  }
+  return block;
 }
 
 void block_give_back(void *block, size_t size) {
@@ -71,7 +93,7 @@ void block_give_back(void *block, size_t size) {
          (spare_count >= most_blocks || spare_bytes + rounded(size) > most_bytes)) {
     free(remove_spare(0));
   }
-  spares[spare_count++] = (struct spare){block, rounded(size)};
+  spares[spare_count++] = (struct spare){block, rounded(size), *taker_of(block, rounded(size))};
   spare_bytes += rounded(size);
   pthread_mutex_unlock(&lock);
 }

@@ -1,9 +1,16 @@
 #include "parallel/crew.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+
+/* How long a thread polls before it sleeps. Waking one costs as much as a whole op of some size,
+ * and the system may then put it on the core of the thread that woke it. */
+enum { POLL_NANOSECONDS = 500 * 1000, LOCK_ATTEMPTS = 1000 };
 
 struct job {
   tfp_child_task task;
@@ -20,21 +27,23 @@ struct worker {
   struct crew *crew;
   pthread_t thread;
   tfp_status *status;
+  pthread_cond_t has_work;
   struct job *job; /* its place in the queue */
 };
 
 struct crew {
   pthread_mutex_t lock;
-  pthread_cond_t job_added;
   pthread_cond_t job_ended;
   /* Jobs end in the order in which they were added. */
-  uint64_t added;
-  uint64_t ended;
+  _Atomic uint64_t added;
+  _Atomic uint64_t ended;
   uint64_t job_limit;
   struct job *last; /* NULL once all threads are past it */
   tfp_status *unreported;
   bool has_guest; /* a client that does a brief job itself */
   pthread_t guest;
+  bool has_stand_in; /* a client that does the first worker's part of its own job */
+  pthread_t stand_in;
   bool stopping;
   int32_t size;
   int32_t started;
@@ -47,7 +56,6 @@ tfp_code crew_create(int32_t size, int64_t job_limit, struct crew **created, tfp
     return no_memory(status);
   }
   pthread_mutex_init(&crew->lock, NULL);
-  pthread_cond_init(&crew->job_added, NULL);
   pthread_cond_init(&crew->job_ended, NULL);
   crew->job_limit = job_limit == 0 ? UINT64_MAX : (uint64_t)job_limit;
   crew->size = size;
@@ -61,15 +69,17 @@ void crew_destroy(struct crew *crew) {
   }
   pthread_mutex_lock(&crew->lock);
   crew->stopping = true;
-  pthread_cond_broadcast(&crew->job_added);
+  for (int32_t i = 0; i < crew->started; i++) {
+    pthread_cond_signal(&crew->workers[i].has_work);
+  }
   pthread_mutex_unlock(&crew->lock);
   for (int32_t i = 0; i < crew->started; i++) {
     pthread_join(crew->workers[i].thread, NULL);
     host->status_destroy(crew->workers[i].status);
+    pthread_cond_destroy(&crew->workers[i].has_work);
   }
   host->status_destroy(crew->unreported);
   pthread_cond_destroy(&crew->job_ended);
-  pthread_cond_destroy(&crew->job_added);
   pthread_mutex_destroy(&crew->lock);
   free(crew);
 }
@@ -116,31 +126,81 @@ static void wait_through(struct crew *crew, uint64_t number) {
   }
 }
 
+/* It is never held for long. */
+static void lock_soon(struct crew *crew) {
+  for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+    if (pthread_mutex_trylock(&crew->lock) == 0) {
+      return;
+    }
+  }
+  pthread_mutex_lock(&crew->lock);
+}
+
+static int64_t nanoseconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (int64_t)now.tv_sec * 1000 * 1000 * 1000 + now.tv_nsec;
+}
+
+/* For a short while at most. Gives up the lock meanwhile, and the core to any thread that wants it.
+ */
+static void poll_until(struct crew *crew, const _Atomic uint64_t *counter, uint64_t wanted) {
+  pthread_mutex_unlock(&crew->lock);
+  int64_t deadline = nanoseconds_now() + POLL_NANOSECONDS;
+  while (*counter < wanted && nanoseconds_now() < deadline) {
+    sched_yield();
+  }
+  lock_soon(crew);
+}
+
+/* These three need the lock. */
+
+static bool is_due(const struct worker *worker) {
+  return worker->job != NULL && !(worker == worker->crew->workers && worker->crew->has_stand_in);
+}
+
+static void wake_if_due(struct worker *worker) {
+  if (is_due(worker)) {
+    pthread_cond_signal(&worker->has_work);
+  }
+}
+
+/* Does the worker's part of its next job, without the lock. */
+static void take_turn(struct worker *worker) {
+  struct crew *crew = worker->crew;
+  struct job *job = worker->job;
+  pthread_mutex_unlock(&crew->lock);
+  bool succeeded = do_part(worker, job);
+  lock_soon(crew);
+  worker->job = job->next;
+  if (--job->unfinished > 0) {
+    /* Its next collective must not meet a member that this job has yet to withdraw. */
+    wait_through(crew, succeeded ? 0 : job->number);
+    return;
+  }
+  crew->last = crew->last == job ? NULL : crew->last;
+  if (job->finish != NULL) {
+    finish_in_background(crew, job);
+  }
+  crew->ended++;
+  pthread_cond_broadcast(&crew->job_ended);
+}
+
 static void *work(void *argument) {
   struct worker *worker = argument;
   struct crew *crew = worker->crew;
   pthread_mutex_lock(&crew->lock);
   while (worker->job != NULL || !crew->stopping) {
-    struct job *job = worker->job;
-    if (job == NULL) {
-      pthread_cond_wait(&crew->job_added, &crew->lock);
+    if (!is_due(worker)) {
+      pthread_cond_wait(&worker->has_work, &crew->lock);
       continue;
     }
-    pthread_mutex_unlock(&crew->lock);
-    bool succeeded = do_part(worker, job);
-    pthread_mutex_lock(&crew->lock);
-    worker->job = job->next;
-    if (--job->unfinished > 0) {
-      /* Its next collective must not meet a member that this job has yet to withdraw. */
-      wait_through(crew, succeeded ? 0 : job->number);
-      continue;
+    /* A client that waits for one op tends to bring the next at once. */
+    bool expects_more = worker->job->finish == NULL;
+    take_turn(worker);
+    if (expects_more && worker->job == NULL) {
+      poll_until(crew, &crew->added, crew->added + 1);
     }
-    crew->last = crew->last == job ? NULL : crew->last;
-    if (job->finish != NULL) {
-      finish_in_background(crew, job);
-    }
-    crew->ended++;
-    pthread_cond_broadcast(&crew->job_ended);
   }
   pthread_mutex_unlock(&crew->lock);
   return NULL;
@@ -157,9 +217,11 @@ static tfp_code start_worker(struct crew *crew, tfp_status *status) {
   sigset_t previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
+  pthread_cond_init(&worker->has_work, NULL);
   int error = pthread_create(&worker->thread, NULL, work, worker);
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
   if (error != 0) {
+    pthread_cond_destroy(&worker->has_work);
     host->status_destroy(worker->status);
     return FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot start a thread for component %d: %s",
                 crew->started, strerror(error));
@@ -172,6 +234,7 @@ static tfp_code start_worker(struct crew *crew, tfp_status *status) {
 
 static tfp_code refuse_own_thread(const struct crew *crew, tfp_status *status) {
   bool is_own = crew->has_guest && pthread_equal(crew->guest, pthread_self());
+  is_own = is_own || (crew->has_stand_in && pthread_equal(crew->stand_in, pthread_self()));
   for (int32_t i = 0; i < crew->started; i++) {
     is_own = is_own || pthread_equal(crew->workers[i].thread, pthread_self());
   }
@@ -191,6 +254,11 @@ static tfp_code enqueue(struct crew *crew, struct job *job, tfp_status *status) 
   while (crew->has_guest || crew->added - crew->ended >= crew->job_limit) {
     pthread_cond_wait(&crew->job_ended, &crew->lock);
   }
+  /* A client that would only wait saves a thread from waking, and keeps its core at work. */
+  if (job->finish == NULL && crew->added == crew->ended && !crew->has_stand_in) {
+    crew->has_stand_in = true;
+    crew->stand_in = pthread_self();
+  }
   job->unfinished = crew->size;
   job->number = ++crew->added;
   if (crew->last != NULL) {
@@ -200,9 +268,9 @@ static tfp_code enqueue(struct crew *crew, struct job *job, tfp_status *status) 
   for (int32_t i = 0; i < crew->size; i++) {
     if (crew->workers[i].job == NULL) {
       crew->workers[i].job = job;
+      wake_if_due(&crew->workers[i]);
     }
   }
-  pthread_cond_broadcast(&crew->job_added);
   return TFP_OK;
 }
 
@@ -213,8 +281,14 @@ tfp_code crew_run(struct crew *crew, tfp_child_task task, void *context,
   if (job.token == NULL) {
     return no_memory(status);
   }
-  pthread_mutex_lock(&crew->lock);
+  lock_soon(crew);
   if (enqueue(crew, &job, status) == TFP_OK) {
+    if (crew->has_stand_in && pthread_equal(crew->stand_in, pthread_self())) {
+      take_turn(&crew->workers[0]);
+      crew->has_stand_in = false;
+      wake_if_due(&crew->workers[0]);
+      poll_until(crew, &crew->ended, job.number);
+    }
     wait_through(crew, job.number);
   }
   pthread_mutex_unlock(&crew->lock);

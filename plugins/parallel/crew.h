@@ -1,6 +1,6 @@
 /* A thread for each component. Every thread takes the same jobs in the same order, so collectives
- * line up however many clients there are. The threads start with the first job, and sleep while
- * there is none. Safe from any thread. */
+ * line up however many clients there are. The threads start with the first job, and sleep soon
+ * after the last. Safe from any thread. */
 #ifndef PLUGINS_PARALLEL_CREW_H
 #define PLUGINS_PARALLEL_CREW_H
 
@@ -15,7 +15,7 @@ tfp_code crew_create(int32_t size, int64_t job_limit, struct crew **created, tfp
 /* Finishes its jobs first. Accepts NULL. */
 void crew_destroy(struct crew *crew);
 
-/* tfp_wrapper.for_each_child. */
+/* tfp_wrapper.for_each_child. If the crew is idle, the caller does the first task itself. */
 tfp_code crew_run(struct crew *crew, tfp_child_task task, void *context,
                   tfp_cancellation *cancellation, tfp_status *status);
 
