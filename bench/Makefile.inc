@@ -33,7 +33,7 @@ bench: all
 	  echo 'To compare whole models too, give TENSORFLOW=LIBDIR: see docs/performance.md.'; \
 	fi
 
-EXTRA_DIST += %D%/ranks.conf
+EXTRA_DIST += %D%/ranks.conf %D%/scaling.py
 if WITH_MPI
 EXTRA_PROGRAMS += %D%/all_reduce
 CLEANFILES += %D%/all_reduce$(EXEEXT)
@@ -50,8 +50,10 @@ if WITH_MPI
 	$(MAKE) $(AM_MAKEFLAGS) %D%/all_reduce$(EXEEXT)
 	%D%/all_reduce$(EXEEXT) components
 	$(srcdir)/tests/mpi/launch 2 %D%/all_reduce$(EXEEXT) ranks
+	$(PYTHON_COMMAND) -B $(srcdir)/%D%/scaling.py examples/train/train$(EXEEXT) speed
+	$(PYTHON_COMMAND) -B $(srcdir)/%D%/scaling.py examples/train/train$(EXEEXT) memory
 else
-	@echo 'The all-reduce benchmark needs MPI.'
+	@echo 'The benchmarks of all-reduce and of scaling need MPI.'
 endif
 
 .PHONY: bench-training

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 LAUNCH = str(Path(__file__).resolve().parent.parent / "tests/mpi/launch")
-ROUNDS = 7
+ROUNDS = 15
 LINE = re.compile(r"step (\d+)/\d+ +loss \S+ +(\d+) images/s")
 
 
