@@ -25,7 +25,8 @@ enum {
  * tfp_unpack of this thread that depends on something watched. Each waits for its results. Several
  * tapes may record at once, and so record each other's backward passes. */
 TF_CAPI_EXPORT tfp_tape *tfp_tape_new(TFE_Context *context, uint32_t flags, TF_Status *status);
-/* Before or after its context. Accepts NULL. */
+/* The only call that may come after its context has gone. If it is recording on another thread, it
+ * is freed at that thread's next op, so stop it before the thread ends. Accepts NULL. */
 TF_CAPI_EXPORT void tfp_tape_delete(tfp_tape *tape);
 
 /* What runs between these two counts as constant. The tape resumes on the calling thread. */

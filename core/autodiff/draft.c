@@ -111,9 +111,10 @@ static int compare_arg(const void *node, const void *arg) {
 
 /* NULL if the node is no argument. */
 static const struct draft_arg *arg_of(const struct draft *draft, const struct node *node) {
-  return draft->args.count == 0 ? NULL
-                                : bsearch(node, draft->args.items, draft->args.count,
-                                          sizeof *draft->args.items, compare_arg);
+  return draft->args.count == 0 || node == NULL
+             ? NULL
+             : bsearch(node, draft->args.items, draft->args.count, sizeof *draft->args.items,
+                       compare_arg);
 }
 
 static bool is_arg(void *draft, struct port port) {

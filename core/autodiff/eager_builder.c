@@ -266,7 +266,7 @@ tfp_code eager_results(struct builder *builder, tfp_term **terms, int32_t count,
                      ? spread(builder, terms[i], wrapper)
                      : builder_apply(builder, "Identity", terms[i]);
   }
-  return eager_handles(builder, results, count, handles);
+  return results == NULL ? builder->status->code : eager_handles(builder, results, count, handles);
 }
 
 struct eager_builder eager_builder_make(struct context *context, tfp_status *status) {

@@ -189,7 +189,7 @@ static tfp_code execute_and_add(struct op *op, struct form *form, const tfp_grad
     add_step(&step, outputs, false);
   }
   /* An op that failed before it ran still has its inputs, and may be run again. */
-  for (size_t i = 0; i < op->inputs.count; i++) {
+  for (int32_t i = 0; i < count && op->inputs.count > 0; i++) {
     handle_return_husk(op->inputs.items[i], inputs[i]);
   }
   handles_unref(inputs, count);

@@ -1,5 +1,6 @@
 if HAVE_CMOCKA
 autodiff_tests = \
+  %D%/devices_test \
   %D%/flow_test \
   %D%/graph_test \
   %D%/model_test \
@@ -14,6 +15,8 @@ check_LTLIBRARIES += %D%/libtapes.la
 %C%_libtapes_la_CPPFLAGS = $(TEST_CPPFLAGS)
 autodiff_test_libs = %D%/libtapes.la $(parallel_test_libs)
 
+%C%_devices_test_CPPFLAGS = $(TEST_CPPFLAGS) $(SIM_CPPFLAGS)
+%C%_devices_test_LDADD = $(autodiff_test_libs)
 %C%_flow_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_flow_test_LDADD = $(autodiff_test_libs)
 %C%_graph_test_CPPFLAGS = $(TEST_CPPFLAGS)

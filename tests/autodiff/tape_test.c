@@ -381,6 +381,27 @@ static void a_tape_belongs_to_its_thread(void **state) {
   assert_int_equal(releases, 1);
 }
 
+static void a_tape_may_be_deleted_after_its_context(void **state) {
+  (void)state;
+  static bool released;
+  TF_Status *status = test_status();
+  TFE_ContextOptions *options = TFE_NewContextOptions();
+  TFE_Context *context = TFE_NewContext(options, status);
+  TFE_DeleteContextOptions(options);
+  tfp_tape *tape = tfp_tape_new(context, 0, status);
+  handle x = watch(tape, observed_zeros(&released));
+  TFE_Op *op = TFE_NewOp(context, "Sin", status);
+  TFE_OpAddInput(op, x, status);
+  TFE_DeleteTensorHandle(x);
+  TFE_Execute(op, &x, &(int){1}, status);
+  own_handle(x);
+  TFE_DeleteOp(op);
+  TFE_DeleteContext(context);
+  assert_false(released);
+  tfp_tape_delete(tape);
+  assert_true(released);
+}
+
 static void bad_arguments_get_a_status(void **state) {
   (void)state;
   TF_Status *status = test_status();
@@ -420,6 +441,7 @@ int main(void) {
       TEST(gradients_follow_copies),
       IN_MODE(a_failure_in_the_background_fails_the_gradient, "", ASYNC_EXECUTOR),
       TEST(a_tape_belongs_to_its_thread),
+      TEST(a_tape_may_be_deleted_after_its_context),
       TEST(bad_arguments_get_a_status),
   };
   return RUN_WITH_PROBE(tests);
