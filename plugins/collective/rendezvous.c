@@ -188,7 +188,7 @@ static tfp_code create(tfp_call *call) {
   snprintf(state->key, size, "%s;%" PRIx64 ";%s;%s", from.text,
            (uint64_t)attr_int(call->attrs, "send_device_incarnation"), to.text, name.data);
   state->peer = (sends ? to : from).rank;
-  if (state->peer == THIS_PROCESS) {
+  if (job == NULL || state->peer == THIS_PROCESS) {
     return venue_open(call, &state->venue, state->key, sends ? "send" : "receive", 2);
   }
   if (strlen(state->key) > TFP_LONGEST_MESSAGE_KEY) {

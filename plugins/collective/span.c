@@ -245,7 +245,7 @@ static tfp_code reduce_segment(const struct span *span, int64_t first, int64_t c
 /* Greetings. */
 
 static bool is_short(const struct span *span) {
-  return span->count <= SHORT_TENSOR / span->size / (span->job->rank_count - 1);
+  return span->count <= SHORT_TENSOR / span->size / max_i64(span->job->rank_count - 1, 1);
 }
 
 static int64_t greeting_size(int32_t rank) {

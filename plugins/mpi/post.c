@@ -15,6 +15,9 @@
 #include <string.h>
 #include <tf_plugin/transport.h>
 
+/* That checker knows MPI_Wait, but not MPI_Test. */
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
+
 enum { ENVELOPE_TAG, BODY_TAG };
 enum { LONGEST_ENCLOSURE = 3 * 1024, LONGEST_REASON = 512 };
 
@@ -433,3 +436,5 @@ bool post_close(void) {
   pthread_mutex_unlock(&post.lock);
   return is_settled;
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

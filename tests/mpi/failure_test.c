@@ -54,7 +54,7 @@ static void a_rank_is_late(void **state) {
 static void a_local_member_is_missing(void **state) {
   (void)state;
   handle x = everywhere(add_parallel(rank() == 0 ? "CPU:0" : "CPU:0, CPU:1"), F32(SCALAR, 1));
-  assert_error(FAILURE_OF("CollectiveReduce", USE(x), SUM_OF(2 * rank_count()),
+  assert_error(FAILURE_OF("CollectiveReduce", USE(x), SUM_OF((int64_t)2 * rank_count()),
                           ATTR_FLOAT("timeout_seconds", rank() == 0 ? 0.3F : 0)),
                rank() == 0 ? TF_DEADLINE_EXCEEDED : TF_ABORTED, "only 1 of 2 members");
 }

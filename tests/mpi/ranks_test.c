@@ -113,8 +113,9 @@ static TFE_Op *broadcast(bool sends, TF_Tensor *news, int size, int ordinal) {
 static void any_member_broadcasts(void **state) {
   (void)state;
   for (int sender = 0; sender < 2 * launched; sender++) {
-    TF_Tensor *news = sender == 0 ? random_tensor(TF_BOOL, SHAPE(3), 0, 1)
-                                  : random_tensor(TF_DOUBLE, SHAPE(sender % 2 * 40000, 2), -1, 1);
+    TF_Tensor *news = sender == 0
+                          ? random_tensor(TF_BOOL, SHAPE(3), 0, 1)
+                          : random_tensor(TF_DOUBLE, SHAPE(sender % 2 == 0 ? 0 : 40000, 2), -1, 1);
     struct errand *other = start_op(broadcast(sender == 2 * rank() + 1, news, 2 * launched, 1));
     assert_tensor(result_of(broadcast(sender == 2 * rank(), news, 2 * launched, 0)), news);
     assert_tensor(resolve(accepted(finish_op(other))), news);
@@ -127,13 +128,15 @@ static void local_members_merge_first_and_halves_round_once(void **state) {
   const char *device = add_parallel("CPU:0, CPU:1");
   handle x = rank() == 1 ? PACK(device, F32(SCALAR, 1e8), F32(SCALAR, -1e8))
                          : PACK(device, F32(SCALAR, 1), F32(SCALAR, 0));
-  assert_tensor(resolve(component_of(EAGER("CollectiveReduce", USE(x), SUM_OF(2 * launched)), 0)),
-                F32(SCALAR, launched - 1));
+  assert_tensor(
+      resolve(component_of(EAGER("CollectiveReduce", USE(x), SUM_OF((int64_t)2 * launched)), 0)),
+      F32(SCALAR, launched - 1));
   /* A half cannot hold 2049. */
   x = PACK(device, VALUES(TF_HALF, SCALAR, rank() == 0 ? 2048 : 0),
            VALUES(TF_HALF, SCALAR, rank() < 2));
-  assert_tensor(resolve(component_of(EAGER("CollectiveReduce", USE(x), SUM_OF(2 * launched)), 1)),
-                VALUES(TF_HALF, SCALAR, 2050));
+  assert_tensor(
+      resolve(component_of(EAGER("CollectiveReduce", USE(x), SUM_OF((int64_t)2 * launched)), 1)),
+      VALUES(TF_HALF, SCALAR, 2050));
 }
 
 static void a_graph_runs_collectives_in_any_order(void **state) {
