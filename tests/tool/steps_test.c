@@ -85,37 +85,38 @@ static void an_inspected_model_has_no_plan(void **state) {
 static void a_profile_counts_each_moment_once(void **state) {
   (void)state;
   TF_Status *status = test_status();
-  tfp_model *model = open_model(fixture("bilstm"), 1);
-  struct recorded_case recorded = read_case(model, "bilstm", 1);
-  TF_Tensor *output = NULL;
+  tfp_model *model = open_model(fixture("branches"), 1);
+  struct recorded_case recorded = read_case(model, "branches", 1);
+  TF_Tensor *outputs[3] = {0};
   const tfp_step_time *const *times =
-      tfp_model_profile(model, NULL, NULL, recorded.inputs, 1, NULL, &output, 1, status);
+      tfp_model_profile(model, NULL, NULL, recorded.inputs, 3, NULL, outputs, 3, status);
   assert_ok(status);
   test_defer(release_list, (void *)times);
-  check_outputs(&output, &recorded);
+  check_outputs(outputs, &recorded);
   int64_t own = 0;
   int64_t end = 0;
-  int loops = 0;
+  int controls = 0;
   for (size_t i = 0; times[i] != NULL; i++) {
     const tfp_step_time *time = times[i];
-    bool is_loop = time->step->kind == TFP_STEP_CONTROL;
-    loops += is_loop;
-    assert_int_equal(time->own_ns < time->duration_ns, is_loop);
+    bool is_control = time->step->kind == TFP_STEP_CONTROL;
+    controls += is_control;
+    assert_int_equal(time->own_ns < time->duration_ns, is_control);
     assert_true(time->own_ns >= 0 && time->start_ns + time->duration_ns >= end);
     end = time->start_ns + time->duration_ns;
     own += time->own_ns;
   }
-  assert_int_equal(loops, 2);
+  assert_int_equal(controls, 3);
   assert_true(own > 0 && own <= end - times[0]->start_ns);
 
-  assert_null(tfp_model_profile(model, NULL, NULL, NULL, 0, NULL, &output, 1, status));
-  assert_error(status, TF_INVALID_ARGUMENT, "has 1 input");
+  assert_null(tfp_model_profile(model, NULL, NULL, NULL, 0, NULL, outputs, 3, status));
+  assert_error(status, TF_INVALID_ARGUMENT, "has 3 inputs");
 }
 
 static void explain_shows_copies_and_fallbacks(void **state) {
   (void)state;
   assert_contains(output_of(TFPLUG("explain", fixture("convnet"))), "fallbacks: 0\n");
-  assert_contains(output_of(TFPLUG("explain", fixture("bilstm"))), "body of ");
+  assert_contains(output_of(TFPLUG("explain", fixture("branches"))), "body of ");
+  assert_contains(output_of(TFPLUG("explain", fixture("bilstm"))), "_Recurrence");
   use_config(WITH_SIM);
   const char *out = output_of(TFPLUG("explain", fixture("convnet")));
   assert_contains(out, "SIM:0    sim         MatMul<float32>");
@@ -148,7 +149,7 @@ static void a_drawing_keeps_names_as_text(void **state) {
   assert_contains(out, "digraph plan {\n");
   assert_contains(out, "output\\n\\\"&amp;\\\\N];\\nfloat32 [?,5]\"");
   assert_contains(out, "s0 -> s1;");
-  assert_contains(output_of(TFPLUG("explain", fixture("bilstm"), "--dot")), "subgraph cluster_");
+  assert_contains(output_of(TFPLUG("explain", fixture("branches"), "--dot")), "subgraph cluster_");
 }
 
 static void profile_prints_ops_and_writes_a_trace(void **state) {
