@@ -13,7 +13,7 @@ static TF_Status *differentiate(TF_Output y, TF_Output x, TF_Output *dy, TF_Outp
   return status;
 }
 
-/* The ops that the gradient adds, in order, other than constants. */
+/* The ops that the gradient adds, in order, other than those that a plan drops. */
 static const char *ops_of_gradient(TF_Output y, TF_Output x) {
   TF_Output dy = input(static_shape(y));
   TF_Output dx;
@@ -24,7 +24,7 @@ static const char *ops_of_gradient(TF_Output y, TF_Output x) {
     const char *op = TF_OperationOpType(node);
     if (node == dy.oper) {
       ops = "";
-    } else if (ops != NULL && strcmp(op, "Const") != 0) {
+    } else if (ops != NULL && strcmp(op, "Const") != 0 && strcmp(op, "Identity") != 0) {
       ops = test_format("%s%s%s", ops, *ops == '\0' ? "" : " ", op);
     }
   }
