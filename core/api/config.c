@@ -47,7 +47,7 @@ static void check_wrappers(struct findings *findings) {
   bool has_none =
       registry_wrapper_definitions(&definitions, &count, &status) == TFP_OK && count == 0;
   status_clear(&status);
-  if (!has_none && device_set_open(&devices, NULL, 0, &status) == TFP_OK &&
+  if (!has_none && device_set_open(&devices, NULL, 0, NULL, &status) == TFP_OK &&
       wrappers_check_configured(&devices, &status) != TFP_OK) {
     findings_take(findings, "", &status);
   }

@@ -62,7 +62,7 @@ static tfp_code code_of(tfp_dtype dtype, uint8_t *code, tfp_status *status) {
 
 static tfp_code export_handle(tfp_handle *handle, struct dl_tensor **result, tfp_status *status) {
   tfp_device *device = handle->target.device;
-  if (device == NULL || device_home(device) != NULL) {
+  if (device == NULL || (device_home(device) != NULL && device->driver->dlpack_type == 0)) {
     return FAIL(status, TFP_INVALID_ARGUMENT,
                 "DLPack has no device %s; unpack the handle or copy it to a CPU",
                 target_name(handle->target));
@@ -71,6 +71,10 @@ static tfp_code export_handle(tfp_handle *handle, struct dl_tensor **result, tfp
   TRY(code_of(handle->dtype, &code, status));
   TRY(handle_wait(handle, status));
   const tfp_tensor *view = &handle->tensor.view;
+  if (view->device != NULL) {
+    /* DLPack has no streams, so the elements must be there. */
+    TRY(device_finish(view->device, device_mark(view->device), status));
+  }
   struct exported *exported = malloc(sizeof *exported + 2 * (size_t)view->rank * sizeof(int64_t));
   if (exported == NULL) {
     return status_no_memory(status);
@@ -88,6 +92,12 @@ static tfp_code export_handle(tfp_handle *handle, struct dl_tensor **result, tfp
       .owner = buffer_ref(handle->tensor.buffer),
       .deleter = delete_exported,
   };
+  if (view->device != NULL) {
+    exported->tensor.data = view->memory;
+    exported->tensor.byte_offset = view->offset;
+    exported->tensor.device_type = view->device->driver->dlpack_type;
+    exported->tensor.device_id = view->device->driver_ordinal;
+  }
   int64_t stride = 1;
   for (int32_t axis = view->rank - 1; axis >= 0; axis--) {
     exported->tensor.dims[axis] = view->dims[axis];
@@ -134,17 +144,18 @@ static tfp_code dtype_of(const struct dl_tensor *tensor, tfp_dtype *dtype, tfp_s
 static tfp_code device_of(const struct dl_tensor *tensor, const struct context *context,
                           tfp_device **device, tfp_status *status) {
   const struct device_set *set = context_devices(context);
-  for (size_t i = 0; tensor->device_type == DL_CPU && i < set->count; i++) {
-    if (set->devices[i]->driver == context->host->driver &&
-        set->devices[i]->ordinal == tensor->device_id) {
+  for (size_t i = 0; i < set->count; i++) {
+    const tfp_device_driver *driver = set->devices[i]->driver;
+    int32_t type = driver == context->host->driver ? DL_CPU : driver->dlpack_type;
+    if (type != 0 && type == tensor->device_type &&
+        set->devices[i]->driver_ordinal == tensor->device_id) {
       *device = set->devices[i];
       return TFP_OK;
     }
   }
-  return FAIL(
-      status, TFP_INVALID_ARGUMENT,
-      "DLPack's device %d of type %d is none of the context's CPUs; copy the tensor to the CPU",
-      tensor->device_id, tensor->device_type);
+  return FAIL(status, TFP_INVALID_ARGUMENT,
+              "DLPack's device %d of type %d is none of the context's; copy the tensor to the CPU",
+              tensor->device_id, tensor->device_type);
 }
 
 /* The stride of an axis with one element says nothing. */
@@ -162,6 +173,68 @@ static tfp_code check_dense(const struct dl_tensor *tensor, tfp_status *status) 
   return TFP_OK;
 }
 
+/* Another library's memory on a device. */
+struct borrowed {
+  tfp_device *device;
+  struct dl_tensor *tensor;
+};
+
+/* The owner may reuse it at once, so the work that is queued on it must be done. A failure of that
+ * work stays with the device, for the run that waits for it. */
+static void release_borrowed(void *memory, size_t size, void *context) {
+  struct borrowed *borrowed = context;
+  tfp_status ignored = {0};
+  device_finish(borrowed->device, device_mark(borrowed->device), &ignored);
+  status_clear(&ignored);
+  release_imported(memory, size, borrowed->tensor);
+  free(borrowed);
+}
+
+static tfp_code borrow_memory(struct dl_tensor *tensor, tfp_device *device, struct tensor *header,
+                              tfp_status *status) {
+  if (tensor->data == NULL && header->view.count > 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "the DLPack tensor has elements, but no data");
+  }
+  if (tensor->byte_offset % dtype_size(header->view.dtype) != 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT,
+                "the %s elements are not aligned to their size; copy them",
+                dtype_name(header->view.dtype));
+  }
+  struct borrowed *borrowed = malloc(sizeof *borrowed);
+  struct buffer *buffer =
+      borrowed == NULL ? NULL
+                       : buffer_wrap(tensor->data, tensor->byte_offset + tensor_bytes(header),
+                                     release_borrowed, borrowed);
+  if (buffer == NULL) {
+    free(borrowed);
+    return status_no_memory(status);
+  }
+  *borrowed = (struct borrowed){device, tensor};
+  buffer->device = device;
+  tensor_attach(header, buffer);
+  header->view.offset = tensor->byte_offset;
+  return TFP_OK;
+}
+
+static tfp_code import_to_device(struct dl_tensor *tensor, tfp_device *device, tfp_dtype dtype,
+                                 tfp_handle **handle, tfp_status *status) {
+  tfp_handle *made = handle_create(dtype, device);
+  if (made == NULL) {
+    return status_no_memory(status);
+  }
+  tfp_code code =
+      tensor_describe(&made->tensor, dtype, (tfp_shape){tensor->rank, tensor->dims}, status);
+  if (code == TFP_OK) {
+    code = borrow_memory(tensor, device, &made->tensor, status);
+  }
+  if (code != TFP_OK) {
+    handle_unref(made);
+    return code;
+  }
+  *handle = made;
+  return TFP_OK;
+}
+
 static tfp_code import_tensor(struct dl_tensor *tensor, const struct context *context,
                               tfp_handle **handle, tfp_status *status) {
   tfp_dtype dtype = TFP_NO_TYPE;
@@ -172,6 +245,9 @@ static tfp_code import_tensor(struct dl_tensor *tensor, const struct context *co
   TRY(device_of(tensor, context, &device, status));
   TRY(api_count_elements(dtype, shape, &count, status));
   TRY(tensor->strides == NULL || count == 0 ? TFP_OK : check_dense(tensor, status));
+  if (device_home(device) != NULL) {
+    return import_to_device(tensor, device, dtype, handle, status);
+  }
   char *data = tensor->data == NULL ? NULL : (char *)tensor->data + tensor->byte_offset;
   return api_handle_over(device, dtype, shape, data, (size_t)count * dtype_size(dtype),
                          release_imported, tensor, handle, status);

@@ -118,7 +118,7 @@ const tfp_device_summary *const *tfp_list_devices(TF_Status *status) {
   size_t wrapper_count = 0;
   if (host_start(own) != TFP_OK ||
       registry_wrapper_definitions(&wrappers, &wrapper_count, own) != TFP_OK ||
-      device_set_open(&set, NULL, 0, own) != TFP_OK) {
+      device_set_open(&set, NULL, 0, NULL, own) != TFP_OK) {
     return NULL;
   }
   size_t count = set.count + wrapper_count;

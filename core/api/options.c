@@ -110,6 +110,19 @@ static int32_t threads_from_environment(void) {
   return count > 0 && count <= INT32_MAX && *end == '\0' ? (int32_t)count : 0;
 }
 
+static struct gpu_options gpu_options_of(const Pb__GPUOptions *given) {
+  if (given == NULL) {
+    return (struct gpu_options){0};
+  }
+  return (struct gpu_options){
+      .visible_device_list = given->visible_device_list,
+      .memory_fraction = given->per_process_gpu_memory_fraction,
+      .allow_growth = given->allow_growth,
+      .has_virtual_devices =
+          given->experimental != NULL && given->experimental->n_virtual_devices > 0,
+  };
+}
+
 static tfp_code apply_config(const TF_SessionOptions *options, struct session_options *result,
                              tfp_status *status) {
   const Pb__ConfigProto *config = options->config;
@@ -125,6 +138,7 @@ static tfp_code apply_config(const TF_SessionOptions *options, struct session_op
   result->soft_placement = config->allow_soft_placement;
   result->device_requests = options->device_requests;
   result->device_request_count = config->n_device_count;
+  result->gpu = gpu_options_of(config->gpu_options);
   return TFP_OK;
 }
 

@@ -10,12 +10,13 @@
 #include <stdlib.h>
 
 static tfp_code open_devices(struct context *context, const struct device_request *requests,
-                             size_t request_count, tfp_status *status) {
+                             size_t request_count, const struct gpu_options *gpu,
+                             tfp_status *status) {
   struct context_devices *devices = calloc(1, sizeof *devices);
   if (devices == NULL) {
     return status_no_memory(status);
   }
-  tfp_code code = device_set_open(&devices->set, requests, request_count, status);
+  tfp_code code = device_set_open(&devices->set, requests, request_count, gpu, status);
   if (code != TFP_OK) {
     free(devices);
     return code;
@@ -35,7 +36,7 @@ static tfp_code open_parts(struct context *context, const struct context_options
   context->environment.config = (tfp_bytes){context->config.data, context->config.size};
   TRY(device_host(&context->host, status));
   TRY(open_devices(context, options->session.device_requests, options->session.device_request_count,
-                   status));
+                   &options->session.gpu, status));
   const struct device_set *set = context_devices(context);
   for (size_t i = 0; i < set->count; i++) {
     context->has_accelerator |= set->devices[i]->driver != context->host->driver;
@@ -134,7 +135,7 @@ static tfp_code add_cpus_locked(struct context *context, int32_t count, tfp_stat
         (struct device_request){device->driver->type, is_cpu ? count : device->ordinal + 1};
     needs_more = needs_more && !(is_cpu && device->ordinal + 1 >= count);
   }
-  tfp_code code = needs_more ? open_devices(context, requests, set->count, status) : TFP_OK;
+  tfp_code code = needs_more ? open_devices(context, requests, set->count, NULL, status) : TFP_OK;
   free(requests);
   return code;
 }

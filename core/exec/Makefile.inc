@@ -37,6 +37,7 @@ libcore_la_SOURCES += \
   %D%/scope.c %D%/scope.h \
   %D%/session.c %D%/session.h \
   %D%/slices.c %D%/slices.h \
+  %D%/stretches.c %D%/stretches.h \
   %D%/switches.c %D%/switches.h \
   %D%/timing.c %D%/timing.h \
   %D%/transfers.c %D%/transfers.h \

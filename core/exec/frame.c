@@ -5,6 +5,7 @@
 #include "exec/control.h"
 #include "exec/layout.h"
 #include "exec/slices.h"
+#include "exec/stretches.h"
 #include "tensor/stream.h"
 
 #include <stdlib.h>
@@ -228,7 +229,8 @@ static tfp_code build(struct frame *frame, const struct environment *environment
     TRY(add_step(frame, &program->steps[i], environment, status));
   }
   drop_idle_steps(frame);
-  return lay_out_frame(frame, status);
+  TRY(lay_out_frame(frame, status));
+  return find_stretches(frame, status);
 }
 
 tfp_code frame_create(struct program *program, const struct environment *environment,
@@ -254,6 +256,7 @@ void frame_destroy(struct frame *frame) {
   }
   slice_destroy(frame);
   for (int32_t i = 0; i < frame->step_count; i++) {
+    stretch_free(frame->steps[i].stretch);
     invocation_free(&frame->steps[i].invocation);
   }
   for (int32_t i = 0; frame->values != NULL && i < frame->program->slot_count; i++) {

@@ -39,6 +39,7 @@ struct frame_step {
   /* Of a loop: its regions' arguments, and which of them it carries. */
   struct tensor **loop_args;
   bool *loop_carries;
+  struct stretch *stretch; /* the one that starts here, or NULL; see stretches.h */
 };
 
 struct frame {

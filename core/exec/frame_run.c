@@ -3,6 +3,7 @@
 #include "exec/frame.h"
 #include "exec/overlap.h"
 #include "exec/slices.h"
+#include "exec/stretches.h"
 #include "exec/timing.h"
 #include "op/cancellation.h"
 #include "tensor/stream.h"
@@ -19,10 +20,9 @@ static void point_into_arena(const struct frame *frame, struct frame_value *valu
   }
 }
 
-static tfp_code run_planned(const struct frame *frame, struct frame_step *ready,
-                            const struct environment *environment, tfp_status *status) {
-
-  struct invocation *invocation = &ready->invocation;
+static inline tfp_code place_outputs(const struct frame *frame, const struct frame_step *ready,
+                                     tfp_status *status) {
+  const struct invocation *invocation = &ready->invocation;
   for (int32_t i = 0; i < invocation->call.view.output_count; i++) {
     struct frame_value *value = &ready->values[i];
     struct tensor *tensor = &value->fact.tensor;
@@ -35,6 +35,13 @@ static tfp_code run_planned(const struct frame *frame, struct frame_step *ready,
       TRY(tensor_allocate_at(tensor, invocation->call.output_plans[i].home, status));
     }
   }
+  return TFP_OK;
+}
+
+static tfp_code run_planned(const struct frame *frame, struct frame_step *ready,
+                            const struct environment *environment, tfp_status *status) {
+  struct invocation *invocation = &ready->invocation;
+  TRY(place_outputs(frame, ready, status));
   if (invocation->only_aliases) {
     return TFP_OK;
   }
@@ -104,7 +111,25 @@ tfp_code frame_run_step(const struct frame *frame, struct frame_step *ready,
              : run_step_timed(frame, ready, environment, scratch, status);
 }
 
-static tfp_code run_steps(const struct frame *frame, const struct environment *environment,
+static inline void drop_dying(const struct frame_step *ready) {
+  for (int32_t i = 0; i < ready->dying_count; i++) {
+    tensor_drop_elements(ready->dying[i]);
+  }
+}
+
+static tfp_code run_stretch(struct frame *frame, struct stretch *stretch,
+                            const struct environment *environment, tfp_status *status) {
+  for (int32_t i = 0; i < stretch->step_count; i++) {
+    TRY(place_outputs(frame, &stretch->steps[i], status));
+  }
+  TRY(stretch_run(frame, stretch, environment, status));
+  for (int32_t i = 0; i < stretch->step_count; i++) {
+    drop_dying(&stretch->steps[i]);
+  }
+  return TFP_OK;
+}
+
+static tfp_code run_steps(struct frame *frame, const struct environment *environment,
                           tfp_status *status) {
   for (int32_t index = 0;; index++) {
     /* Also after the last step, so that even an empty loop can be stopped. */
@@ -115,12 +140,16 @@ static tfp_code run_steps(const struct frame *frame, const struct environment *e
       return TFP_OK;
     }
     struct frame_step *ready = &frame->steps[index];
+    /* A profile times each step. */
+    if (ready->stretch != NULL && environment->timer == NULL) {
+      TRY(run_stretch(frame, ready->stretch, environment, status));
+      index += ready->stretch->step_count - 1;
+      continue;
+    }
     if (!frame->holds_invariants || !ready->step->invariant) {
       TRY(frame_run_step(frame, ready, environment, frame_scratch(frame, ready), status));
     }
-    for (int32_t i = 0; i < ready->dying_count; i++) {
-      tensor_drop_elements(ready->dying[i]);
-    }
+    drop_dying(ready);
   }
 }
 

@@ -80,7 +80,7 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
   tfp_code code = session->config.failed
                       ? status_no_memory(status)
                       : device_set_open(&session->devices, options->device_requests,
-                                        options->device_request_count, status);
+                                        options->device_request_count, &options->gpu, status);
   if (code == TFP_OK) {
     code = choose_device(session, options, status);
   }

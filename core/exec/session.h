@@ -20,6 +20,7 @@ struct session_options {
   bool soft_placement;
   const struct device_request *device_requests;
   size_t device_request_count;
+  struct gpu_options gpu;
   /* For the nodes that name none. NULL or "" leaves it to placement. */
   const char *device;
   /* For a `device` that is none of the session's own. */

@@ -72,6 +72,18 @@ static const char *check_streams(const tfp_device_driver *driver) {
   return NULL;
 }
 
+static const char *check_captures(const tfp_device_driver *driver) {
+  if (driver->capture_begin != NULL || driver->capture_end != NULL ||
+      driver->capture_launch != NULL || driver->capture_destroy != NULL) {
+    REQUIRE(driver, stream_create);
+    REQUIRE(driver, capture_begin);
+    REQUIRE(driver, capture_end);
+    REQUIRE(driver, capture_launch);
+    REQUIRE(driver, capture_destroy);
+  }
+  return NULL;
+}
+
 static const char *complete_driver(void *table) {
   tfp_device_driver *driver = table;
   REQUIRE(driver, type);
@@ -92,7 +104,8 @@ static const char *complete_driver(void *table) {
     driver->threading = TFP_THREADING_SERIAL;
   }
   DEFAULT(driver, close, release_nothing);
-  return check_streams(driver);
+  const char *flaw = check_streams(driver);
+  return flaw != NULL ? flaw : check_captures(driver);
 }
 
 /* The VFS supplies the defaults, since they are built from other slots. */

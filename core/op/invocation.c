@@ -170,6 +170,13 @@ tfp_code invocation_run(struct invocation *invocation, const struct environment 
   return run(invocation, scratch);
 }
 
+tfp_code invocation_record(struct invocation *invocation, const struct environment *environment,
+                           void *scratch, void *recorder, tfp_status *status) {
+  call_enter_environment(&invocation->call, invocation->kernel->device, environment, status);
+  invocation->call.view.stream = recorder;
+  return run(invocation, scratch);
+}
+
 static bool was_consulted(const struct invocation *invocation, int32_t input) {
   return (invocation->planned_values & input_bit(input)) != 0;
 }

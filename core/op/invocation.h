@@ -43,6 +43,9 @@ tfp_code invocation_plan_ahead(struct invocation *invocation, const struct envir
 uint64_t invocation_row_inputs(struct invocation *invocation);
 tfp_code invocation_run(struct invocation *invocation, const struct environment *environment,
                         void *scratch, tfp_status *status);
+/* The same for a kernel with TFP_KERNEL_CAPTURABLE, whose work goes to `recorder`. */
+tfp_code invocation_record(struct invocation *invocation, const struct environment *environment,
+                           void *scratch, void *recorder, tfp_status *status);
 
 /* Whether the plan of the last invocation_execute serves the present inputs too. */
 bool invocation_plan_holds(const struct invocation *invocation,

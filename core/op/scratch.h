@@ -9,6 +9,7 @@ struct scratch {
   void *data;
   uint64_t size;
   tfp_device *device;
+  uint64_t serial; /* tells this allocation from any other, even at the same address */
 };
 
 /* Makes `data` at least `size` undefined bytes on the device. */

@@ -1,8 +1,10 @@
 libcore_la_SOURCES += \
   %D%/buffer.c %D%/buffer.h \
+  %D%/capture.c %D%/capture.h \
   %D%/device.c %D%/device.h \
   %D%/device_name.c %D%/device_name.h \
   %D%/dtype.c %D%/dtype.h \
+  %D%/gpu_options.c %D%/gpu_options.h \
   %D%/object.c %D%/object.h \
   %D%/resources.c %D%/resources.h \
   %D%/services.c %D%/services.h \

@@ -60,7 +60,7 @@ static void choose_lock(struct open_device *entry) {
 
 static tfp_code start_device(tfp_device *device, tfp_status *status) {
   const tfp_device_driver *driver = device->driver;
-  TRY(driver->open(device->ordinal, &device->handle, &device->info, status));
+  TRY(driver->open(device->driver_ordinal, &device->handle, &device->info, status));
   if (driver->stream_create == NULL || (driver->flags & TFP_DEVICE_HOST_MEMORY) != 0) {
     return TFP_OK;
   }
@@ -71,8 +71,8 @@ static tfp_code start_device(tfp_device *device, tfp_status *status) {
   return code;
 }
 
-static tfp_code open_new(const tfp_device_driver *driver, int32_t ordinal, tfp_device **opened,
-                         tfp_status *status) {
+static tfp_code open_new(const tfp_device_driver *driver, int32_t ordinal, int32_t driver_ordinal,
+                         tfp_device **opened, tfp_status *status) {
   struct open_device *entry = calloc(1, sizeof *entry);
   char *name = NULL;
   if (entry == NULL || asprintf(&name, LOCAL_DEVICE_PREFIX "%s:%d", driver->type, ordinal) < 0) {
@@ -80,7 +80,8 @@ static tfp_code open_new(const tfp_device_driver *driver, int32_t ordinal, tfp_d
     return status_no_memory(status);
   }
   tfp_device *device = &entry->device;
-  *device = (tfp_device){.driver = driver, .ordinal = ordinal, .name = name};
+  *device = (tfp_device){
+      .driver = driver, .ordinal = ordinal, .driver_ordinal = driver_ordinal, .name = name};
   device->info.struct_size = TFP_DEVICE_INFO_SIZE;
   device->incarnation = new_incarnation(device);
   pthread_mutex_init(&device->finishing, NULL);
@@ -100,11 +101,36 @@ static tfp_code open_new(const tfp_device_driver *driver, int32_t ordinal, tfp_d
   return TFP_OK;
 }
 
-static tfp_code open_once(const tfp_device_driver *driver, int32_t ordinal, tfp_device **device,
-                          tfp_status *status) {
+/* A name stands for one device for as long as the process lives, and a device has one name. */
+static tfp_code check_naming(const tfp_device_driver *driver, int32_t ordinal,
+                             int32_t driver_ordinal, tfp_status *status) {
+  for (struct open_device *entry = open_devices; entry != NULL; entry = entry->next) {
+    const tfp_device *device = &entry->device;
+    if (device->driver == driver &&
+        (device->ordinal == ordinal) != (device->driver_ordinal == driver_ordinal)) {
+      return FAIL(
+          status, TFP_ALREADY_EXISTS,
+          "%s:%d cannot be the machine's device %d, since this process has opened device %d "
+          "as %s:%d; give every session the same GPUOptions.visible_device_list",
+          driver->type, ordinal, driver_ordinal, device->driver_ordinal, driver->type,
+          device->ordinal);
+    }
+  }
+  return TFP_OK;
+}
+
+/* A negative `driver_ordinal` accepts the device that has the name already. */
+static tfp_code open_once(const tfp_device_driver *driver, int32_t ordinal, int32_t driver_ordinal,
+                          tfp_device **device, tfp_status *status) {
   pthread_mutex_lock(&open_lock);
   *device = find_open(driver, ordinal);
-  tfp_code code = *device != NULL ? TFP_OK : open_new(driver, ordinal, device, status);
+  if (driver_ordinal < 0) {
+    driver_ordinal = *device != NULL ? (*device)->driver_ordinal : ordinal;
+  }
+  tfp_code code = check_naming(driver, ordinal, driver_ordinal, status);
+  if (code == TFP_OK && *device == NULL) {
+    code = open_new(driver, ordinal, driver_ordinal, device, status);
+  }
   pthread_mutex_unlock(&open_lock);
   return code;
 }
@@ -121,7 +147,7 @@ tfp_code device_host(tfp_device **device, tfp_status *status) {
                 "the plugin that provides device type " HOST_DEVICE_TYPE
                 " does not use host memory; disable it");
   }
-  TRY(open_once(driver, 0, device, status));
+  TRY(open_once(driver, 0, 0, device, status));
   host_device = *device;
   return TFP_OK;
 }
@@ -158,9 +184,59 @@ static int32_t count_wrapped(const char *type) {
   return needed;
 }
 
+/* Once a list has renamed a driver's devices, a client without one sees those that are open. */
+static int32_t count_unlisted(const tfp_device_driver *driver, int32_t count) {
+  int32_t open = 0;
+  bool renamed = false;
+  pthread_mutex_lock(&open_lock);
+  for (struct open_device *entry = open_devices; entry != NULL; entry = entry->next) {
+    if (entry->device.driver == driver) {
+      open++;
+      renamed = renamed || entry->device.ordinal != entry->device.driver_ordinal;
+    }
+  }
+  pthread_mutex_unlock(&open_lock);
+  return renamed && open < count ? open : count;
+}
+
+static tfp_code limit_memory(tfp_device *device, const struct gpu_options *gpu,
+                             tfp_status *status) {
+  device_enter(device);
+  tfp_code code =
+      device->driver->limit_memory(device->handle, gpu->memory_fraction, gpu->allow_growth, status);
+  device_leave(device);
+  if (code != TFP_OK) {
+    status_add_context(status, "cannot apply GPUOptions to %s", device->name);
+  }
+  return code;
+}
+
+static tfp_code open_some(struct device_set *set, const tfp_device_driver *driver, int32_t count,
+                          const struct gpu_options *gpu, tfp_status *status) {
+  struct visible_devices visible = {0};
+  bool obeys = gpu != NULL && driver->limit_memory != NULL && count > 0;
+  if (obeys) {
+    int32_t present = 0;
+    TRY(count_devices(driver, -1, &present, status));
+    TRY(gpu_options_read(gpu, driver->type, present, &visible, status));
+  }
+  int32_t most = visible.count > 0 ? visible.count : count_unlisted(driver, count);
+  for (int32_t ordinal = 0; ordinal < count && ordinal < most; ordinal++) {
+    if (!array_reserve(&set->devices, &set->capacity, set->count + 1, sizeof *set->devices)) {
+      return status_no_memory(status);
+    }
+    tfp_device **device = &set->devices[set->count];
+    TRY(open_once(driver, ordinal, visible.count > 0 ? visible.ordinals[ordinal] : -1, device,
+                  status));
+    set->count++;
+    TRY(obeys && gpu->memory_fraction > 0 ? limit_memory(*device, gpu, status) : TFP_OK);
+  }
+  return TFP_OK;
+}
+
 static tfp_code add_devices(struct device_set *set, const tfp_device_driver *driver,
                             const struct device_request *requests, size_t request_count,
-                            tfp_status *status) {
+                            const struct gpu_options *gpu, tfp_status *status) {
   int32_t requested = -1;
   for (size_t i = 0; i < request_count; i++) {
     if (strcmp(requests[i].type, driver->type) == 0) {
@@ -174,21 +250,14 @@ static tfp_code add_devices(struct device_set *set, const tfp_device_driver *dri
     count = wrapped;
   }
   status_clear(status);
-  for (int32_t ordinal = 0; ordinal < count; ordinal++) {
-    if (!array_reserve(&set->devices, &set->capacity, set->count + 1, sizeof *set->devices)) {
-      return status_no_memory(status);
-    }
-    TRY(open_once(driver, ordinal, &set->devices[set->count], status));
-    set->count++;
-  }
-  return TFP_OK;
+  return open_some(set, driver, count, gpu, status);
 }
 
 static tfp_code fill_set(struct device_set *set, const struct device_request *requests,
-                         size_t request_count, tfp_status *status) {
+                         size_t request_count, const struct gpu_options *gpu, tfp_status *status) {
   tfp_device *host = NULL;
   TRY(device_host(&host, status));
-  TRY(add_devices(set, host->driver, requests, request_count, status));
+  TRY(add_devices(set, host->driver, requests, request_count, gpu, status));
   if (set->count == 0) {
     return FAIL(status, TFP_NOT_FOUND,
                 "device_count asks for no " HOST_DEVICE_TYPE " device, but one is needed");
@@ -198,16 +267,16 @@ static tfp_code fill_set(struct device_set *set, const struct device_request *re
   TRY(registry_drivers(&drivers, &driver_count, status));
   for (size_t i = 0; i < driver_count; i++) {
     if (strcmp(drivers[i]->type, HOST_DEVICE_TYPE) != 0) {
-      TRY(add_devices(set, drivers[i], requests, request_count, status));
+      TRY(add_devices(set, drivers[i], requests, request_count, gpu, status));
     }
   }
   return TFP_OK;
 }
 
 tfp_code device_set_open(struct device_set *set, const struct device_request *requests,
-                         size_t request_count, tfp_status *status) {
+                         size_t request_count, const struct gpu_options *gpu, tfp_status *status) {
   *set = (struct device_set){0};
-  tfp_code code = fill_set(set, requests, request_count, status);
+  tfp_code code = fill_set(set, requests, request_count, gpu, status);
   if (code != TFP_OK) {
     device_set_free(set);
   }

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "tensor/gpu_options.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,7 +19,8 @@ struct tfp_device {
   const tfp_device_driver *driver;
   void *handle;
   int32_t ordinal;
-  const char *name; /* "/job:localhost/replica:0/task:0/device:CPU:0" */
+  int32_t driver_ordinal; /* differs only under GPUOptions.visible_device_list */
+  const char *name;       /* "/job:localhost/replica:0/task:0/device:CPU:0" */
   uint64_t incarnation;
   tfp_device_info info;
   /* Held around calls into the driver and its kernels. NULL if they may be concurrent. */
@@ -47,8 +49,9 @@ struct device_set {
 /* The first CPU. If no plugin provides it, the status says which one should and why it does not. */
 tfp_code device_host(tfp_device **device, tfp_status *status);
 
+/* `gpu` may be NULL. */
 tfp_code device_set_open(struct device_set *set, const struct device_request *requests,
-                         size_t request_count, tfp_status *status);
+                         size_t request_count, const struct gpu_options *gpu, tfp_status *status);
 void device_set_free(struct device_set *set);
 
 /* Finds the first device that a whole or partial name such as "/cpu:0", "CPU:1" or "" matches;

@@ -66,7 +66,7 @@ typedef struct tfp_device_driver {
                           void *from_memory, uint64_t from_offset, uint64_t size,
                           tfp_status *status);
 
-  /* All of the rest, or none: a device without streams does everything at once. The host
+  /* All eight or none: a device without streams does everything at once. The host
    * synchronises a stream before it destroys it. */
   tfp_code (*stream_create)(void *device, void **stream, tfp_status *status);
   void (*stream_destroy)(void *device, void *stream);
@@ -80,8 +80,34 @@ typedef struct tfp_device_driver {
   tfp_code (*event_synchronize)(void *device, void *event, tfp_status *status);
   /* Allowed before the event has happened. */
   void (*event_destroy)(void *device, void *event);
+
+  /* All four or none, and only with streams. They let the host record the kernels of a plan once,
+   * and then queue them all with one call.
+   *
+   * `capture_begin` makes a stream that records its work and does none of it. It is given only to
+   * `copy_within` and to the `run` of kernels with TFP_KERNEL_CAPTURABLE, and then to
+   * `capture_end`, which destroys it whatever the outcome. One thread does all of that, and
+   * meanwhile holds the lock that `threading` asks for. If either fails, the host runs the kernels
+   * one by one; UNIMPLEMENTED says that this is as intended. */
+  tfp_code (*capture_begin)(void *device, void **recorder, tfp_status *status);
+  tfp_code (*capture_end)(void *device, void *recorder, void **capture, tfp_status *status);
+  /* Queues the recorded work, on the same memory, which the host has kept allocated. */
+  tfp_code (*capture_launch)(void *device, void *stream, void *capture, tfp_status *status);
+  /* Called when no launch is pending. The memory may be gone by then. */
+  void (*capture_destroy)(void *device, void *capture);
+
+  /* DLPack's DLDeviceType for its memory, or 0 for none. With one, a `memory` is what DLPack calls
+   * `data`, the ordinal that `open` got is the `device_id`, and the copies and kernels also accept
+   * a `memory` that another library allocated. */
+  int32_t dlpack_type;
+
+  /* Optional. A driver that has it obeys a client's GPUOptions. `visible_device_list` then picks
+   * the ordinals that `open` gets, and a `per_process_gpu_memory_fraction` leads to this call: use
+   * at most that part of the device's memory, above 0 and up to 1, and unless `grows`, claim it
+   * now. It comes for each session or context that states one, perhaps with memory in use. */
+  tfp_code (*limit_memory)(void *device, double fraction, int32_t grows, tfp_status *status);
 } tfp_device_driver;
-#define TFP_DEVICE_DRIVER_SIZE TFP_SIZE_THROUGH(tfp_device_driver, event_destroy)
+#define TFP_DEVICE_DRIVER_SIZE TFP_SIZE_THROUGH(tfp_device_driver, limit_memory)
 
 #ifdef __cplusplus
 }

@@ -134,7 +134,11 @@ enum {
    * waiting itself. */
   TFP_KERNEL_WAITS = 1 << 2,
   /* No fusion pattern sees a node that this kernel was chosen for. */
-  TFP_KERNEL_UNFUSED = 1 << 3
+  TFP_KERNEL_UNFUSED = 1 << 3,
+  /* Its `run` only queues work on `stream`, and the same work whenever the plan, the addresses and
+   * the inputs in host memory are the same. It neither waits nor allocates on the device. The host
+   * may then record that work and replay it, without calling `run`; see device.h. */
+  TFP_KERNEL_CAPTURABLE = 1 << 4
 };
 
 /* One implementation of an op on one type of device, which another plugin may provide. Static.

@@ -19,6 +19,17 @@ THREAD_TESTS += %D%/placement_test
 %C%_placement_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(SIM_CPPFLAGS)
 %C%_placement_test_LDADD = tests/exec/libbuilders.la $(FIXTURE_LIBS)
 
+check_PROGRAMS += %D%/replay_test
+TESTS += %D%/replay_test
+THREAD_TESTS += %D%/replay_test
+%C%_replay_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(SIM_CPPFLAGS)
+%C%_replay_test_LDADD = tests/exec/libbuilders.la $(FIXTURE_LIBS)
+
+check_PROGRAMS += %D%/gpu_options_test
+TESTS += %D%/gpu_options_test
+%C%_gpu_options_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(SIM_CPPFLAGS)
+%C%_gpu_options_test_LDADD = $(FIXTURE_LIBS)
+
 check_PROGRAMS += %D%/eager_test
 TESTS += %D%/eager_test
 THREAD_TESTS += %D%/eager_test

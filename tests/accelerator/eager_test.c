@@ -89,8 +89,48 @@ static void any_tensor_can_be_copied_there_and_back(void **state) {
   assert_null(TFE_TensorHandleCopyToDevice(on_host(zeros(TF_FLOAT, SHAPE(300000))), test_context(),
                                            SIM(0), status));
   assert_error(status, TF_RESOURCE_EXHAUSTED, "SIM:0");
-  assert_null(TFE_HandleToDLPack(copy_to(SIM(0), on_host(tensors[0])), status));
-  assert_error(status, TF_INVALID_ARGUMENT, "copy it to a CPU");
+}
+
+/* DLPack's DLManagedTensor. */
+struct managed {
+  void *data;
+  int32_t device_type;
+  int32_t device_id;
+  int32_t rank;
+  uint32_t type;
+  int64_t *dims;
+  int64_t *strides;
+  uint64_t byte_offset;
+};
+
+static void dlpack_shares_the_devices_memory(void **state) {
+  (void)state;
+  TF_Status *status = test_status();
+  sim_counts();
+  handle x = EAGER("Relu", IN(F32(SHAPE(3), 1, 2, 3)), ON_DEVICE("SIM:1"));
+  struct managed *shared = TFE_HandleToDLPack(x, status);
+  assert_ok(status);
+  assert_int_equal(shared->device_type, 12);
+  assert_int_equal(shared->device_id, 1);
+  test_release();
+  assert_int_equal(sim_counts()[SIM_BYTES_IN_USE], 3 * sizeof(float));
+
+  status = test_status();
+  shared->dims[0] = 2;
+  shared->byte_offset = 1;
+  assert_null(TFE_HandleFromDLPack(shared, status, test_context()));
+  assert_error(status, TF_INVALID_ARGUMENT, "aligned");
+  shared->byte_offset = sizeof(float);
+  handle tail = own_handle(TFE_HandleFromDLPack(shared, status, test_context()));
+  assert_ok(status);
+  assert_string_equal(TFE_TensorHandleBackingDeviceName(tail, status), SIM(1));
+  assert_tensor(resolve(EAGER("Mul", USE(tail), USE(tail), ON_DEVICE("SIM:1"))),
+                F32(SHAPE(2), 4, 9));
+  assert_tensor(resolve(tail), F32(SHAPE(2), 2, 3));
+  test_release();
+  const int64_t *counts = sim_counts();
+  assert_int_equal(counts[SIM_UPLOADS], 0);
+  assert_int_equal(counts[SIM_BYTES_IN_USE], -3 * (int64_t)sizeof(float));
 }
 
 static void an_explicit_policy_allows_inputs_that_belong_on_the_host(void **state) {
@@ -187,6 +227,7 @@ int main(void) {
       SYNC_AND_ASYNC(tensors_stay_on_the_device_between_ops),
       SYNC_AND_ASYNC(the_cpu_runs_what_the_device_lacks_unless_it_is_named),
       TEST(any_tensor_can_be_copied_there_and_back),
+      TEST(dlpack_shares_the_devices_memory),
       SYNC_AND_ASYNC(an_explicit_policy_allows_inputs_that_belong_on_the_host),
       SYNC_AND_ASYNC(a_late_failure_belongs_to_its_own_op),
       SYNC_AND_ASYNC(functions_and_variables_use_the_device),

@@ -1,7 +1,8 @@
 /* A simulated accelerator, SIM. The host cannot read its memory, its streams are threads that lag
  * behind the caller, and it has only a few kernels.
  *
- * Options: `devices` (1), `memory` in bytes for each (256 MiB), `delay_us` before each job (0). */
+ * Options: `devices` (1), `memory` in bytes for each (256 MiB), `delay_us` before each job (0),
+ * `longest_recording` in jobs (1000). */
 #ifndef TESTS_ACCELERATOR_SIM_H
 #define TESTS_ACCELERATOR_SIM_H
 
@@ -33,5 +34,11 @@ tfp_code sim_event_record(void *device, void *stream, void **recorded, tfp_statu
 tfp_code sim_event_query(void *device, void *event, int32_t *happened, tfp_status *status);
 tfp_code sim_event_synchronize(void *device, void *event, tfp_status *status);
 void sim_event_destroy(void *device, void *handle);
+
+extern int64_t sim_longest_recording;
+tfp_code sim_capture_begin(void *device, void **recorder, tfp_status *status);
+tfp_code sim_capture_end(void *device, void *recorder, void **capture, tfp_status *status);
+tfp_code sim_capture_launch(void *device, void *stream, void *capture, tfp_status *status);
+void sim_capture_destroy(void *device, void *capture);
 
 #endif

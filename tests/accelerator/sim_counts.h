@@ -8,6 +8,9 @@ enum sim_count {
   SIM_DOWNLOADS,
   SIM_ALLOCATIONS,
   SIM_BYTES_IN_USE,
+  SIM_RECORDINGS, /* those that exist */
+  SIM_REPLAYS,
+  SIM_LAST_OPENED, /* the ordinal */
   SIM_COUNTS
 };
 

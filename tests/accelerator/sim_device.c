@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEVICES = 8, ALIGNMENT = 64, POISON = 0xff };
+enum { MOST_DEVICES = 8, ALIGNMENT = 64, POISON = 0xff, DLPACK_EXTENSION = 12 };
 
 struct device {
   atomic_int_least64_t bytes_in_use;
+  int64_t limit;
 };
 
 struct copy {
@@ -25,6 +26,7 @@ static int64_t memory_limit = INT64_C(256) << 20;
 tfp_code sim_configure(const tfp_options *options, tfp_status *status) {
   TRY(host->option_int(options, "devices", 1, MOST_DEVICES, &device_count, status));
   TRY(host->option_int(options, "memory", 0, INT64_MAX / 2, &memory_limit, status));
+  TRY(host->option_int(options, "longest_recording", 0, INT32_MAX, &sim_longest_recording, status));
   return host->option_int(options, "delay_us", 0, 100000, &sim_delay_us, status);
 }
 
@@ -50,6 +52,8 @@ static tfp_code open_device(int32_t ordinal, void **device, tfp_device_info *inf
     return FAIL(status, TFP_INVALID_ARGUMENT, "there is no SIM:%d", ordinal);
   }
   *device = &devices[ordinal];
+  devices[ordinal].limit = memory_limit;
+  sim_counts[SIM_LAST_OPENED] = ordinal;
   if (info->struct_size >= TFP_DEVICE_INFO_SIZE) {
     info->description = "a simulated accelerator";
     info->memory_bytes = (uint64_t)memory_limit;
@@ -63,16 +67,24 @@ static tfp_code allocate(void *handle, void *stream, uint64_t size, void **memor
   struct device *device = handle;
   int64_t in_use = device->bytes_in_use;
   void *bytes = NULL;
-  if (size > (uint64_t)(memory_limit - in_use) || posix_memalign(&bytes, ALIGNMENT, size) != 0) {
+  if (in_use > device->limit || size > (uint64_t)(device->limit - in_use) ||
+      posix_memalign(&bytes, ALIGNMENT, size) != 0) {
     return FAIL(status, TFP_RESOURCE_EXHAUSTED,
                 "out of memory: %" PRIu64 " bytes asked for, %" PRId64 " of %" PRId64 " in use",
-                size, in_use, memory_limit);
+                size, in_use, device->limit);
   }
   memset(bytes, POISON, size);
   device->bytes_in_use += (int64_t)size;
   sim_counts[SIM_BYTES_IN_USE] += (int64_t)size;
   sim_counts[SIM_ALLOCATIONS]++;
   *memory = flip(bytes);
+  return TFP_OK;
+}
+
+static tfp_code limit_memory(void *handle, double fraction, int32_t grows, tfp_status *status) {
+  (void)grows;
+  (void)status;
+  ((struct device *)handle)->limit = (int64_t)(fraction * (double)memory_limit);
   return TFP_OK;
 }
 
@@ -144,4 +156,10 @@ const tfp_device_driver sim_driver = {
     .event_query = sim_event_query,
     .event_synchronize = sim_event_synchronize,
     .event_destroy = sim_event_destroy,
+    .capture_begin = sim_capture_begin,
+    .capture_end = sim_capture_end,
+    .capture_launch = sim_capture_launch,
+    .capture_destroy = sim_capture_destroy,
+    .limit_memory = limit_memory,
+    .dlpack_type = DLPACK_EXTENSION,
 };

@@ -6,6 +6,7 @@
 /* What a job needs of a call, which has ended by the time that it runs. */
 struct launch {
   const struct formula *formula;
+  sim_job job;
   const float *inputs[2];
   float *output;
   int32_t rank;
@@ -25,15 +26,21 @@ static float *floats(const tfp_tensor *tensor) {
 static struct launch launch_of(const tfp_call *call) {
   const tfp_tensor *output = call->outputs[0];
   return (struct launch){call->data,
+                         NULL,
                          {floats(call->inputs[0]), floats(call->inputs[call->input_count - 1])},
                          floats(output),
                          output->rank,
                          output->count};
 }
 
-static tfp_code start(tfp_call *call, sim_job job, const struct launch *launch) {
+static const char *count_and_work(void *context) {
   sim_counts[SIM_KERNELS]++;
-  return sim_queue(call->stream, job, launch, sizeof *launch, call->status);
+  return ((const struct launch *)context)->job(context);
+}
+
+static tfp_code start(tfp_call *call, sim_job job, struct launch *launch) {
+  launch->job = job;
+  return sim_queue(call->stream, count_and_work, launch, sizeof *launch, call->status);
 }
 
 static const char *apply_formula(void *context) {
@@ -155,18 +162,21 @@ static float hyperbolic_tangent(float a, float b) {
 }
 
 #define KERNEL(name) TFP_KERNEL_SIZE, (name), "SIM", .types = TYPE(FLOAT)
+#define CAPTURABLE(name) KERNEL(name), .flags = TFP_KERNEL_CAPTURABLE
 #define ELEMENTWISE(name, function)                                                                \
-  KERNEL(name), .data = &(const struct formula){function}, .plan = plan_elementwise,               \
-                .run = run_elementwise
+  CAPTURABLE(name), .data = &(const struct formula){function}, .plan = plan_elementwise,           \
+                    .run = run_elementwise
 
 static const tfp_kernel kernels[] = {
     {ELEMENTWISE("AddV2", sum)},
     {ELEMENTWISE("Mul", product)},
     {ELEMENTWISE("Relu", rectified)},
-    {ELEMENTWISE("Tanh", hyperbolic_tangent)},
-    {KERNEL("MatMul"), .run = run_matmul},
+    /* It stands for the kernels that cannot be recorded. */
+    {KERNEL("Tanh"), .data = &(const struct formula){hyperbolic_tangent}, .plan = plan_elementwise,
+     .run = run_elementwise},
+    {CAPTURABLE("MatMul"), .run = run_matmul},
     {KERNEL("Reshape"), .host_inputs = 1 << 1, .plan = plan_reshape},
-    {KERNEL("SimCheck"), .run = run_check},
+    {CAPTURABLE("SimCheck"), .run = run_check},
     {TFP_KERNEL_SIZE, "SimCounts", "CPU", .run = run_counts},
 };
 

@@ -1,4 +1,4 @@
-/* Streams and events. One lock serves them all. */
+/* Streams, events and recordings. One lock serves them all. */
 #include "accelerator/sim.h"
 
 #include <pthread.h>
@@ -12,6 +12,7 @@ struct work {
   max_align_t context[];
 };
 
+/* A recorder is a stream that no thread serves, and so is the recording that it becomes. */
 struct stream {
   pthread_t thread;
   struct work *first; /* it stays in the queue while it runs */
@@ -33,6 +34,7 @@ struct signal {
 };
 
 int64_t sim_delay_us;
+int64_t sim_longest_recording = 1000;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
@@ -222,4 +224,57 @@ tfp_code sim_event_query(void *device, void *event, int32_t *happened, tfp_statu
 tfp_code sim_event_synchronize(void *device, void *event, tfp_status *status) {
   (void)device;
   return report(wait_for(event), status);
+}
+
+tfp_code sim_capture_begin(void *device, void **recorder, tfp_status *status) {
+  (void)device;
+  struct stream *stream = calloc(1, sizeof *stream);
+  if (stream == NULL) {
+    return out_of_memory(status);
+  }
+  stream->end = &stream->first;
+  sim_counts[SIM_RECORDINGS]++;
+  *recorder = stream;
+  return TFP_OK;
+}
+
+void sim_capture_destroy(void *device, void *capture) {
+  (void)device;
+  struct stream *recording = capture;
+  while (recording->first != NULL) {
+    struct work *work = recording->first;
+    recording->first = work->next;
+    free(work);
+  }
+  free(recording);
+  sim_counts[SIM_RECORDINGS]--;
+}
+
+tfp_code sim_capture_end(void *device, void *recorder, void **capture, tfp_status *status) {
+  int64_t length = 0;
+  for (struct work *work = ((struct stream *)recorder)->first; work != NULL; work = work->next) {
+    length++;
+  }
+  if (length > sim_longest_recording) {
+    sim_capture_destroy(device, recorder);
+    return FAIL(status, TFP_RESOURCE_EXHAUSTED, "the recording is too long");
+  }
+  *capture = recorder;
+  return TFP_OK;
+}
+
+static const char *replay(void *context) {
+  const struct stream *recording = *(void **)context;
+  const char *first_failure = NULL;
+  for (struct work *work = recording->first; work != NULL; work = work->next) {
+    const char *failure = work->job(work->context);
+    first_failure = first_failure == NULL ? failure : first_failure;
+  }
+  return first_failure;
+}
+
+tfp_code sim_capture_launch(void *device, void *stream, void *capture, tfp_status *status) {
+  (void)device;
+  sim_counts[SIM_REPLAYS]++;
+  return sim_queue(stream, replay, &capture, sizeof capture, status);
 }

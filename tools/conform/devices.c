@@ -425,6 +425,68 @@ static void ordered_free(const void *driver) {
   end_stream(device, stream);
 }
 
+/* Two dependent copies, from the first block through the second to the third. NULL, with the check
+ * skipped, if the driver is set not to record. */
+static void *record_copies(const struct device *device, void *const *blocks) {
+  void *recorder = NULL;
+  void *capture = NULL;
+  tfp_code code = device->driver->capture_begin(device->handle, &recorder, check_status());
+  if (code == TFP_UNIMPLEMENTED) {
+    check_skip("it is set not to record");
+    return NULL;
+  }
+  MUST(code, "capture_begin");
+  EXPECT(recorder != NULL, "capture_begin gave NULL, which means no stream");
+  move(device, recorder, blocks[1], 0, blocks[0], 0, BIG);
+  move(device, recorder, blocks[2], 0, blocks[1], 0, BIG);
+  CALL(device, capture_end, recorder, &capture);
+  EXPECT(capture != NULL, "capture_end succeeded and gave NULL");
+  return capture;
+}
+
+static void captures(const void *data) {
+  const tfp_device_driver *driver = data;
+  if (driver->capture_begin == NULL) {
+    check_skip("it does not record");
+    return;
+  }
+  const struct device *device = first_device(driver);
+  if (device == NULL) {
+    return;
+  }
+  void *stream = new_stream(device);
+  void *blocks[3];
+  char *bytes = patterned(0, BIG);
+  for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+    pattern_fill(bytes, i, 0, BIG);
+    blocks[i] = allocate(device, stream, BIG);
+    upload(device, stream, blocks[i], 0, bytes, BIG);
+    finish(device, stream);
+  }
+  void *capture = record_copies(device, blocks);
+  download(device, stream, bytes, blocks[2], 0, BIG);
+  finish(device, stream);
+  EXPECT(holds(bytes, 2, BIG), "work was done while it was recorded");
+  for (uint64_t round = 1; capture != NULL && round <= ROUNDS; round++) {
+    char *source = patterned(round * 100, BIG);
+    upload(device, stream, blocks[0], 0, source, BIG);
+    CALL(device, capture_launch, stream, capture);
+    download(device, stream, bytes, blocks[2], 0, BIG);
+    finish(device, stream);
+    EXPECT(holds(bytes, round * 100, BIG),
+           "launch %" PRIu64 " did not do the recorded work in its turn on the stream", round);
+    free(source);
+  }
+  for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+    deallocate(device, stream, blocks[i], BIG);
+  }
+  end_stream(device, stream);
+  if (capture != NULL) {
+    LOCKED(device, driver->capture_destroy(device->handle, capture));
+  }
+  free(bytes);
+}
+
 static void work_on_thread(void *unused, int thread) {
   (void)unused;
   const struct device *device = &opened.devices[thread % opened.count];
@@ -462,7 +524,7 @@ void check_devices(void) {
       {"count", counts},          {"open", open_devices},       {"memory", memory},
       {"exhaustion", exhaustion}, {"copies", copies},           {"stream-order", stream_order},
       {"events", events},         {"stream-wait", stream_wait}, {"ordered-free", ordered_free},
-      {"threading", threading},   {"close", close_devices},
+      {"capture", captures},      {"threading", threading},     {"close", close_devices},
   };
   const tfp_device_driver *driver = NULL;
   for (uint32_t i = 0; (driver = registered_table(TABLE_DRIVER, i)) != NULL; i++) {

@@ -3,6 +3,7 @@
 #include "loader/registry.h"
 #include "settings.h"
 #include "suites.h"
+#include "tensor/capture.h"
 #include "trial.h"
 
 #include <stdio.h>
@@ -21,6 +22,12 @@ static const struct manner manners[] = {
     {"in place, where it allows that", .knows_shapes = true, .first_constant = INT32_MAX,
      .works_in_place = true, .runs = 1, .poison = 0x3c},
 };
+static const struct manner replayed = {"recorded and then replayed",
+                                       .knows_shapes = true,
+                                       .first_constant = 1,
+                                       .runs = 2,
+                                       .poison = 0xff,
+                                       .replays = true};
 static const struct manner concurrently = {"from several threads that share its state",
                                            .knows_shapes = true,
                                            .first_constant = 1,
@@ -182,6 +189,9 @@ static bool use_sample(struct exam *exam) {
     for (size_t i = 0; i < COUNT_OF(manners); i++) {
       examine(exam, &manners[i]);
     }
+    if ((exam->kernel->flags & TFP_KERNEL_CAPTURABLE) != 0 && device_captures(exam->device)) {
+      examine(exam, &replayed);
+    }
     if (exam->case_count % 8 == 1) {
       examine(exam, &concurrently);
     }
@@ -273,7 +283,7 @@ static void conclude(struct exam *exam) {
 static tfp_device *open_device(const char *type) {
   struct device_set set = {0};
   tfp_device *found = NULL;
-  MUST(device_set_open(&set, NULL, 0, check_status()), "opening the devices");
+  MUST(device_set_open(&set, NULL, 0, NULL, check_status()), "opening the devices");
   for (size_t i = 0; found == NULL && i < set.count; i++) {
     found = strcmp(set.devices[i]->driver->type, type) == 0 ? set.devices[i] : NULL;
   }

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "check.h"
 #include "pattern.h"
+#include "tensor/capture.h"
 #include "tensor/stream.h"
 
 #include <string.h>
@@ -33,6 +34,7 @@ struct execution {
   struct port *outputs;
   struct fence scratch;
   struct scratch late_scratch;
+  bool replays;
 };
 
 static tfp_pool *shared_pool(void) {
@@ -186,18 +188,47 @@ static void provide_outputs(struct execution *self, struct fact *const *planned)
   }
 }
 
+static void *scratch_of(const struct execution *self) {
+  const tfp_tensor *scratch = &self->scratch.whole.view;
+  return scratch->memory != NULL ? scratch->memory : scratch->data;
+}
+
+static tfp_code record_run(void *context, void *recorder, tfp_status *status) {
+  struct execution *self = context;
+  return invocation_record(&self->invocation, &self->trial->environment, scratch_of(self), recorder,
+                           status);
+}
+
+static tfp_code record_and_replay(struct execution *self, tfp_status *status) {
+  tfp_device *device = self->trial->kernel.device;
+  void *capture = NULL;
+  if (capture_create(device, record_run, self, &capture, status) == TFP_UNIMPLEMENTED) {
+    status_clear(status);
+    return invocation_run(&self->invocation, &self->trial->environment, scratch_of(self), status);
+  }
+  TRY(status->code);
+  for (int32_t i = 0; i < self->use->output_count; i++) {
+    fence_inspect(&self->outputs[i].fence, false, "before the replay, output", i);
+  }
+  uint64_t mark = device_mark(device);
+  tfp_code code = capture_launch(device, capture, status);
+  code = code == TFP_OK ? device_finish(device, mark, status) : code;
+  capture_destroy(device, capture);
+  return code;
+}
+
 static tfp_code run_planned(struct execution *self, tfp_status *status) {
   const struct trial *trial = self->trial;
   if (self->invocation.call.scratch_size > 0) {
     fence_build(&self->scratch, 0, self->invocation.call.scratch_size, NULL, trial->manner->poison,
                 device_home(trial->kernel.device));
   }
-  const tfp_tensor *scratch = &self->scratch.whole.view;
   if (self->invocation.only_aliases) {
     return TFP_OK;
   }
-  return invocation_run(&self->invocation, &trial->environment,
-                        scratch->memory != NULL ? scratch->memory : scratch->data, status);
+  return self->replays
+             ? record_and_replay(self, status)
+             : invocation_run(&self->invocation, &trial->environment, scratch_of(self), status);
 }
 
 static tfp_code collect(struct execution *self, struct tensor *results, tfp_status *status) {
@@ -265,6 +296,7 @@ static tfp_code plan_and_run(struct execution *self, struct fact *const *planned
   bool is_planned = false;
   TRY(invocation_plan_ahead(&self->invocation, &trial->environment, &is_planned, status));
   for (int run = 0; run < trial->manner->runs; run++) {
+    self->replays = trial->manner->replays && run > 0;
     TRY(run_once(self, is_planned ? planned : NULL, results, status));
   }
   return TFP_OK;

@@ -17,6 +17,8 @@ struct manner {
   int runs; /* of one plan */
   /* What the outputs and the scratch hold before the run. */
   unsigned char poison;
+  /* The runs after the first are recorded and then replayed. Only for a kernel that allows it. */
+  bool replays;
 };
 
 /* A kernel after `create`. It does not move. */

@@ -14,7 +14,8 @@ TF_CAPI_EXPORT void *TFE_HandleToDLPack(TFE_TensorHandle *handle, TF_Status *sta
 
 /* A handle that takes over a DLManagedTensor, and calls its deleter once nothing needs the
  * elements. INVALID_ARGUMENT unless they are dense, in row-major order, aligned to their own size
- * and on one of the context's CPUs. After a failure the tensor is still the caller's. */
+ * and on one of the context's devices. Work that writes them must have ended. After a failure the
+ * tensor is still the caller's. */
 TF_CAPI_EXPORT TFE_TensorHandle *TFE_HandleFromDLPack(void *managed, TF_Status *status,
                                                       TFE_Context *context);
 
