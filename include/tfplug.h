@@ -231,6 +231,11 @@ typedef struct tfp_device_summary {
   const char *type;
   const char *description;
   uint64_t memory_bytes; /* 0 if unknown */
+  /* What this process has of that: in use now, at the most so far, and held for use and reuse. All
+   * are 0 if the driver does not count. */
+  uint64_t used_bytes;
+  uint64_t peak_bytes;
+  uint64_t reserved_bytes;
 } tfp_device_summary;
 
 /* The plugins that the manifests and the config name, sorted by name. It opens the enabled ones, to

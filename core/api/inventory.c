@@ -1,5 +1,6 @@
 /* What tfplug.h tells about the library itself: its version, log, plugins and devices. */
 #include "loader/inventory.h"
+#include "tensor/stream.h"
 
 #include "api/internal.h"
 #include "api/list.h"
@@ -127,11 +128,16 @@ const tfp_device_summary *const *tfp_list_devices(TF_Status *status) {
     list->items[set.count + i] = summarize_wrapper(wrappers[i], &list->arena);
   }
   for (size_t i = 0; list != NULL && i < set.count; i++) {
-    const tfp_device *device = set.devices[i];
+    tfp_device *device = set.devices[i];
+    tfp_memory_statistics memory = device_memory_statistics(device);
     const char *description = device->info.description;
-    const tfp_device_summary summary = {device->name, device->driver->type,
+    const tfp_device_summary summary = {device->name,
+                                        device->driver->type,
                                         description != NULL ? description : "",
-                                        device->info.memory_bytes};
+                                        device->info.memory_bytes,
+                                        memory.used_bytes,
+                                        memory.peak_bytes,
+                                        memory.reserved_bytes};
     list->items[i] = arena_copy(&list->arena, &summary, sizeof summary);
   }
   device_set_free(&set);

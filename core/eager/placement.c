@@ -1,6 +1,7 @@
 #include "eager/placement.h"
 
 #include "exec/builtin.h"
+#include "exec/placement.h"
 
 static bool is_cpu(const struct context *context, const tfp_device *device) {
   return device->driver == context->host->driver;
@@ -26,6 +27,33 @@ static tfp_code stays_on_host(const struct form *form, bool *stays, tfp_status *
   return TFP_OK;
 }
 
+static tfp_code belongs_to_host(const struct form *form, bool *belongs, tfp_status *status) {
+  const tfp_kernel *table = NULL;
+  TRY(kernel_find(&form->use, HOST_DEVICE_TYPE, &table, status));
+  *belongs =
+      role_of(form->use.def) != ROLE_KERNEL || form->first_resource >= 0 || kernel_waits(table);
+  return TFP_OK;
+}
+
+static bool are_plain(const tfp_dtype *types, int32_t count) {
+  for (int32_t i = 0; i < count; i++) {
+    if (!dtype_is_plain(types[i])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static tfp_code allow_fallback(const struct form *form, tfp_status *status) {
+  bool stays = false;
+  bool belongs = false;
+  TRY(stays_on_host(form, &stays, status));
+  TRY(belongs_to_host(form, &belongs, status));
+  bool is_free = stays || belongs || !are_plain(form->input_types, form->use.input_count) ||
+                 !are_plain(form->output_types, form->use.output_count);
+  return is_free ? TFP_OK : check_fallback(&form->use, status);
+}
+
 static tfp_code seek_accelerator(const struct context *context, struct run *run,
                                  tfp_status *status) {
   const struct form *form = run->form;
@@ -47,7 +75,7 @@ static tfp_code seek_accelerator(const struct context *context, struct run *run,
       settled = true;
     }
   }
-  return TFP_OK;
+  return settled ? TFP_OK : allow_fallback(form, status);
 }
 
 tfp_code place_anywhere(const struct context *context, struct run *run, tfp_status *status) {
@@ -55,14 +83,6 @@ tfp_code place_anywhere(const struct context *context, struct run *run, tfp_stat
   run->worker = run->form->compiled != NULL ? NULL : context->host;
   return context->has_accelerator && run->worker != NULL ? seek_accelerator(context, run, status)
                                                          : TFP_OK;
-}
-
-static tfp_code belongs_to_host(const struct form *form, bool *belongs, tfp_status *status) {
-  const tfp_kernel *table = NULL;
-  TRY(kernel_find(&form->use, HOST_DEVICE_TYPE, &table, status));
-  *belongs =
-      role_of(form->use.def) != ROLE_KERNEL || form->first_resource >= 0 || kernel_waits(table);
-  return TFP_OK;
 }
 
 tfp_code place_on(const struct context *context, tfp_device *device, enum fallback fallback,
@@ -90,5 +110,5 @@ tfp_code place_on(const struct context *context, tfp_device *device, enum fallba
     run->device = run->worker = context->host;
     run->environment.stand_in = NULL;
   }
-  return TFP_OK;
+  return fallback == FALLBACK_NONE ? TFP_OK : allow_fallback(form, status);
 }

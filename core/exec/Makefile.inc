@@ -23,6 +23,7 @@ libcore_la_SOURCES += \
   %D%/ir_export.c %D%/ir_export.h \
   %D%/layout.c %D%/layout.h \
   %D%/lineage.c %D%/lineage.h \
+  %D%/locality.c %D%/locality.h \
   %D%/lower.c %D%/lower.h \
   %D%/overlap.c %D%/overlap.h \
   %D%/partial.c %D%/partial.h \

@@ -56,6 +56,7 @@ struct frame {
   struct workspace *workspace;
   struct slice *slice; /* or NULL; see slices.h */
   /* An earlier iteration of the loop has left the outputs of the invariant steps. */
+  uint32_t runs_since_wait;
   bool holds_invariants;
   struct frame *next;
 };

@@ -8,6 +8,8 @@
 #include "op/cancellation.h"
 #include "tensor/stream.h"
 
+enum { MOST_QUEUED_RUNS = 1024 };
+
 static void point_into_arena(const struct frame *frame, struct frame_value *value) {
   tfp_tensor *view = &value->fact.tensor.view;
   char *arena = frame->workspace->places[value->place].arena.data;
@@ -224,7 +226,11 @@ tfp_code frame_run(struct frame *frame, const struct environment *environment,
   take_args(frame, args, donated);
   mark_devices(frame);
   tfp_code code = run_all_steps(frame, environment, status);
-  code = finish_devices(frame, code, status);
+  /* The outermost frame waits for a region's work, but a long loop must not queue without end. */
+  if (!frame->program->is_region || ++frame->runs_since_wait == MOST_QUEUED_RUNS) {
+    frame->runs_since_wait = 0;
+    code = finish_devices(frame, code, status);
+  }
   if (code == TFP_OK) {
     code = give_results(frame, results, status);
   }

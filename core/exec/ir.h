@@ -30,6 +30,7 @@ struct compilation {
 struct edge {
   tfp_value *value;
   tfp_node *user;
+  tfp_device *result_home; /* of a result: where it is wanted */
   struct edge *previous;
   struct edge *next;
 };
@@ -54,6 +55,7 @@ struct tfp_value {
   /* The device whose own memory holds it, or NULL; and its copies in other places. */
   tfp_device *home;
   tfp_value *next_copy;
+  bool from_device; /* for locality.c: it will be there, whatever becomes of index work */
   int32_t slot;
 };
 
@@ -64,6 +66,8 @@ struct tfp_node {
   const char *requested_device;
   bool soft_placement;
   tfp_device *device;
+  bool placed_freely;    /* it names no type of device */
+  bool lacks_its_device; /* it names one that there is not */
   bool fell_back; /* it is on the host for want of a kernel, or of the device that it asked for */
   const tfp_kernel *kernel;
   struct edge **inputs;

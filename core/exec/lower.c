@@ -90,6 +90,11 @@ static tfp_code lower_regions(struct program *program, struct step *step, const 
   for (int32_t r = 0; r < node->region_count; r++) {
     TRY(lower_graph(node->regions[r], &step->regions[r], status));
     step->waits = step->waits || step->regions[r]->dependencies != NULL;
+    step->regions[r]->is_region = true;
+    for (size_t i = 0; i < step->regions[r]->places.count; i++) {
+      int32_t place = 0;
+      TRY(place_of(program, device_home(step->regions[r]->places.items[i]), &place, status));
+    }
   }
   return TFP_OK;
 }
@@ -176,7 +181,8 @@ static tfp_code add_step(struct program *program, tfp_node *node, tfp_status *st
 
 static tfp_code add_results(struct program *program, const tfp_graph *graph, tfp_status *status) {
   for (int32_t i = 0; i < graph->result_count; i++) {
-    TRY(add_operand(program, graph->results[i]->value, true, NULL, &program->results[i], status));
+    TRY(add_operand(program, graph->results[i]->value, true, graph->results[i]->result_home,
+                    &program->results[i], status));
   }
   program->result_count = graph->result_count;
   return TFP_OK;

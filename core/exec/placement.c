@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "graph/missing.h"
 #include "graph/stand_in.h"
+#include "loader/registry.h"
 #include "op/kernel.h"
 #include "tensor/device_name.h"
 
@@ -48,27 +49,10 @@ static tfp_code try_device(tfp_node *node, tfp_device *device, tfp_status *statu
   return kernel_find(&node->use, device->driver->type, &node->kernel, status);
 }
 
-/* Whether it is the kind of arithmetic that shapes come from, which the host needs to see. */
-static bool has_only_indices(const tfp_node *node) {
-  for (int32_t i = 0; i < node->use.input_count; i++) {
-    if (value_dtype(node->inputs[i]->value) != TFP_INT32) {
-      return false;
-    }
-  }
-  for (int32_t i = 0; i < node->use.output_count; i++) {
-    if (value_dtype(node->outputs[i]) != TFP_INT32) {
-      return false;
-    }
-  }
-  return true;
-}
-
 /* A node that names no type of device takes the first accelerator that has a kernel for it. */
 static tfp_code place_freely(const struct device_set *devices, tfp_node *node, tfp_status *status) {
   tfp_device *host = devices->devices[0];
-  if (has_only_indices(node)) {
-    TRY(try_device(node, host, status));
-  }
+  node->placed_freely = true;
   for (size_t i = 1; node->kernel == NULL && i < devices->count; i++) {
     if (devices->devices[i]->driver != host->driver) {
       TRY(try_device(node, devices->devices[i], status));
@@ -92,6 +76,7 @@ static tfp_code place_node(const struct plan_options *options, tfp_node *node, t
   if (wish.type.size == 0) {
     return place_freely(options->devices, node, status);
   }
+  node->lacks_its_device = !device_name_matches(&wish, device->driver->type, device->ordinal);
   TRY(try_device(node, device, status));
   if (node->kernel == NULL && node->soft_placement) {
     TRY(try_device(node, host, status));
@@ -164,4 +149,37 @@ tfp_code place_nodes(struct compilation *compilation, tfp_status *status) {
   }
   text_free(&missing);
   return code;
+}
+
+tfp_code check_fallback(const struct op_use *use, tfp_status *status) {
+  if (!registry_strict_placement()) {
+    return TFP_OK;
+  }
+  status_format(status, TFP_FAILED_PRECONDITION,
+                "it would fall back to the CPU, and the config says strict_placement = yes; "
+                "name the CPU as its device, or turn that off");
+  status_name_op(status, use);
+  return TFP_FAILED_PRECONDITION;
+}
+
+/* Strings, resources and variants are in host memory, and so is what ops that wait exchange. */
+static bool belongs_to_host(const tfp_node *node) {
+  bool belongs = kernel_waits(node->kernel);
+  for (int32_t i = 0; i < node->use.input_count; i++) {
+    belongs |= !dtype_is_plain(value_dtype(node->inputs[i]->value));
+  }
+  for (int32_t i = 0; i < node->use.output_count; i++) {
+    belongs |= !dtype_is_plain(value_dtype(node->outputs[i]));
+  }
+  return belongs;
+}
+
+tfp_code refuse_fallbacks(const struct compilation *compilation, tfp_status *status) {
+  for (size_t i = 0; i < compilation->nodes.count; i++) {
+    const tfp_node *node = compilation->nodes.items[i];
+    if (node->fell_back && !node->removed && !node->constant && !belongs_to_host(node)) {
+      TRY(check_fallback(&node->use, status));
+    }
+  }
+  return TFP_OK;
 }

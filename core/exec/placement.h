@@ -12,4 +12,9 @@ tfp_code device_for(const struct plan_options *options, const struct op_use *use
 /* INVALID_ARGUMENT lists every kernel that is missing. */
 tfp_code place_nodes(struct compilation *compilation, tfp_status *status);
 
+/* For an op that is about to fall back to the CPU: FAILED_PRECONDITION if the config forbids it. */
+tfp_code check_fallback(const struct op_use *use, tfp_status *status);
+/* The same for every node that did, once the constants are known. */
+tfp_code refuse_fallbacks(const struct compilation *compilation, tfp_status *status);
+
 #endif

@@ -6,6 +6,7 @@
 #include "exec/freeze.h"
 #include "exec/fusion.h"
 #include "exec/inline.h"
+#include "exec/locality.h"
 #include "exec/lower.h"
 #include "exec/placement.h"
 #include "exec/rewrite.h"
@@ -43,6 +44,8 @@ static tfp_code run_passes(tfp_graph *graph, const struct fact *args, tfp_status
     return TFP_OK;
   }
   TRY(analyse_graph(graph, status));
+  TRY(weigh_copies(graph, status));
+  TRY(refuse_fallbacks(compilation, status));
   if (compilation->options->optimise && !compilation->without_fusion) {
     TRY(fuse_graph(graph, status));
   }

@@ -82,6 +82,7 @@ struct program {
   /* The memories that it uses: first the host's, then each device's own. */
   ARRAY_OF(tfp_device *) places;
   struct frame_cache frames;
+  bool is_region; /* of a branch or loop, whose program has all of its places too */
   bool has_invariants;
   /* NULL unless a step waits. */
   struct dependencies *dependencies;

@@ -4,8 +4,47 @@
 #include "op/kernel.h"
 
 tfp_device *node_input_home(const tfp_node *node, int32_t input) {
+  if (node->region_count > 0) {
+    int32_t arg = input - first_region_input(node);
+    return arg < 0 ? NULL : node->regions[0]->args[arg]->home;
+  }
   return node->kernel == NULL ? NULL
                               : kernel_input_home(&node->use, node->kernel, node->device, input);
+}
+
+tfp_device *edge_home(const struct edge *use) {
+  for (int32_t i = 0; use->user != NULL && i < use->user->use.input_count; i++) {
+    if (use->user->inputs[i] == use) {
+      return node_input_home(use->user, i);
+    }
+  }
+  return use->result_home;
+}
+
+/* The first device that reads the argument in any of the node's regions, or NULL. */
+static tfp_device *argument_home(const tfp_node *node, int32_t arg) {
+  for (int32_t r = 0; r < node->region_count; r++) {
+    const tfp_value *value = node->regions[r]->args[arg];
+    for (const struct edge *use = value->uses; !value->constant && use != NULL; use = use->next) {
+      if (edge_home(use) != NULL) {
+        return edge_home(use);
+      }
+    }
+  }
+  return NULL;
+}
+
+void place_arguments(const tfp_node *node) {
+  for (int32_t arg = 0, carried = 0; arg < node->regions[0]->arg_count; arg++) {
+    tfp_device *home = argument_home(node, arg);
+    for (int32_t r = 0; r < node->region_count; r++) {
+      node->regions[r]->args[arg]->home = home;
+    }
+    if (!region_arg_is_fixed(node, arg)) {
+      node->regions[LOOP_BODY]->results[carried]->result_home = home;
+      node->outputs[carried++]->home = home;
+    }
+  }
 }
 
 /* A copy to `home` from host memory, or to host memory if that is NULL. */
@@ -65,7 +104,8 @@ static tfp_code add_to_graph(tfp_graph *graph, tfp_status *status) {
     for (int32_t i = 0; i < node->use.input_count; i++) {
       TRY(serve(graph, node->inputs[i], node_input_home(node, i), status));
     }
-    for (int32_t i = 0; node->kernel != NULL && i < node->use.output_count; i++) {
+    for (int32_t i = 0;
+         node->kernel != NULL && node->region_count == 0 && i < node->use.output_count; i++) {
       node->outputs[i]->home = kernel_output_home(&node->use, node->kernel, node->device, i);
     }
     for (int32_t r = 0; r < node->region_count; r++) {
@@ -73,7 +113,7 @@ static tfp_code add_to_graph(tfp_graph *graph, tfp_status *status) {
     }
   }
   for (int32_t i = 0; i < graph->result_count; i++) {
-    TRY(serve(graph, graph->results[i], NULL, status));
+    TRY(serve(graph, graph->results[i], graph->results[i]->result_home, status));
   }
   return graph->nodes.count == count ? TFP_OK : ir_sort(graph, status);
 }

@@ -168,6 +168,7 @@ tfp_code audit_settings(struct settings *settings, tfp_status *status) {
   add(&listing, "verify", settings_verify_names[catalog->verify]);
   add(&listing, "plugin_dir", catalog->layout.plugin_dir);
   add(&listing, "manifest_dir", catalog->layout.manifest_dir);
+  add(&listing, "strict_placement", catalog->strict_placement ? "yes" : "no");
   if (catalog->checksums != NULL) {
     add(&listing, "checksums", catalog->checksums);
   }

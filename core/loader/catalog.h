@@ -60,6 +60,7 @@ struct catalog {
   ARRAY_OF(const char *) files; /* of the config, as they were read */
   struct map lines;             /* for settings_line */
   enum verify_mode verify;
+  bool strict_placement;
   const char *checksums;             /* or NULL */
   ARRAY_OF(struct plugin *) plugins; /* in name order */
   ARRAY_OF(struct plugin *) known;   /* those that have a manifest or a file */

@@ -457,6 +457,18 @@ tfp_code registry_transport(const tfp_transport **transport, tfp_status *status)
   return *transport == NULL ? status->code : TFP_OK;
 }
 
+bool registry_strict_placement(void) {
+  tfp_status ignored = {0};
+  const struct loader *loader = loader_lock(&ignored);
+  status_clear(&ignored);
+  if (loader == NULL) {
+    return false;
+  }
+  bool is_strict = loader->catalog.strict_placement;
+  loader_unlock();
+  return is_strict;
+}
+
 const char *registry_checksums(void) {
   tfp_status ignored = {0};
   const struct loader *loader = loader_lock(&ignored);

@@ -25,6 +25,8 @@ tfp_code registry_start(const tfp_host *host, const tfp_plugin *builtin, tfp_sta
 
 /* The config's key `checksums`, or NULL. */
 const char *registry_checksums(void);
+/* The config's key `strict_placement`. */
+bool registry_strict_placement(void);
 
 /* NOT_FOUND if no plugin knows the op. If one does but is off or failed to load,
  * FAILED_PRECONDITION with the plugin, the reason and the remedy. */

@@ -62,7 +62,11 @@ static tfp_code apply_core_key(struct catalog *catalog, const struct ini_line *l
   if (strcmp(line->key, "checksums") == 0) {
     return read_checksums(line, &catalog->checksums, status);
   }
+  if (strcmp(line->key, "strict_placement") == 0) {
+    return ini_bool(line, &catalog->strict_placement, status);
+  }
   struct spelling search = {line->key};
+  spelling_consider(&search, "strict_placement");
   spelling_consider(&search, "checksums");
   spelling_consider(&search, "verify");
   spelling_consider(&search, "plugin_dir");

@@ -1,5 +1,7 @@
 #include "tensor/capture.h"
 
+#include "tensor/stream.h"
+
 static tfp_code record(tfp_device *device, capture_work work, void *context, void **capture,
                        tfp_status *status) {
   const tfp_device_driver *driver = device->driver;
@@ -40,6 +42,10 @@ tfp_code capture_launch(tfp_device *device, void *capture, tfp_status *status) {
 
 void capture_destroy(tfp_device *device, void *capture) {
   if (capture != NULL) {
+    /* A loop's launches may be pending. Their run hears of a failure by its own mark. */
+    tfp_status ignored = {0};
+    device_finish(device, device_mark(device), &ignored);
+    status_clear(&ignored);
     device_enter(device);
     device->driver->capture_destroy(device->handle, capture);
     device_leave(device);

@@ -19,6 +19,16 @@ void device_deallocate(tfp_device *device, void *memory, uint64_t size) {
   }
 }
 
+tfp_memory_statistics device_memory_statistics(tfp_device *device) {
+  tfp_memory_statistics statistics = {TFP_MEMORY_STATISTICS_SIZE};
+  if (device->driver->memory_statistics != NULL) {
+    device_enter(device);
+    device->driver->memory_statistics(device->handle, &statistics);
+    device_leave(device);
+  }
+  return statistics;
+}
+
 uint64_t device_mark(const tfp_device *device) {
   return atomic_load(&device->failure_count);
 }
@@ -87,5 +97,6 @@ tfp_code device_copy(const struct tensor *to, const struct tensor *from, size_t 
   if (code != TFP_OK) {
     return status_format(status, code, "%s: %s", device->name, status_message(status));
   }
-  return source == target ? TFP_OK : device_finish(device, mark, status);
+  bool is_staged = source == NULL && (device->driver->flags & TFP_DEVICE_STAGES_UPLOADS) != 0;
+  return source == target || is_staged ? TFP_OK : device_finish(device, mark, status);
 }

@@ -17,8 +17,11 @@ static inline tfp_device *device_home(tfp_device *device) {
 tfp_code device_allocate(tfp_device *device, uint64_t size, void **memory, tfp_status *status);
 void device_deallocate(tfp_device *device, void *memory, uint64_t size);
 
+/* Zeros if the driver keeps none. */
+tfp_memory_statistics device_memory_statistics(tfp_device *device);
+
 /* Copies the plain elements that fill `to` from byte `offset` of `from`, of which at least one is
- * on a device. Host memory is no longer in use when it returns. */
+ * on a device. Host memory is no longer in use when it returns, but the copy may be pending. */
 tfp_code device_copy(const struct tensor *to, const struct tensor *from, size_t offset,
                      tfp_status *status);
 

@@ -16,7 +16,9 @@ extern "C" {
 enum {
   /* `memory` is an ordinary address, and kernels can use any host memory. Such a driver needs no
    * copy slots. */
-  TFP_DEVICE_HOST_MEMORY = 1 << 0
+  TFP_DEVICE_HOST_MEMORY = 1 << 0,
+  /* `copy_to_device` has read its source when it returns, so the host need not wait for it. */
+  TFP_DEVICE_STAGES_UPLOADS = 1 << 1
 };
 
 /* The host enforces the model, on the driver's slots and on the kernels that run on the device. */
@@ -34,6 +36,18 @@ typedef struct tfp_device_info {
   uint64_t memory_bytes;   /* 0 if unknown */
 } tfp_device_info;
 #define TFP_DEVICE_INFO_SIZE TFP_SIZE_THROUGH(tfp_device_info, memory_bytes)
+
+/* Filled like tfp_device_info. Sizes are as the driver rounds them. */
+typedef struct tfp_memory_statistics {
+  uint32_t struct_size;
+  uint64_t limit_bytes;
+  uint64_t used_bytes;     /* allocated, and not yet deallocated */
+  uint64_t peak_bytes;     /* the most that has been */
+  uint64_t reserved_bytes; /* those in use, and those kept for reuse */
+  uint64_t allocations;    /* so far */
+  uint64_t reservations;   /* the allocations that needed fresh memory */
+} tfp_memory_statistics;
+#define TFP_MEMORY_STATISTICS_SIZE TFP_SIZE_THROUGH(tfp_memory_statistics, reservations)
 
 /* One type of device. Static. */
 typedef struct tfp_device_driver {
@@ -106,8 +120,11 @@ typedef struct tfp_device_driver {
    * at most that part of the device's memory, above 0 and up to 1, and unless `grows`, claim it
    * now. It comes for each session or context that states one, perhaps with memory in use. */
   tfp_code (*limit_memory)(void *device, double fraction, int32_t grows, tfp_status *status);
+
+  /* Optional. */
+  void (*memory_statistics)(void *device, tfp_memory_statistics *statistics);
 } tfp_device_driver;
-#define TFP_DEVICE_DRIVER_SIZE TFP_SIZE_THROUGH(tfp_device_driver, limit_memory)
+#define TFP_DEVICE_DRIVER_SIZE TFP_SIZE_THROUGH(tfp_device_driver, memory_statistics)
 
 #ifdef __cplusplus
 }

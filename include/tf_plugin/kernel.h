@@ -138,7 +138,10 @@ enum {
   /* Its `run` only queues work on `stream`, and the same work whenever the plan, the addresses and
    * the inputs in host memory are the same. It neither waits nor allocates on the device. The host
    * may then record that work and replay it, without calling `run`; see device.h. */
-  TFP_KERNEL_CAPTURABLE = 1 << 4
+  TFP_KERNEL_CAPTURABLE = 1 << 4,
+  /* It takes about as long as reading its inputs and writing its outputs. The host leaves such work
+   * on the CPU where the copies would cost more. */
+  TFP_KERNEL_LIGHT = 1 << 5
 };
 
 /* One implementation of an op on one type of device, which another plugin may provide. Static.
