@@ -1,7 +1,7 @@
 plugin_LTLIBRARIES += cpu.la
 cpu_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 cpu_la_LDFLAGS = $(PLUGIN_LDFLAGS)
-cpu_la_LIBADD = libsdk.la -lm
+cpu_la_LIBADD = libsdk_ops.la -lm
 cpu_la_SOURCES = \
   %D%/cpu.h \
   %D%/device.c \

@@ -3,16 +3,13 @@
 #define PLUGINS_CPU_CPU_H
 
 #include "sdk/batches.h"
+#include "sdk/patterns/stages.h"
 #include "sdk/rows.h"
 
 #include <tf_plugin/device.h>
 
 #define CPU_FUSION(fusion_name)                                                                    \
   .struct_size = TFP_FUSION_SIZE, .name = (fusion_name), .device_type = CPU_DEVICE_TYPE
-
-/* Patterns that recognise a function come before those that absorb it into a product, and what
- * is left is chained. */
-enum { STAGE_SIMPLIFY = 100, STAGE_RECOGNISE = 200, STAGE_EPILOGUE = 300, STAGE_CHAIN = 400 };
 
 /* The tables of one source file. */
 struct cpu_family {

@@ -13,7 +13,6 @@ cpu_la_SOURCES += \
   %D%/indexed.c \
   %D%/indexed.h \
   %D%/join.c \
-  %D%/list.c \
   %D%/list.h \
   %D%/list_items.c \
   %D%/list_sum.c \
@@ -24,7 +23,6 @@ cpu_la_SOURCES += \
   %D%/mover.h \
   %D%/numbers.h \
   %D%/pad.c \
-  %D%/pad.h \
   %D%/permute.c \
   %D%/range.c \
   %D%/reshape.c \

@@ -1,7 +1,6 @@
 /* Ops that move blocks of an image into its batch or its channels, and back. */
 #include "cpu/array/families.h"
-#include "cpu/array/pad.h"
-
+#include "cpu/array/mover.h"
 #include <string.h>
 
 static tfp_code divide_dim(tfp_call *call, int64_t *dim, int64_t divisor, const char *what) {

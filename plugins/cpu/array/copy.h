@@ -3,34 +3,7 @@
 #define PLUGINS_CPU_ARRAY_COPY_H
 
 #include "cpu/cpu.h"
-
-/* `count` steps, with the destination's and the source's stride. */
-struct copy_axis {
-  int64_t count;
-  int64_t to;
-  int64_t from;
-};
-
-/* Axes of length 1 are not stored, so a box of fewer than 2^63 elements has no more. */
-enum { REGION_MAX_RANK = 64 };
-
-/* Offsets and strides are in elements. The source's strides may be zero or negative; the
- * destination's are positive, and reach no element twice. */
-struct region {
-  int64_t to;
-  int64_t from;
-  int64_t count;
-  int32_t rank;
-  struct copy_axis axes[REGION_MAX_RANK];
-};
-
-/* Starts with a single element. */
-void region_start(struct region *region, int64_t to, int64_t from);
-/* Axes may come in any order. */
-void region_axis(struct region *region, int64_t count, int64_t to, int64_t from);
-
-/* Row-major strides. */
-void dense_strides(int32_t rank, const int64_t *dims, int64_t *strides);
+#include "sdk/movers/region.h"
 
 /* A region made ready for one type. Offsets and strides are in bytes. */
 struct strided_copy {
@@ -57,9 +30,6 @@ tfp_code copy_region(tfp_call *call, struct region *region, tfp_dtype dtype, voi
 tfp_code copy_tensor(tfp_call *call, void *to, const tfp_tensor *from);
 /* Sets every element of the tensor to the one at `element`. */
 tfp_code fill_tensor(tfp_call *call, const tfp_tensor *tensor, const void *element);
-
-/* Zero, false, the empty string or no object. */
-extern const tfp_string zero_element;
 
 /* Whether elements own something, so that they must go through copy_elements. */
 static inline bool is_managed(tfp_dtype dtype) {

@@ -1,36 +1,7 @@
 /* Ops that read the parts of a tensor that indices name. */
 #include "cpu/array/families.h"
 #include "cpu/array/indexed.h"
-
-struct gather_axes {
-  int32_t batch_count;
-  int32_t axis; /* or TFP_UNKNOWN_SIZE */
-};
-
-/* For known ranks. Without an axis input, the axis is the first after the batch. */
-static tfp_code find_axes(tfp_call *call, tfp_shape params, struct gather_axes *axes) {
-  int32_t index_rank = call->inputs[1]->rank;
-  int64_t given = attr_int_or(call->attrs, "batch_dims", 0);
-  int64_t batch_count = given < 0 ? given + index_rank : given;
-  if (batch_count < 0 || batch_count > index_rank || batch_count >= params.rank) {
-    return INVALID(call, "params %s and indices %s do not allow batch_dims = %" PRId64,
-                   view_text(params).text, shape_text(call->inputs[1]).text, given);
-  }
-  *axes = (struct gather_axes){(int32_t)batch_count, (int32_t)batch_count};
-  if (call->input_count < 3) {
-    return TFP_OK;
-  }
-  TRY(read_int(call, 2, "axis", &given));
-  if (given == TFP_UNKNOWN_INT) {
-    axes->axis = TFP_UNKNOWN_SIZE;
-    return TFP_OK;
-  }
-  TRY(resolve_axis(call, given, params.rank, &axes->axis));
-  if (axes->axis < batch_count) {
-    return INVALID(call, "axis %d is among the %" PRId64 " batch_dims", axes->axis, batch_count);
-  }
-  return TFP_OK;
-}
+#include "sdk/axes.h"
 
 static tfp_code gathered_shape(tfp_call *call, tfp_shape params, struct partial_shape *shape) {
   tfp_shape indices = shape_of(call->inputs[1]);
@@ -42,7 +13,7 @@ static tfp_code gathered_shape(tfp_call *call, tfp_shape params, struct partial_
     return TFP_OK;
   }
   struct gather_axes axes;
-  TRY(find_axes(call, params, &axes));
+  TRY(find_gather_axes(call, params, &axes));
   if (axes.axis == TFP_UNKNOWN_SIZE) {
     return shape_of_rank(call, shape, params.rank - 1 + indices.rank - axes.batch_count);
   }
@@ -60,7 +31,7 @@ static tfp_code gathered_shape(tfp_call *call, tfp_shape params, struct partial_
 static tfp_code gather_layout(tfp_call *call, const tfp_tensor *params, struct indexed *layout) {
   const tfp_tensor *indices = call->inputs[1];
   struct gather_axes axes;
-  TRY(find_axes(call, shape_of(params), &axes));
+  TRY(find_gather_axes(call, shape_of(params), &axes));
   if (axes.axis == TFP_UNKNOWN_SIZE) {
     return FAIL(call->status, TFP_INTERNAL, "the axis is not known yet");
   }

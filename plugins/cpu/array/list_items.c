@@ -3,11 +3,6 @@
 #include "cpu/array/families.h"
 #include "cpu/array/list.h"
 
-/* For an input whose rank `infer` has checked. */
-static int64_t scalar_input(const tfp_call *call, int32_t input) {
-  return index_at(call->inputs[input], 0);
-}
-
 static tfp_code infer_new_list(tfp_call *call) {
   struct partial_shape shape;
   shape.rank = TFP_UNKNOWN_SIZE;
@@ -16,21 +11,9 @@ static tfp_code infer_new_list(tfp_call *call) {
   return list_describe(call, shape_view(&shape));
 }
 
-static tfp_code create_declared(tfp_call *call, int64_t count, struct list **list) {
-  struct partial_shape shape;
-  shape.rank = TFP_UNKNOWN_SIZE;
-  TRY(merge_element_shape(call, 0, &shape));
-  return list_create(call, shape_view(&shape), count, list);
-}
-
-static tfp_code run_reserve(tfp_call *call) {
-  struct list *list;
-  return create_declared(call, scalar_input(call, 1), &list);
-}
-
 static tfp_code run_empty(tfp_call *call) {
   struct list *list;
-  TRY(create_declared(call, 0, &list));
+  TRY(list_create_declared(call, 0, &list));
   list->max_count = scalar_input(call, 1);
   return TFP_OK;
 }
@@ -42,43 +25,9 @@ static tfp_code infer_get_item(tfp_call *call) {
   return set_shape(call, 0, shape_view(&shape));
 }
 
-static tfp_code output_item(tfp_call *call, int32_t output, const struct list *list, int64_t index,
-                            int32_t shape_input) {
-  TRY(list_check_index(call, list, index));
-  const tfp_tensor *item = list->items[index];
-  if (item != NULL) {
-    if (!shapes_agree(shape_of(call->outputs[output]), shape_of(item))) {
-      return INVALID(call, "item %" PRId64 " has shape %s, not %s", index, shape_text(item).text,
-                     shape_text(call->outputs[output]).text);
-    }
-    return host->call->set_output(call, output, item);
-  }
-  struct partial_shape shape;
-  TRY(list_unset_shape(call, list, shape_input, &shape));
-  TRY(new_output(call, output, shape_view(&shape), &item));
-  return fill_tensor(call, item, &zero_element);
-}
-
-static tfp_code run_get_item(tfp_call *call) {
-  const struct list *list;
-  TRY(list_read(call, call->outputs[0]->dtype, &list));
-  return output_item(call, 0, list, scalar_input(call, 1), 2);
-}
-
 static tfp_code infer_set_item(tfp_call *call) {
   TRY(expect_rank(call, 1, "index", 0, 0));
   return list_describe_joined(call, shape_of(call->inputs[2]));
-}
-
-static tfp_code run_set_item(tfp_call *call) {
-  const tfp_tensor *item = call->inputs[2];
-  int64_t index = scalar_input(call, 1);
-  struct list *list;
-  TRY(list_edit(call, item->dtype, &list));
-  if (index >= list->count && !attr_int(call->attrs, "resize_if_index_out_of_bounds")) {
-    return list_check_index(call, list, index);
-  }
-  return list_put(call, list, index, item, 0, shape_of(item));
 }
 
 static tfp_code infer_push_back(tfp_call *call) {
@@ -110,7 +59,7 @@ static tfp_code run_pop_back(tfp_call *call) {
   if (list->count == 0) {
     return INVALID(call, "the list is empty");
   }
-  TRY(output_item(call, 1, list, list->count - 1, 1));
+  TRY(list_output_item(call, 1, list, list->count - 1, 1));
   return list_resize(call, list, list->count - 1);
 }
 
@@ -213,17 +162,17 @@ static tfp_code run_concat_lists(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {CPU_OP("TensorListReserve", "element_shape: shape_type; num_elements: int32",
             "handle: variant", ELEMENT_DTYPE "; " SHAPE_TYPE),
-     LIST_OP(infer_new_list, run_reserve)},
+     LIST_OP(infer_new_list, run_list_reserve)},
     {CPU_OP("EmptyTensorList", "element_shape: shape_type; max_num_elements: int32",
             "handle: variant", ELEMENT_DTYPE "; " SHAPE_TYPE),
      LIST_OP(infer_new_list, run_empty)},
     {CPU_OP("TensorListGetItem", "input_handle: variant; index: int32; element_shape: int32",
             "item: element_dtype", ELEMENT_DTYPE),
-     LIST_OP(infer_get_item, run_get_item)},
+     LIST_OP(infer_get_item, run_list_get_item)},
     {CPU_OP("TensorListSetItem", "input_handle: variant; index: int32; item: element_dtype",
             "output_handle: variant",
             ELEMENT_DTYPE "; resize_if_index_out_of_bounds: bool = false"),
-     LIST_OP(infer_set_item, run_set_item)},
+     LIST_OP(infer_set_item, run_list_set_item)},
     {CPU_OP("TensorListPushBack", "input_handle: variant; tensor: element_dtype",
             "output_handle: variant", ELEMENT_DTYPE),
      LIST_OP(infer_push_back, run_push_back)},

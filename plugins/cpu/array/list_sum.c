@@ -1,8 +1,20 @@
-/* Sums of tensor lists, item by item. */
+/* Sums and zeros of tensor lists, item by item. */
 #include "cpu/array/combine.h"
+#include "cpu/array/copy.h"
 #include "cpu/array/list.h"
 
 /* `sum` may be shared with other lists, so a new tensor takes its place. */
+static tfp_code replace_with_sum(tfp_call *call, tfp_tensor **sum, const tfp_tensor *a,
+                                 const tfp_tensor *b) {
+  tfp_tensor *fresh = NULL;
+  TRY(host->tensor->create(a->dtype, a->rank, a->dims, &fresh, call->status));
+  host->tensor->release(*sum);
+  *sum = fresh;
+  TRY(host->tensor->copy_elements(a->dtype, fresh->data, a->data, a->count, call->status));
+  struct combiner adder = combiner_for(&add_function, b->dtype);
+  return combine(&adder, fresh->data, b->data, b->count, call->status);
+}
+
 static tfp_code add_item(tfp_call *call, tfp_tensor **sum, const tfp_tensor *term) {
   const tfp_tensor *old = *sum;
   if (old == NULL) {
@@ -12,15 +24,17 @@ static tfp_code add_item(tfp_call *call, tfp_tensor **sum, const tfp_tensor *ter
     return INVALID(call, "items of shapes %s and %s cannot be added", shape_text(old).text,
                    shape_text(term).text);
   }
-  tfp_tensor *fresh = NULL;
-  TRY(host->tensor->create(old->dtype, old->rank, old->dims, &fresh, call->status));
-  tfp_code code =
-      host->tensor->copy_elements(old->dtype, fresh->data, old->data, old->count, call->status);
-  host->tensor->release(*sum);
-  *sum = fresh;
-  TRY(code);
-  struct combiner adder = combiner_for(&add_function, term->dtype);
-  return combine(&adder, fresh->data, term->data, term->count, call->status);
+  tfp_tensor *near[2] = {NULL, NULL};
+  tfp_code code = host->tensor->to_host(old, &near[0], call->status);
+  if (code == TFP_OK) {
+    code = host->tensor->to_host(term, &near[1], call->status);
+  }
+  if (code == TFP_OK) {
+    code = replace_with_sum(call, sum, near[0], near[1]);
+  }
+  host->tensor->release(near[0]);
+  host->tensor->release(near[1]);
+  return code;
 }
 
 static tfp_code add_list(tfp_call *call, struct list *sum, const struct list *term) {
@@ -88,4 +102,40 @@ tfp_code lists_add(tfp_call *call) {
     }
   }
   return TFP_OK;
+}
+
+static tfp_code zero_lists(tfp_call *call, const tfp_tensor *from, const tfp_tensor *to,
+                           int32_t depth);
+
+static tfp_code zero_item(tfp_call *call, tfp_tensor **item, int32_t depth) {
+  tfp_tensor *old = *item;
+  tfp_tensor *zeros;
+  TRY(host->tensor->create(old->dtype, old->rank, old->dims, &zeros, call->status));
+  tfp_code code = old->dtype == TFP_VARIANT ? zero_lists(call, old, zeros, depth + 1)
+                                            : fill_tensor(call, zeros, &zero_element);
+  host->tensor->release(old);
+  *item = zeros;
+  return code;
+}
+
+static tfp_code zero_lists(tfp_call *call, const tfp_tensor *from, const tfp_tensor *to,
+                           int32_t depth) {
+  enum { MAX_NESTING = 100 };
+  if (depth > MAX_NESTING) {
+    return INVALID(call, "lists are nested more than %d deep", MAX_NESTING);
+  }
+  for (int64_t i = 0; i < from->count; i++) {
+    const struct list *original;
+    struct list *list;
+    TRY(list_at(call, from, i, TFP_NO_TYPE, &original));
+    TRY(list_copy_into(call, original, to, i, &list));
+    for (int64_t j = 0; j < list->count; j++) {
+      TRY(list->items[j] == NULL ? TFP_OK : zero_item(call, &list->items[j], depth));
+    }
+  }
+  return TFP_OK;
+}
+
+tfp_code lists_zeros_like(tfp_call *call) {
+  return zero_lists(call, call->inputs[0], call->outputs[0], 0);
 }

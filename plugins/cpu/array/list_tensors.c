@@ -3,62 +3,15 @@
 #include "cpu/array/families.h"
 #include "cpu/array/list.h"
 
-/* Puts the rows of `kept` at `indices`, or in order. `lengths` makes each item a run of rows. */
-static tfp_code put_kept_rows(tfp_call *call, struct list *list, const tfp_tensor *kept,
-                              const tfp_tensor *indices, const tfp_tensor *lengths) {
-  struct partial_shape item;
-  shape_assign(&item, shape_tail(shape_of(kept), lengths == NULL));
-  int64_t first = 0;
-  for (int64_t i = 0; i < (lengths == NULL ? kept->dims[0] : lengths->count); i++) {
-    if (lengths != NULL) {
-      item.dims[0] = index_at(lengths, i);
-    }
-    int64_t index = indices == NULL ? i : index_at(indices, i);
-    TRY(list_put(call, list, index, kept, first, shape_view(&item)));
-    first += shape_count(shape_view(&item));
-  }
-  return TFP_OK;
-}
-
-/* The tensor is kept as a whole, so that its items share at most one copy. */
-static tfp_code put_rows(tfp_call *call, struct list *list, const tfp_tensor *tensor,
-                         const tfp_tensor *indices, const tfp_tensor *lengths) {
-  tfp_tensor *kept;
-  TRY(host->tensor->keep(tensor, &kept, call->status));
-  tfp_code code = put_kept_rows(call, list, kept, indices, lengths);
-  host->tensor->release(kept);
-  return code;
-}
-
-/* Output 0 is a list for rows of input 0, which must agree with the element_shape input. */
-static tfp_code create_for(tfp_call *call, int32_t shape_input, tfp_shape row, int64_t count,
-                           struct list **list) {
-  struct partial_shape shape;
-  shape.rank = TFP_UNKNOWN_SIZE;
-  TRY(merge_element_shape(call, shape_input, &shape));
-  TRY(list_create(call, shape_view(&shape), count, list));
-  return merge_item_shape(call, &shape, row);
-}
-
-static tfp_shape row_shape(const tfp_call *call, int32_t input) {
-  return shape_tail(shape_of(call->inputs[input]), 1);
-}
-
 /* Its items are known better than declared, which gives a loop over them exact shapes. */
 static tfp_code infer_from_tensor(tfp_call *call) {
   TRY(expect_rank(call, 0, "tensor", 1, TFP_MAX_RANK));
   struct partial_shape shape;
-  shape_assign(&shape, row_shape(call, 0));
+  shape_assign(&shape, list_row_shape(call, 0));
   if (shape_count(shape_view(&shape)) == TFP_UNKNOWN_SIZE) {
     TRY(merge_element_shape(call, 1, &shape));
   }
   return list_describe(call, shape_view(&shape));
-}
-
-static tfp_code run_from_tensor(tfp_call *call) {
-  struct list *list;
-  TRY(create_for(call, 1, row_shape(call, 0), call->inputs[0]->dims[0], &list));
-  return put_rows(call, list, call->inputs[0], NULL, NULL);
 }
 
 /* The indices are the input after the tensor. */
@@ -92,22 +45,22 @@ static tfp_code run_scatter(tfp_call *call) {
   const tfp_tensor *indices = call->inputs[1];
   int64_t count = call->input_count > 3 ? index_at(call->inputs[3], 0) : -1;
   struct list *list;
-  TRY(create_for(call, 2, row_shape(call, 0), count == -1 ? 0 : count, &list));
+  TRY(list_create_for(call, 2, list_row_shape(call, 0), count == -1 ? 0 : count, &list));
   for (int64_t i = 0; count != -1 && i < indices->count; i++) {
     TRY(list_check_index(call, list, index_at(indices, i)));
   }
-  return put_rows(call, list, call->inputs[0], indices, NULL);
+  return list_put_rows(call, list, call->inputs[0], indices, NULL);
 }
 
 static tfp_code infer_scatter_into(tfp_call *call) {
   TRY(check_scattered(call, 1));
-  return list_describe_joined(call, row_shape(call, 1));
+  return list_describe_joined(call, list_row_shape(call, 1));
 }
 
 static tfp_code run_scatter_into(tfp_call *call) {
   struct list *list;
   TRY(list_edit(call, call->inputs[1]->dtype, &list));
-  return put_rows(call, list, call->inputs[1], call->inputs[2], NULL);
+  return list_put_rows(call, list, call->inputs[1], call->inputs[2], NULL);
 }
 
 static tfp_code infer_split(tfp_call *call) {
@@ -124,18 +77,24 @@ static tfp_code run_split(tfp_call *call) {
   shape_assign(&any_length, shape_of(tensor));
   any_length.dims[0] = TFP_UNKNOWN_SIZE;
   struct list *list;
-  TRY(create_for(call, 1, shape_view(&any_length), lengths->count, &list));
-  return put_rows(call, list, tensor, NULL, lengths);
+  TRY(list_create_for(call, 1, shape_view(&any_length), lengths->count, &list));
+  return list_put_rows(call, list, tensor, NULL, lengths);
 }
 
-/* Writes an item, or zeros if it is unset, to `count` elements of `output` from `first` on. */
-static tfp_code write_item(tfp_call *call, const tfp_tensor *output, int64_t first, int64_t count,
-                           const tfp_tensor *item) {
+tfp_code list_write_item(tfp_call *call, const tfp_tensor *output, int64_t first, int64_t count,
+                         const tfp_tensor *item) {
+  tfp_tensor *fetched = NULL;
+  if (item != NULL && item->device != NULL) {
+    TRY(host->tensor->to_host(item, &fetched, call->status));
+    item = fetched;
+  }
   struct region region;
   region_start(&region, first, 0);
   region_axis(&region, count, 1, item != NULL);
-  return copy_region(call, &region, output->dtype, output->data,
-                     item != NULL ? item->data : &zero_element);
+  tfp_code code = copy_region(call, &region, output->dtype, output->data,
+                              item != NULL ? item->data : &zero_element);
+  host->tensor->release(fetched);
+  return code;
 }
 
 static tfp_code infer_stacked(tfp_call *call, int32_t shape_input, int64_t count) {
@@ -145,43 +104,8 @@ static tfp_code infer_stacked(tfp_call *call, int32_t shape_input, int64_t count
   return set_shape(call, 0, shape_view(&shape));
 }
 
-/* Stacks the items at `indices`, or all. The last input is the element shape. */
-static tfp_code stack_items(tfp_call *call, const struct list *list, const tfp_tensor *indices) {
-  int64_t count = indices == NULL ? list->count : indices->count;
-  struct partial_shape shape;
-  TRY(list_declared_shape(call, list, call->input_count - 1, &shape));
-  for (int64_t i = 0; i < count; i++) {
-    int64_t index = indices == NULL ? i : index_at(indices, i);
-    TRY(list_check_index(call, list, index));
-    if (list->items[index] != NULL) {
-      TRY(merge_item_shape(call, &shape, shape_of(list->items[index])));
-    }
-  }
-  TRY(expect_exact_item_shape(call, &shape));
-  int64_t width = shape_count(shape_view(&shape));
-  const tfp_tensor *output;
-  TRY(shape_insert(call, &shape, 0, count));
-  TRY(new_output(call, 0, shape_view(&shape), &output));
-  for (int64_t i = 0; i < count; i++) {
-    const tfp_tensor *item = list->items[indices == NULL ? i : index_at(indices, i)];
-    TRY(write_item(call, output, i * width, width, item));
-  }
-  return TFP_OK;
-}
-
 static tfp_code infer_stack(tfp_call *call) {
   return infer_stacked(call, 1, attr_int(call->attrs, "num_elements"));
-}
-
-static tfp_code run_stack(tfp_call *call) {
-  const struct list *list;
-  TRY(list_read(call, call->outputs[0]->dtype, &list));
-  int64_t expected = attr_int(call->attrs, "num_elements");
-  if (!merge_dim(&expected, list->count)) {
-    return INVALID(call, "num_elements is %" PRId64 ", but the list has %" PRId64 " items",
-                   expected, list->count);
-  }
-  return stack_items(call, list, NULL);
 }
 
 static tfp_code infer_gather(tfp_call *call) {
@@ -191,7 +115,7 @@ static tfp_code infer_gather(tfp_call *call) {
 static tfp_code run_gather(tfp_call *call) {
   const struct list *list;
   TRY(list_read(call, call->outputs[0]->dtype, &list));
-  return stack_items(call, list, call->inputs[1]);
+  return list_stack_items(call, list, call->inputs[1]);
 }
 
 /* Adds what `item` says of all but the first dimension. */
@@ -287,7 +211,7 @@ static tfp_code run_concat(tfp_call *call) {
   int64_t width = dims_product(shape.dims, 1, shape.rank);
   for (int64_t i = 0, first = 0; i < list->count; i++) {
     int64_t count = index_at(lengths, i) * width;
-    TRY(write_item(call, output, first, count, list->items[i]));
+    TRY(list_write_item(call, output, first, count, list->items[i]));
     first += count;
   }
   return TFP_OK;
@@ -296,7 +220,7 @@ static tfp_code run_concat(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {CPU_OP("TensorListFromTensor", "tensor: element_dtype; element_shape: shape_type",
             "output_handle: variant", ELEMENT_DTYPE "; " SHAPE_TYPE),
-     LIST_OP(infer_from_tensor, run_from_tensor)},
+     LIST_OP(infer_from_tensor, run_list_from_tensor)},
     {CPU_OP("TensorListScatter", "tensor: element_dtype; indices: int32; element_shape: shape_type",
             "output_handle: variant", ELEMENT_DTYPE "; " SHAPE_TYPE),
      LIST_OP(infer_scatter, run_scatter)},
@@ -313,7 +237,7 @@ static const struct cpu_op ops[] = {
      LIST_OP(infer_split, run_split)},
     {CPU_OP("TensorListStack", "input_handle: variant; element_shape: int32",
             "tensor: element_dtype", ELEMENT_DTYPE "; num_elements: int = -1"),
-     LIST_OP(infer_stack, run_stack)},
+     LIST_OP(infer_stack, run_list_stack)},
     {CPU_OP("TensorListGather", "input_handle: variant; indices: int32; element_shape: int32",
             "values: element_dtype", ELEMENT_DTYPE),
      LIST_OP(infer_gather, run_gather)},

@@ -21,7 +21,6 @@ cpu_la_SOURCES += \
   %D%/fuse_block.c \
   %D%/fuse_dilation.c \
   %D%/fuse_head.c \
-  %D%/fuse_tail.c \
   %D%/fuse_transposes.c \
   %D%/gemm.c %D%/gemm.h \
   %D%/gemm_pack.c \

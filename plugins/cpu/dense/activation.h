@@ -3,20 +3,7 @@
 #define PLUGINS_CPU_DENSE_ACTIVATION_H
 
 #include "cpu/simd/dispatch.h"
-
-enum activation_kind {
-  ACTIVATION_NONE,
-  ACTIVATION_RELU,
-  ACTIVATION_RELU6,
-  ACTIVATION_LEAKY_RELU,
-  ACTIVATION_SIGMOID,
-  ACTIVATION_TANH,
-  ACTIVATION_SWISH,
-  ACTIVATION_GELU,
-  ACTIVATION_GELU_TANH,
-  ACTIVATION_HARD_SWISH,
-  ACTIVATION_COUNT
-};
+#include "sdk/activations.h"
 
 /* Changes `rows` runs of `columns` floats, which start at these offsets from `data`. */
 typedef void (*activation_kernel)(float *data, const int64_t *row_offsets, int64_t rows,

@@ -6,13 +6,6 @@
 #include "cpu/dense/epilogue.h"
 #include "sdk/convolution.h"
 
-/* Each takes the inputs of the op that it replaces, then the epilogue's. Between those the first
- * has `gate`, of shape [batch, 1, ..., channels], by which a pointwise convolution may multiply its
- * input. */
-#define FUSED_CONVOLUTION "_FusedConvolution"
-#define FUSED_DEPTHWISE "_FusedDepthwiseConvolution"
-#define FUSED_TRANSPOSED "_FusedTransposedConvolution"
-enum { CONV_GATE = 2 };
 /* A forward convolution whose source comes in parts: see conv_parts.h. */
 #define JOINED_CONVOLUTION "_JoinedConvolution"
 

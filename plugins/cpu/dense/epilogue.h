@@ -3,12 +3,7 @@
 #define PLUGINS_CPU_DENSE_EPILOGUE_H
 
 #include "cpu/dense/activation.h"
-
-/* These end a fused op's lists. `scale` and `bias` are constants with one value for each column,
- * or none. The residual has the product's rank, and may broadcast with it. */
-#define EPILOGUE_INPUTS "scale: float; bias: float; residual: float"
-#define EPILOGUE_ATTRS "activation: int; alpha: float; has_residual: bool"
-enum { EPILOGUE_SCALE, EPILOGUE_BIAS, EPILOGUE_RESIDUAL, EPILOGUE_INPUT_COUNT };
+#include "sdk/fused_ops.h"
 
 struct epilogue {
   struct activation activation;

@@ -1,7 +1,7 @@
 /* Recognises attention around a Softmax, whichever products, scale and masks it is written with. */
 #include "cpu/dense/attention.h"
 #include "cpu/dense/fuse.h"
-#include "cpu/math/pattern.h"
+#include "sdk/patterns/pattern.h"
 
 #include <math.h>
 

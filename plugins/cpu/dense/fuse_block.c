@@ -3,8 +3,8 @@
 #include "cpu/dense/conv_block.h"
 #include "cpu/dense/fuse.h"
 #include "cpu/dense/machine.h"
-#include "cpu/math/pattern.h"
 #include "sdk/arguments.h"
+#include "sdk/patterns/pattern.h"
 
 /* A line at a time is too little for the GEMM below this. */
 enum { FEWEST_LINE_PIXELS = 24 };

@@ -1,8 +1,8 @@
 /* TensorFlow writes a dilated convolution as a plain one between SpaceToBatchND and its inverse,
  * and one of a single axis between ExpandDims and Squeeze. These patterns take that apart again. */
 #include "cpu/dense/fuse.h"
-#include "cpu/math/pattern.h"
 #include "sdk/numbers.h"
+#include "sdk/patterns/pattern.h"
 #include "sdk/window.h"
 
 struct dilated {

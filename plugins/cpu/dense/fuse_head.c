@@ -1,8 +1,8 @@
 /* Follows a convolution's source back, through a clamp and arithmetic by channel, to its joins. */
 #include "cpu/dense/fuse.h"
 
-#include "cpu/math/pattern.h"
 #include "sdk/numbers.h"
+#include "sdk/patterns/pattern.h"
 
 #include <math.h>
 #include <stdlib.h>

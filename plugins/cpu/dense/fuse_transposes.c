@@ -1,8 +1,8 @@
 /* Folds a Transpose into the product or the Transpose next to it. */
 #include "cpu/dense/fuse.h"
 #include "cpu/dense/subscripts.h"
-#include "cpu/math/pattern.h"
 #include "sdk/arguments.h"
+#include "sdk/patterns/pattern.h"
 
 #include <stdio.h>
 

@@ -71,16 +71,6 @@ static int32_t fits_mixed_types(const tfp_attrs *attrs, const void *data) {
          (result == TYPE(BFLOAT16) && others == result);
 }
 
-const struct contraction_form product_of_matrices = {{"transpose_a", "transpose_b"},
-                                                     .broadcasts = true};
-static const struct contraction_form equal_batches = {{"adj_x", "adj_y"}, .is_batched = true};
-const struct contraction_form product_of_batches = {
-    {"adj_x", "adj_y"}, .is_batched = true, .broadcasts = true};
-const struct contraction_form product_by_equation = {.broadcasts = true};
-const struct contraction_form product_of_permuted = {.broadcasts = true, .digits_broadcast = true};
-static const struct contraction_form fused = {
-    .broadcasts = true, .digits_broadcast = true, .extra_inputs = EPILOGUE_INPUT_COUNT};
-
 #define PRODUCT(form)                                                                              \
   .op.data = &(form), .op.row_inputs = rows_of_product, .kernel.data = &(form),                    \
   .kernel.create = create_product, .kernel.plan = plan_product, .kernel.run = run_product
@@ -99,7 +89,8 @@ static const struct cpu_op ops[] = {
      PRODUCT(product_of_matrices), .op.infer = infer_contraction, .kernel.types = PRODUCT_TYPES},
     {CPU_OP("BatchMatMul", "x: T; y: T", "output: T",
             "T: {" FLOATS "int32, int64, " COMPLEX "}; " ADJOINTS),
-     PRODUCT(equal_batches), .op.infer = infer_contraction, .kernel.types = PRODUCT_TYPES},
+     PRODUCT(product_of_equal_batches), .op.infer = infer_contraction,
+     .kernel.types = PRODUCT_TYPES},
     {CPU_OP("BatchMatMulV2", "x: T; y: T", "output: T",
             "T: {" FLOATS "int16, int32, int64, uint8, uint16, uint32, uint64, " COMPLEX
             "}; " ADJOINTS),
@@ -115,7 +106,7 @@ static const struct cpu_op ops[] = {
      PRODUCT(product_of_permuted), .op.infer = infer_contraction},
     {CPU_OP(FUSED_PRODUCT, "x: float; y: float; " EPILOGUE_INPUTS, "output: float",
             "equation: string; " EPILOGUE_ATTRS),
-     PRODUCT(fused), .op.infer = infer_fused_product},
+     PRODUCT(product_with_epilogue), .op.infer = infer_fused_product},
 };
 
 const struct cpu_family cpu_product_family = {CPU_OPS(ops)};

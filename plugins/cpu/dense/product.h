@@ -4,16 +4,7 @@
 
 #include "cpu/cpu.h"
 #include "sdk/contraction.h"
-
-/* Inputs: the two operands, then the epilogue's. Its columns are the last dimensions of the result
- * that only the second operand has, and there is at least one. */
-#define FUSED_PRODUCT "_FusedProduct"
-/* An Einsum of two. In this op and that one, the labels that are digits broadcast. */
-#define PERMUTED_PRODUCT "_PermutedProduct"
-
-/* The forms of MatMul, of BatchMatMulV2 and V3, of Einsum, and of PERMUTED_PRODUCT. */
-extern const struct contraction_form product_of_matrices, product_of_batches, product_by_equation,
-    product_of_permuted;
+#include "sdk/fused_ops.h"
 
 /* Every plan starts with this. */
 struct product_plan {

@@ -1,6 +1,6 @@
 #include "cpu/dense/subscripts.h"
 
-#include "cpu/math/pattern.h"
+#include "sdk/patterns/pattern.h"
 
 static const struct contraction_form *form_of(const tfp_node *node) {
   static const struct {

@@ -3,6 +3,7 @@
 #define PLUGINS_CPU_DENSE_SUBSCRIPTS_H
 
 #include "cpu/dense/product.h"
+#include "sdk/fused_ops.h"
 
 #include <string.h>
 
@@ -17,10 +18,6 @@ struct labels {
 struct subscripts {
   struct labels of[CONTRACTION_TENSORS];
 };
-
-static inline bool label_broadcasts(char label) {
-  return label >= '0' && label <= '9';
-}
 
 static inline int32_t label_count(const struct labels *labels) {
   return (int32_t)strlen(labels->text);

@@ -1,6 +1,5 @@
 cpu_la_SOURCES += \
   %D%/activation.c \
-  %D%/activation_patterns.c \
   %D%/addition.c \
   %D%/along.c \
   %D%/along.h \
@@ -21,11 +20,11 @@ cpu_la_SOURCES += \
   %D%/fake_quant.c \
   %D%/families.c \
   %D%/families.h \
+  %D%/function_patterns.c \
   %D%/gradients.c \
   %D%/grid.c \
   %D%/grid.h \
   %D%/layer_norm.c \
-  %D%/layer_norm_pattern.c \
   %D%/layout.c \
   %D%/layout.h \
   %D%/linspace.c \
@@ -34,8 +33,6 @@ cpu_la_SOURCES += \
   %D%/order.c \
   %D%/passes.c \
   %D%/passes.h \
-  %D%/pattern.c \
-  %D%/pattern.h \
   %D%/program.c \
   %D%/program.h \
   %D%/quantize.c \

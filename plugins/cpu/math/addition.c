@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-int32_t bias_axis(const tfp_call *call) {
-  bool channels_first = attr_of(call->attrs, "data_format") != NULL &&
-                        strcmp(attr_string(call->attrs, "data_format"), "NCHW") == 0;
-  return channels_first ? 1 : call->inputs[0]->rank - 1;
-}
-
 static tfp_code infer_bias_add(tfp_call *call) {
   TRY(expect_rank(call, 0, "value", 2, TFP_MAX_RANK));
   TRY(expect_rank(call, 1, "bias", 1, 1));

@@ -1,28 +1,15 @@
-/* FusedBatchNorm in its three versions, and its rewriting as arithmetic when it only infers. */
+/* FusedBatchNorm in its three versions. */
+#include "sdk/batch_norm.h"
 #include "elementwise.h"
 #include "families.h"
 #include "layout.h"
-#include "pattern.h"
 #include "reduction.h"
 #include "tasks.h"
 
 #include <math.h>
 
-enum { X, SCALE, OFFSET, MEAN, VARIANCE };
-enum { Y, RUNNING_MEAN, RUNNING_VARIANCE, USED_MEAN, USED_VARIANCE, SPARE };
-enum { HIGHEST_RANK = 5 };
-
-struct settings {
-  int32_t rank;
-  int32_t channel_axis;
-  bool training;
-  float epsilon;
-  /* The batch's share in the running statistics. */
-  float share;
-};
-
 struct plan {
-  struct settings settings;
+  struct batch_norm settings;
   struct schedule *normalise;
   /* For training. */
   struct schedule *widen;
@@ -33,24 +20,9 @@ struct plan {
   int64_t rest_offset;
 };
 
-static struct settings settings_of(const tfp_attrs *attrs) {
-  const char *format = attr_string(attrs, "data_format");
-  return (struct settings){
-      .rank = (int32_t)strlen(format),
-      .channel_axis = (int32_t)strcspn(format, "C"),
-      .training = attr_int(attrs, "is_training"),
-      .epsilon = attr_float(attrs, "epsilon"),
-      .share = attr_float(attrs, "exponential_avg_factor"),
-  };
-}
-
-static bool reads_statistics(const struct settings *settings) {
-  return !settings->training || settings->share != 1;
-}
-
 static tfp_code infer_batch_norm(tfp_call *call) {
   static const char *const names[] = {"x", "scale", "offset", "mean", "variance"};
-  struct settings settings = settings_of(call->attrs);
+  struct batch_norm settings = batch_norm_of(call->attrs);
   TRY(expect_rank(call, X, names[X], settings.rank, settings.rank));
   int64_t dims[HIGHEST_RANK];
   for (int32_t axis = 0; axis < settings.rank; axis++) {
@@ -59,7 +31,7 @@ static tfp_code infer_batch_norm(tfp_call *call) {
   int64_t *channels = &dims[settings.channel_axis];
   for (int32_t i = SCALE; i <= VARIANCE; i++) {
     TRY(expect_rank(call, i, names[i], 1, 1));
-    if ((i < MEAN || reads_statistics(&settings)) &&
+    if ((i < MEAN || batch_norm_reads_statistics(&settings)) &&
         !merge_dim(channels, dim_of(call->inputs[i], 0))) {
       return INVALID(call, "%s has shape %s, but needs one element for each channel of shape %s",
                      names[i], shape_text(call->inputs[i]).text,
@@ -116,7 +88,7 @@ static tfp_code plan_batch_norm(tfp_call *call) {
   if (plan == NULL) {
     return TFP_RESOURCE_EXHAUSTED;
   }
-  plan->settings = settings_of(call->attrs);
+  plan->settings = batch_norm_of(call->attrs);
   int64_t dims[HIGHEST_RANK];
   tfp_shape channels = shape_along_axis(x, plan->settings.channel_axis, dims);
   const tfp_shape shapes[] = {shape_of(x), channels, channels, channels};
@@ -150,7 +122,7 @@ static tfp_code measure_batch(tfp_call *call, const struct plan *plan) {
   return TFP_OK;
 }
 
-static void update_statistic(tfp_call *call, const struct settings *settings, int32_t which,
+static void update_statistic(tfp_call *call, const struct batch_norm *settings, int32_t which,
                              float correction) {
   const float *old = call->inputs[MEAN + which]->data;
   float *running = call->outputs[RUNNING_MEAN + which]->data;
@@ -158,7 +130,7 @@ static void update_statistic(tfp_call *call, const struct settings *settings, in
   for (int64_t i = 0; i < call->inputs[SCALE]->count; i++) {
     if (!settings->training) {
       running[i] = used[i] = old[i];
-    } else if (reads_statistics(settings)) {
+    } else if (batch_norm_reads_statistics(settings)) {
       running[i] = (1 - settings->share) * old[i] + settings->share * correction * used[i];
     } else {
       running[i] = correction * used[i];
@@ -205,59 +177,6 @@ static int32_t has_float_statistics(const tfp_attrs *attrs, const void *data) {
   return attr_int_or(attrs, "U", TFP_FLOAT) == TFP_FLOAT;
 }
 
-/* The parameters' elements, if the node is no more than x * factor + shift. */
-static bool read_parameters(tfp_graph *graph, const tfp_node *node, const struct settings *settings,
-                            const float **parameters) {
-  const tfp_tensor *x = host->graph->describe(operand_of(node, X));
-  bool fits = !settings->training && x->dtype == TFP_FLOAT && x->rank == settings->rank &&
-              x->dims[settings->channel_axis] > 0;
-  for (int32_t i = RUNNING_MEAN; fits && i < host->graph->output_count(node); i++) {
-    fits = use_count(graph, host->graph->output(node, i)) == 0;
-  }
-  for (int32_t i = SCALE; fits && i <= VARIANCE; i++) {
-    const tfp_tensor *constant = host->graph->constant(graph, operand_of(node, i));
-    fits = constant != NULL && constant->dtype == TFP_FLOAT && constant->rank == 1 &&
-           constant->count == x->dims[settings->channel_axis];
-    parameters[i] = fits ? constant->data : NULL;
-  }
-  return fits;
-}
-
-/* Replaces `*x` with its product with the factors, or its sum with the shifts. */
-static tfp_code add_affine_step(tfp_graph *graph, const tfp_node *node,
-                                const float *const *parameters, bool shifts, tfp_value **x,
-                                tfp_status *status) {
-  struct settings settings = settings_of(host->graph->node_attrs(node));
-  int64_t dims[HIGHEST_RANK];
-  tfp_shape shape = shape_along_axis(host->graph->describe(*x), settings.channel_axis, dims);
-  tfp_tensor *tensor = NULL;
-  TRY(host->tensor->create(TFP_FLOAT, shape.rank, shape.dims, &tensor, status));
-  for (int64_t i = 0; i < tensor->count; i++) {
-    float factor = parameters[SCALE][i] / sqrtf(parameters[VARIANCE][i] + settings.epsilon);
-    ((float *)tensor->data)[i] =
-        shifts ? parameters[OFFSET][i] - parameters[MEAN][i] * factor : factor;
-  }
-  tfp_value *inputs[] = {*x, NULL};
-  tfp_code code = host->graph->add_constant(graph, tensor, &inputs[1], status);
-  host->tensor->release(tensor);
-  TRY(code);
-  return add_simple_node(graph, node, shifts ? "AddV2" : "Mul", inputs, 2, NULL, x, status);
-}
-
-static tfp_code simplify_inference(tfp_graph *graph, tfp_node *node, const void *data,
-                                   tfp_status *status) {
-  (void)data;
-  struct settings settings = settings_of(host->graph->node_attrs(node));
-  const float *parameters[VARIANCE + 1] = {NULL};
-  if (!read_parameters(graph, node, &settings, parameters)) {
-    return TFP_OK;
-  }
-  tfp_value *value = operand_of(node, X);
-  TRY(add_affine_step(graph, node, parameters, false, &value, status));
-  TRY(add_affine_step(graph, node, parameters, true, &value, status));
-  return host->graph->replace(graph, result_of(node), value, status);
-}
-
 #define INPUTS(U) "x: T; scale: " U "; offset: " U "; mean: " U "; variance: " U
 #define OUTPUTS(U)                                                                                 \
   "y: T; batch_mean: " U "; batch_variance: " U "; reserve_space_1: " U "; reserve_space_2: " U
@@ -278,12 +197,4 @@ static const struct cpu_op ops[] = {
      PHASES},
 };
 
-static const char *const versions[] = {"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3",
-                                       NULL};
-
-static const tfp_fusion fusions[] = {
-    {CPU_FUSION("batch norm as arithmetic"), .roots = versions, .stage = STAGE_SIMPLIFY,
-     .rewrite = simplify_inference},
-};
-
-const struct cpu_family batch_norm_family = {CPU_OPS(ops), CPU_FUSIONS(fusions)};
+const struct cpu_family batch_norm_family = {CPU_OPS(ops)};

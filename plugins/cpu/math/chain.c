@@ -4,7 +4,7 @@
  * inputs followed by the steps. `parameters` has each step's `alpha`. */
 #include "elementwise.h"
 #include "families.h"
-#include "pattern.h"
+#include "sdk/patterns/pattern.h"
 
 #define CHAIN_TYPES (TYPE(FLOAT) | TYPE(BOOL))
 

@@ -87,13 +87,6 @@ tfp_code plan_elementwise(tfp_call *call) {
   return is_plain ? plan_function(call, NULL) : TFP_OK;
 }
 
-tfp_shape shape_along_axis(const tfp_tensor *whole, int32_t axis, int64_t *dims) {
-  for (int32_t i = axis; i < whole->rank; i++) {
-    dims[i - axis] = i == axis ? whole->dims[axis] : 1;
-  }
-  return (tfp_shape){whole->rank - axis, dims};
-}
-
 tfp_code plan_along_axis(tfp_call *call, int32_t index, int32_t axis) {
   int64_t dims[TFP_MAX_RANK];
   tfp_shape shapes[MOST_OPERANDS];

@@ -3,6 +3,7 @@
 #define PLUGINS_CPU_MATH_ELEMENTWISE_H
 
 #include "schedule.h"
+#include "sdk/axes.h"
 
 /* Lists of types for definitions, in the order that TensorFlow gives them. */
 #define FLOAT_NAMES "bfloat16, half, float, double"
@@ -38,14 +39,8 @@ tfp_code plan_function(tfp_call *call, const tfp_shape *shapes);
 /* Plans the kernel's function with input `index` seen as a vector along `axis` of the output. */
 tfp_code plan_along_axis(tfp_call *call, int32_t index, int32_t axis);
 
-/* The shape with which a vector broadcasts along `axis` of `whole`. `dims` is room for it. */
-tfp_shape shape_along_axis(const tfp_tensor *whole, int32_t axis, int64_t *dims);
-
 /* Joins what a tensor's shape says into `*rank` and `dims`. False if the two differ. */
 bool merge_shape(int32_t *rank, int64_t *dims, const tfp_tensor *tensor);
-
-/* The axis of input 0 along which BiasAdd and its gradient have their channels. */
-int32_t bias_axis(const tfp_call *call);
 
 /* The function of an op whose inputs simply broadcast, or NULL. */
 const struct function *elementwise_function(const char *op);

@@ -5,7 +5,7 @@
 #include "cpu/cpu.h"
 
 extern const struct cpu_family activation_family;
-extern const struct cpu_family activation_pattern_family;
+extern const struct cpu_family function_pattern_family;
 extern const struct cpu_family addition_family;
 extern const struct cpu_family batch_norm_family;
 extern const struct cpu_family binary_family;
@@ -20,7 +20,6 @@ extern const struct cpu_family cross_family;
 extern const struct cpu_family fake_quant_family;
 extern const struct cpu_family gradients_family;
 extern const struct cpu_family layer_norm_family;
-extern const struct cpu_family layer_norm_pattern_family;
 extern const struct cpu_family linspace_family;
 extern const struct cpu_family logic_family;
 extern const struct cpu_family order_family;

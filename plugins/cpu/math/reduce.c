@@ -21,25 +21,6 @@ static const struct function norm = {1, VECTOR_SQUARE, norm_real, norm_integer,
 static const struct function root = {1, VECTOR_SQRT, root_real, root_integer,
                                      .complex128 = root_complex};
 
-/* Flags the axes that input 1 names. `*known` is false if some are not known yet. */
-static tfp_code read_axes(tfp_call *call, bool *folded, bool *known) {
-  const int64_t *axes = host->call->input_ints(call, 1);
-  *known = axes != NULL || call->inputs[1]->count == 0;
-  for (int64_t i = 0; axes != NULL && i < call->inputs[1]->count; i++) {
-    if (axes[i] == TFP_UNKNOWN_INT) {
-      *known = false;
-      continue;
-    }
-    int32_t axis = 0;
-    TRY(resolve_axis(call, axes[i], call->inputs[0]->rank, &axis));
-    if (folded[axis]) {
-      return INVALID(call, "axis %d is listed twice", axis);
-    }
-    folded[axis] = true;
-  }
-  return TFP_OK;
-}
-
 static tfp_code infer_reduce(tfp_call *call) {
   const tfp_tensor *input = call->inputs[0];
   if (input->rank == TFP_UNKNOWN_SIZE) {
@@ -48,7 +29,7 @@ static tfp_code infer_reduce(tfp_call *call) {
   bool keep_dims = attr_int(call->attrs, "keep_dims");
   bool folded[TFP_MAX_RANK] = {false};
   bool known = false;
-  TRY(read_axes(call, folded, &known));
+  TRY(read_reduced_axes(call, folded, &known));
   if (!known) {
     return keep_dims ? host->call->set_shape(call, 0, input->rank, NULL) : TFP_OK;
   }
@@ -81,7 +62,7 @@ static tfp_code plan_fold(tfp_call *call, const bool *folded) {
 static tfp_code plan_reduce(tfp_call *call) {
   bool folded[TFP_MAX_RANK] = {false};
   bool known = false;
-  TRY(read_axes(call, folded, &known));
+  TRY(read_reduced_axes(call, folded, &known));
   return known ? plan_fold(call, folded) : TFP_OK;
 }
 

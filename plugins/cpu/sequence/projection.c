@@ -3,8 +3,8 @@
 #include "cpu/array/list.h"
 #include "cpu/dense/machine.h"
 #include "cpu/dense/multiplier.h"
-#include "cpu/math/pattern.h"
 #include "cpu/sequence/families.h"
+#include "sdk/patterns/pattern.h"
 
 #define PROJECTION "_ListItemProduct"
 enum { LIST, INDEX, ELEMENT_SHAPE, WEIGHTS, BIAS, INPUT_COUNT };
@@ -70,7 +70,7 @@ static tfp_code look_ahead(tfp_call *call, const struct list *list, int64_t inde
   *ahead = (struct lookahead){ahead->items, ahead->products, first->dims[0]};
   for (; ahead->count < most && index >= 0 && index < list->count; index += step) {
     const tfp_tensor *item = list->items[index];
-    if (item == NULL || !shapes_agree(shape_of(item), shape_of(first))) {
+    if (item == NULL || item->device != NULL || !shapes_agree(shape_of(item), shape_of(first))) {
       break;
     }
     memcpy(ahead->items + ahead->count++ * first->count, item->data,
@@ -116,6 +116,15 @@ static tfp_code project_zeros(tfp_call *call, const struct list *list) {
                        : multiply(call, zeros, shape.dims[0], result->data);
 }
 
+static tfp_code project_from_device(tfp_call *call, const tfp_tensor *item,
+                                    const tfp_tensor *result) {
+  tfp_tensor *fetched = NULL;
+  TRY(host->tensor->to_host(item, &fetched, call->status));
+  tfp_code code = multiply(call, fetched->data, item->dims[0], result->data);
+  host->tensor->release(fetched);
+  return code;
+}
+
 static tfp_code run_projection(tfp_call *call) {
   const struct list *list = NULL;
   int64_t index = *(const int32_t *)call->inputs[INDEX]->data;
@@ -127,6 +136,9 @@ static tfp_code run_projection(tfp_call *call) {
   }
   const tfp_tensor *result = NULL;
   TRY(start_result(call, shape_of(item), &result));
+  if (item->device != NULL) {
+    return project_from_device(call, item, result);
+  }
   return item->count == 0 || item->dims[0] > MOST_ROWS / 2
              ? multiply(call, item->data, item->dims[0], result->data)
              : take_product(call, list, index, result);

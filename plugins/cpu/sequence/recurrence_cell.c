@@ -1,8 +1,8 @@
 #include "cpu/sequence/recurrence_cell.h"
 
 #include "cpu/math/elementwise.h"
-#include "cpu/math/pattern.h"
 #include "sdk/numbers.h"
+#include "sdk/patterns/pattern.h"
 
 int32_t cell_variable(const struct cell *cell, const tfp_graph *region, const tfp_value *value) {
   for (int32_t i = 0; i < host->graph->input_count(cell->loop); i++) {

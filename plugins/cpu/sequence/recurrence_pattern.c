@@ -1,9 +1,9 @@
 /* Recognises a loop that is a recurrent layer, and replaces it and its lists with one op. */
 #include "cpu/array/list.h"
-#include "cpu/math/pattern.h"
 #include "cpu/sequence/families.h"
 #include "cpu/sequence/recurrence_cell.h"
 #include "sdk/numbers.h"
+#include "sdk/patterns/pattern.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The gradient of a mean or a sum broadcasts a small value to a large shape, and AddN then joins it
  * with the other gradients. Where the shapes are sure to agree, these become ops that broadcast by
  * themselves, which an elementwise chain then runs in one pass. The bits stay the same. */
-#include "cpu/math/pattern.h"
 #include "cpu/training/families.h"
+#include "sdk/patterns/pattern.h"
 
 enum { DEEPEST = 16 };
 

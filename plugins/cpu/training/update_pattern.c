@@ -1,9 +1,9 @@
 /* Finds assignments that follow each other with only reads between, and makes one update of them
  * and of the arithmetic that only they use. */
-#include "cpu/math/pattern.h"
 #include "cpu/training/families.h"
 #include "cpu/training/update.h"
 #include "sdk/arguments.h"
+#include "sdk/patterns/pattern.h"
 
 enum { NONE = -1, MOST_READS = 32, MOST_MEMBERS = UPDATE_MOST_STEPS - UPDATE_MOST_VARIABLES };
 

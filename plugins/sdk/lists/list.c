@@ -1,6 +1,4 @@
-#include "cpu/array/list.h"
-
-#include "cpu/array/copy.h"
+#include "sdk/lists/list.h"
 
 #include <stdlib.h>
 
@@ -206,42 +204,6 @@ tfp_code list_create(tfp_call *call, tfp_shape element_shape, int64_t count, str
   TRY(new_output(call, 0, (tfp_shape){0}, &handle));
   *list = new_list(element_dtype(call), element_shape, count);
   return *list == NULL ? out_of_memory(call->status) : hand_over(call, *list, handle, 0);
-}
-
-static tfp_code zero_lists(tfp_call *call, const tfp_tensor *from, const tfp_tensor *to,
-                           int32_t depth);
-
-static tfp_code zero_item(tfp_call *call, tfp_tensor **item, int32_t depth) {
-  tfp_tensor *old = *item;
-  tfp_tensor *zeros;
-  TRY(host->tensor->create(old->dtype, old->rank, old->dims, &zeros, call->status));
-  tfp_code code = old->dtype == TFP_VARIANT ? zero_lists(call, old, zeros, depth + 1)
-                                            : fill_tensor(call, zeros, &zero_element);
-  host->tensor->release(old);
-  *item = zeros;
-  return code;
-}
-
-static tfp_code zero_lists(tfp_call *call, const tfp_tensor *from, const tfp_tensor *to,
-                           int32_t depth) {
-  enum { MAX_NESTING = 100 };
-  if (depth > MAX_NESTING) {
-    return INVALID(call, "lists are nested more than %d deep", MAX_NESTING);
-  }
-  for (int64_t i = 0; i < from->count; i++) {
-    const struct list *original;
-    struct list *list;
-    TRY(list_at(call, from, i, TFP_NO_TYPE, &original));
-    TRY(list_copy_into(call, original, to, i, &list));
-    for (int64_t j = 0; j < list->count; j++) {
-      TRY(list->items[j] == NULL ? TFP_OK : zero_item(call, &list->items[j], depth));
-    }
-  }
-  return TFP_OK;
-}
-
-tfp_code lists_zeros_like(tfp_call *call) {
-  return zero_lists(call, call->inputs[0], call->outputs[0], 0);
 }
 
 tfp_code list_resize(tfp_call *call, struct list *list, int64_t count) {

@@ -1,5 +1,5 @@
 /* Follows the nodes after a product for as long as its epilogue can stand in for them. */
-#include "cpu/dense/fuse.h"
+#include "sdk/patterns/tail.h"
 
 #include <math.h>
 #include <stdlib.h>

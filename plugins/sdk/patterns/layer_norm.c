@@ -1,7 +1,6 @@
 /* Recognises (x - mean) / sqrt(variance + epsilon) * scale + offset over the last axis, however
  * that is multiplied out. */
-#include "families.h"
-#include "pattern.h"
+#include "sdk/patterns/functions.h"
 
 enum { MOST_TERMS = 3, MOST_DEPTH = 6 };
 enum { HAS_X = 1, HAS_MEAN = 2, HAS_INVERSE_DEVIATION = 4 };
@@ -183,7 +182,8 @@ static bool match_result(const struct match *match, tfp_value *value, tfp_value 
   return true;
 }
 
-static tfp_code recognise(tfp_graph *graph, tfp_node *root, const void *data, tfp_status *status) {
+tfp_code recognise_layer_norm(tfp_graph *graph, tfp_node *root, const void *data,
+                              tfp_status *status) {
   (void)data;
   struct match match = {.graph = graph, .root = root};
   if (!match_moments(&match)) {
@@ -217,10 +217,3 @@ static tfp_code recognise(tfp_graph *graph, tfp_node *root, const void *data, tf
   TRY(add_simple_node(graph, last, "_LayerNorm", inputs, 3, &attr, &fused, status));
   return host->graph->replace(graph, result_of(last), fused, status);
 }
-
-static const tfp_fusion fusions[] = {
-    {CPU_FUSION("layer norm"), .roots = (const char *const[]){"Rsqrt", "Sqrt", NULL},
-     .stage = STAGE_RECOGNISE, .rewrite = recognise},
-};
-
-const struct cpu_family layer_norm_pattern_family = {CPU_FUSIONS(fusions)};

@@ -2,8 +2,7 @@
  *
  * Libraries write these with the constants in every order and place, so the arithmetic is
  * multiplied out and its coefficients are compared. */
-#include "families.h"
-#include "pattern.h"
+#include "sdk/patterns/functions.h"
 
 #include <math.h>
 
@@ -171,7 +170,8 @@ static tfp_code try_gate(tfp_graph *graph, tfp_node *gate, const struct activati
   return TFP_OK;
 }
 
-static tfp_code recognise(tfp_graph *graph, tfp_node *gate, const void *data, tfp_status *status) {
+tfp_code recognise_activation(tfp_graph *graph, tfp_node *gate, const void *data,
+                              tfp_status *status) {
   (void)data;
   bool is_float = host->graph->describe(result_of(gate))->dtype == TFP_FLOAT;
   for (size_t i = 0; is_float && i < COUNT_OF(activations); i++) {
@@ -181,12 +181,3 @@ static tfp_code recognise(tfp_graph *graph, tfp_node *gate, const void *data, tf
   }
   return TFP_OK;
 }
-
-static const char *const gates[] = {"Erf", "Erfc", "Relu6", "Sigmoid", "Tanh", NULL};
-
-static const tfp_fusion fusions[] = {
-    {CPU_FUSION("gated activation"), .roots = gates, .stage = STAGE_RECOGNISE,
-     .rewrite = recognise},
-};
-
-const struct cpu_family activation_pattern_family = {CPU_FUSIONS(fusions)};

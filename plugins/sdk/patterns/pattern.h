@@ -1,8 +1,8 @@
-/* Small questions that this folder's fusion patterns ask of a graph. */
-#ifndef PLUGINS_CPU_MATH_PATTERN_H
-#define PLUGINS_CPU_MATH_PATTERN_H
+/* Small questions that fusion patterns ask of a graph. */
+#ifndef PLUGINS_SDK_PATTERNS_PATTERN_H
+#define PLUGINS_SDK_PATTERNS_PATTERN_H
 
-#include "cpu/cpu.h"
+#include "sdk/sdk.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "pattern.h"
+#include "sdk/patterns/pattern.h"
 
 bool read_number(tfp_graph *graph, tfp_value *value, const tfp_value *other, double *number) {
   const tfp_tensor *described = host->graph->describe(value);

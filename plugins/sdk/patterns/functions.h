@@ -1,0 +1,32 @@
+/* Patterns that recognise a function in loose arithmetic, on any device. */
+#ifndef PLUGINS_SDK_PATTERNS_FUNCTIONS_H
+#define PLUGINS_SDK_PATTERNS_FUNCTIONS_H
+
+#include "sdk/patterns/pattern.h"
+#include "sdk/patterns/stages.h"
+
+tfp_code simplify_batch_norm(tfp_graph *graph, tfp_node *node, const void *data,
+                             tfp_status *status);
+tfp_code recognise_activation(tfp_graph *graph, tfp_node *gate, const void *data,
+                              tfp_status *status);
+tfp_code recognise_layer_norm(tfp_graph *graph, tfp_node *root, const void *data,
+                              tfp_status *status);
+
+#define ROOTS(...)                                                                                 \
+  .roots = (const char *const[]) {                                                                 \
+    __VA_ARGS__, NULL                                                                              \
+  }
+
+/* Rows of a table of tfp_fusion. HEAD(name) gives the fields that come before `roots`. */
+#define FUNCTION_PATTERNS(HEAD)                                                                    \
+  {HEAD("batch norm as arithmetic"),                                                               \
+   ROOTS("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"), .stage = STAGE_SIMPLIFY,       \
+   .rewrite = simplify_batch_norm},                                                                \
+      {HEAD("gated activation"), ROOTS("Erf", "Erfc", "Relu6", "Sigmoid", "Tanh"),                 \
+       .stage = STAGE_RECOGNISE, .rewrite = recognise_activation},                                 \
+  {                                                                                                \
+    HEAD("layer norm"), ROOTS("Rsqrt", "Sqrt"), .stage = STAGE_RECOGNISE,                          \
+                                                .rewrite = recognise_layer_norm                    \
+  }
+
+#endif
