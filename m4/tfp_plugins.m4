@@ -50,6 +50,7 @@ AC_DEFUN([TFP_PLUGINS], [
   TFP_MPI_MODULE
   TFP_PLUGIN([mpi], [$MPI_MODULE], [libopenmpi-dev or libmpich-dev])
   AC_PATH_PROGS([MPIRUN], [mpirun mpiexec])
+  TFP_PLUGIN([opencl], [OpenCL clblast >= 1.5.3 libcrypto], [ocl-icd-opencl-dev libclblast-dev])
   TFP_PLUGIN([records], [zlib], [zlib1g-dev])
   dnl Earlier versions of libcurl sign S3's headers wrongly.
   TFP_PLUGIN([s3], [libcurl >= 7.87 expat libcrypto], [libcurl4-openssl-dev libexpat1-dev])

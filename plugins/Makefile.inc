@@ -20,6 +20,7 @@ include plugins/leftovers/Makefile.inc
 include plugins/linalg/Makefile.inc
 include plugins/lookup/Makefile.inc
 include plugins/mpi/Makefile.inc
+include plugins/opencl/Makefile.inc
 include plugins/parallel/Makefile.inc
 include plugins/posix/Makefile.inc
 include plugins/ram/Makefile.inc

@@ -1,0 +1,28 @@
+EXTRA_DIST += %D%/command.sh
+
+if WITH_OPENCL
+if HAVE_CMOCKA
+OPENCL_TEST_CPPFLAGS = $(FIXTURE_CPPFLAGS) -DOPENCL_CACHE='"$(abs_builddir)/%D%/cache"'
+opencl_tests = %D%/eager_test %D%/graphs_test %D%/models_test
+check_PROGRAMS += $(opencl_tests)
+TESTS += $(opencl_tests) %D%/command.sh
+
+%C%_eager_test_SOURCES = %D%/eager_test.c %D%/pocl.c %D%/pocl.h
+%C%_eager_test_CPPFLAGS = $(OPENCL_TEST_CPPFLAGS) $(OPENCL_CFLAGS) -DCL_TARGET_OPENCL_VERSION=120
+%C%_eager_test_LDADD = $(parallel_test_libs) $(OPENCL_LIBS)
+
+%C%_graphs_test_SOURCES = %D%/graphs_test.c %D%/pocl.c
+%C%_graphs_test_CPPFLAGS = $(OPENCL_TEST_CPPFLAGS)
+%C%_graphs_test_LDADD = $(FIXTURE_LIBS)
+
+%C%_models_test_SOURCES = %D%/models_test.c %D%/pocl.c
+%C%_models_test_CPPFLAGS = $(OPENCL_TEST_CPPFLAGS)
+%C%_models_test_LDADD = $(FIXTURE_LIBS)
+endif
+endif
+
+# What the driver and the plugin compiled for the tests.
+.PHONY: clean-opencl-cache
+mostlyclean-local: clean-opencl-cache
+clean-opencl-cache:
+	rm -rf %D%/cache
