@@ -226,6 +226,23 @@ static void allocate_many(const struct device *device, void *stream, uint64_t se
   }
 }
 
+static tfp_memory_statistics statistics_of(const struct device *device) {
+  tfp_memory_statistics statistics = {TFP_MEMORY_STATISTICS_SIZE};
+  LOCKED(device, device->driver->memory_statistics(device->handle, &statistics));
+  return statistics;
+}
+
+static void count_a_block(const struct device *device) {
+  uint64_t before = statistics_of(device).used_bytes;
+  void *block = allocate(device, NULL, BIG);
+  tfp_memory_statistics during = statistics_of(device);
+  deallocate(device, NULL, block, BIG);
+  EXPECT(during.used_bytes >= before + BIG && during.peak_bytes >= during.used_bytes &&
+             during.reserved_bytes >= during.used_bytes,
+         "memory_statistics does not count a block of %d bytes", BIG);
+  EXPECT(statistics_of(device).used_bytes == before, "memory_statistics counts a freed block");
+}
+
 static void memory(const void *driver) {
   if (first_device(driver) == NULL) {
     return;
@@ -233,6 +250,9 @@ static void memory(const void *driver) {
   for (int32_t i = 0; i < opened.count; i++) {
     check_doing("device %d, with a NULL stream", i);
     allocate_many(&opened.devices[i], NULL, 1);
+    if (opened.devices[i].driver->memory_statistics != NULL) {
+      count_a_block(&opened.devices[i]);
+    }
   }
 }
 
@@ -300,6 +320,26 @@ static void copy_at_random(const struct device *device, void *stream, uint64_t s
   free(wanted);
 }
 
+static void reuse_sources_at_once(const struct device *device) {
+  check_doing("uploads whose source changes at once");
+  void *stream = new_stream(device);
+  char *bytes = patterned(0, (size_t)ROUNDS * BIG);
+  void *block = allocate(device, stream, (uint64_t)ROUNDS * BIG);
+  for (uint64_t round = 0; round < ROUNDS; round++) {
+    pattern_fill(bytes, round + 1, 0, BIG);
+    upload(device, stream, block, round * BIG, bytes, BIG);
+  }
+  memset(bytes, 0, BIG);
+  download(device, stream, bytes, block, 0, (uint64_t)ROUNDS * BIG);
+  deallocate(device, stream, block, (uint64_t)ROUNDS * BIG);
+  end_stream(device, stream);
+  for (uint64_t round = 0; round < ROUNDS; round++) {
+    EXPECT(holds(bytes + round * BIG, round + 1, BIG),
+           "copy_to_device read its source late, despite TFP_DEVICE_STAGES_UPLOADS");
+  }
+  free(bytes);
+}
+
 static void copies(const void *driver) {
   const struct device *device = first_device(driver);
   if (device != NULL && has_host_memory(device)) {
@@ -307,6 +347,9 @@ static void copies(const void *driver) {
   } else if (device != NULL) {
     check_doing("copies with a NULL stream, which are done when the call returns");
     copy_at_random(device, NULL, 1, true);
+    if ((device->driver->flags & TFP_DEVICE_STAGES_UPLOADS) != 0) {
+      reuse_sources_at_once(device);
+    }
   }
 }
 

@@ -93,10 +93,8 @@ static int32_t casts_from_float(const tfp_attrs *attrs, const void *data) {
   { ANY_KERNEL(name, plan_formula), .types = TYPE(INT32), OF(formula) }
 #define BOTH(name, formula) FLOATS(name, formula), INTS(name, formula##_INTS)
 #define CAST(test, attr, type, formula)                                                            \
-  {                                                                                                \
-    ANY_KERNEL("Cast", plan_formula), .type_attr = (attr), .types = TYPE(type), .fits = (test),    \
-                                      OF(formula)                                                  \
-  }
+  ANY_KERNEL("Cast", plan_formula), .type_attr = (attr), .types = TYPE(type), .fits = (test),      \
+                                    OF(formula)
 
 static const tfp_kernel kernels[] = {
     FLOATS("Abs", ABS),
@@ -105,15 +103,15 @@ static const tfp_kernel kernels[] = {
     BOTH("AddV2", ADD),
     {FLOAT_KERNEL("BiasAdd", plan_bias_add), OF(ADD)},
     {FLOAT_KERNEL("BiasAddV1", plan_bias_add), OF(ADD)},
-    CAST(casts_to_float, "SrcT", FLOAT, COPY_4),
-    CAST(casts_to_float, "SrcT", BOOL, FLOAT_OF_BOOL),
-    CAST(casts_to_float, "SrcT", UINT8, FLOAT_OF_BYTE),
-    CAST(casts_to_float, "SrcT", INT32, FLOAT_OF_INT),
-    CAST(casts_to_float, "SrcT", INT64, FLOAT_OF_LONG),
-    CAST(casts_from_float, "DstT", INT64, LONG_OF_FLOAT),
-    CAST(casts_from_float, "DstT", UINT8, BYTE_OF_FLOAT),
-    CAST(casts_from_float, "DstT", BOOL, BOOL_OF_FLOAT),
-    CAST(casts_from_float, "DstT", INT32, INT_OF_FLOAT),
+    {CAST(casts_to_float, "SrcT", FLOAT, COPY_4)},
+    {CAST(casts_to_float, "SrcT", BOOL, FLOAT_OF_BOOL)},
+    {CAST(casts_to_float, "SrcT", UINT8, FLOAT_OF_BYTE)},
+    {CAST(casts_to_float, "SrcT", INT32, FLOAT_OF_INT)},
+    {CAST(casts_to_float, "SrcT", INT64, FLOAT_OF_LONG)},
+    {CAST(casts_from_float, "DstT", INT64, LONG_OF_FLOAT)},
+    {CAST(casts_from_float, "DstT", UINT8, BYTE_OF_FLOAT)},
+    {CAST(casts_from_float, "DstT", BOOL, BOOL_OF_FLOAT)},
+    {CAST(casts_from_float, "DstT", INT32, INT_OF_FLOAT)},
     FLOATS("Ceil", CEIL),
     {FLOAT_KERNEL("ClipByValue", plan_clip)},
     FLOATS("Cos", COS),

@@ -32,17 +32,16 @@ tfp_code list_write_item(tfp_call *call, const tfp_tensor *output, int64_t first
 }
 
 #define LIST_KERNEL(name, function, on_host)                                                       \
-  {                                                                                                \
-    TFP_KERNEL_SIZE, (name), accelerator_type, "element_dtype", TYPE(FLOAT),                       \
-        .flags = TFP_KERNEL_SETS_OUTPUTS, .host_inputs = (on_host), .run = (function)              \
-  }
+  .struct_size = TFP_KERNEL_SIZE, .op = (name), .device_type = accelerator_type,                   \
+  .type_attr = "element_dtype", .types = TYPE(FLOAT), .flags = TFP_KERNEL_SETS_OUTPUTS,            \
+  .host_inputs = (on_host), .run = (function)
 
 static const tfp_kernel kernels[] = {
-    LIST_KERNEL("TensorListFromTensor", run_list_from_tensor, ARGUMENT(1)),
-    LIST_KERNEL("TensorListGetItem", run_list_get_item, ARGUMENT(1) | ARGUMENT(2)),
-    LIST_KERNEL("TensorListReserve", run_list_reserve, ARGUMENT(0) | ARGUMENT(1)),
-    LIST_KERNEL("TensorListSetItem", run_list_set_item, ARGUMENT(1)),
-    LIST_KERNEL("TensorListStack", run_list_stack, ARGUMENT(1)),
+    {LIST_KERNEL("TensorListFromTensor", run_list_from_tensor, ARGUMENT(1))},
+    {LIST_KERNEL("TensorListGetItem", run_list_get_item, ARGUMENT(1) | ARGUMENT(2))},
+    {LIST_KERNEL("TensorListReserve", run_list_reserve, ARGUMENT(0) | ARGUMENT(1))},
+    {LIST_KERNEL("TensorListSetItem", run_list_set_item, ARGUMENT(1))},
+    {LIST_KERNEL("TensorListStack", run_list_stack, ARGUMENT(1))},
 };
 
 const struct kernel_rows list_rows = {kernels, COUNT_OF(kernels)};

@@ -93,50 +93,44 @@ static tfp_code run_rank(tfp_call *call) {
 
 #define MOVED_TYPES (TYPE(FLOAT) | TYPE(INT32) | TYPE(BOOL))
 #define MOVER_OF(kinds, name, function, on_host)                                                   \
-  {                                                                                                \
-    ANY_KERNEL(name, plan_moves), .types = (kinds), .host_inputs = (on_host),                      \
-                                  .data = &(const struct mover_op) {                               \
-      describe_##function                                                                          \
-    }                                                                                              \
-  }
+  ANY_KERNEL(name, plan_moves), .types = (kinds), .host_inputs = (on_host),                        \
+                                .data = (&(const struct mover_op){describe_##function})
 #define MOVER(...) MOVER_OF(MOVED_TYPES, __VA_ARGS__)
 /* For an op that writes constants. */
 #define FLOAT_MOVER(...) MOVER_OF(TYPE(FLOAT), __VA_ARGS__)
 #define MEASURE(name, function)                                                                    \
-  {                                                                                                \
-    TFP_KERNEL_SIZE, (name), accelerator_type, .types = MOVED_TYPES, .flags = TFP_KERNEL_LIGHT,    \
-                                               .host_outputs = ARGUMENT(0), .run = (function)      \
-  }
+  .struct_size = TFP_KERNEL_SIZE, .op = (name), .device_type = accelerator_type,                   \
+  .types = MOVED_TYPES, .flags = TFP_KERNEL_LIGHT, .host_outputs = ARGUMENT(0), .run = (function)
 
 static const tfp_kernel kernels[] = {
-    MOVER("BroadcastTo", broadcast_to, ARGUMENT(1)),
-    MOVER("Concat", concat, ARGUMENT(0)),
-    MOVER("ConcatV2", concat_v2, ARGUMENT(1)),
-    MOVER("EnsureShape", ensure_shape, 0),
-    MOVER("ExpandDims", expand_dims, ARGUMENT(1)),
-    MOVER("Fill", fill, ARGUMENT(0)),
+    {MOVER("BroadcastTo", broadcast_to, ARGUMENT(1))},
+    {MOVER("Concat", concat, ARGUMENT(0))},
+    {MOVER("ConcatV2", concat_v2, ARGUMENT(1))},
+    {MOVER("EnsureShape", ensure_shape, 0)},
+    {MOVER("ExpandDims", expand_dims, ARGUMENT(1))},
+    {MOVER("Fill", fill, ARGUMENT(0))},
     {FLOAT_KERNEL("Gather", plan_gather), .type_attr = "Tparams"},
     {FLOAT_KERNEL("GatherV2", plan_gather), .type_attr = "Tparams", .host_inputs = ARGUMENT(2)},
-    MOVER("MirrorPad", mirror_pad, ARGUMENT(1)),
-    FLOAT_MOVER("OnesLike", ones_like, 0),
-    MOVER("Pack", pack, 0),
-    FLOAT_MOVER("Pad", pad, ARGUMENT(1)),
-    MOVER("PadV2", pad, ARGUMENT(1)),
-    MEASURE("Rank", run_rank),
-    MOVER("Reshape", reshape, ARGUMENT(1)),
-    MOVER("ReverseV2", reverse, ARGUMENT(1)),
-    MEASURE("Shape", run_shape),
-    MEASURE("ShapeN", run_shape),
-    MEASURE("Size", run_size),
-    MOVER("Slice", slice, ARGUMENT(1) | ARGUMENT(2)),
-    MOVER("Split", split, ARGUMENT(0)),
-    MOVER("SplitV", split_v, ARGUMENT(1) | ARGUMENT(2)),
-    MOVER("Squeeze", squeeze, 0),
-    MOVER("StridedSlice", strided_slice, ARGUMENT(1) | ARGUMENT(2) | ARGUMENT(3)),
-    MOVER("Tile", tile, ARGUMENT(1)),
-    MOVER("Transpose", transpose, ARGUMENT(1)),
-    MOVER("Unpack", unpack, 0),
-    FLOAT_MOVER("ZerosLike", zeros_like, 0),
+    {MOVER("MirrorPad", mirror_pad, ARGUMENT(1))},
+    {FLOAT_MOVER("OnesLike", ones_like, 0)},
+    {MOVER("Pack", pack, 0)},
+    {FLOAT_MOVER("Pad", pad, ARGUMENT(1))},
+    {MOVER("PadV2", pad, ARGUMENT(1))},
+    {MEASURE("Rank", run_rank)},
+    {MOVER("Reshape", reshape, ARGUMENT(1))},
+    {MOVER("ReverseV2", reverse, ARGUMENT(1))},
+    {MEASURE("Shape", run_shape)},
+    {MEASURE("ShapeN", run_shape)},
+    {MEASURE("Size", run_size)},
+    {MOVER("Slice", slice, ARGUMENT(1) | ARGUMENT(2))},
+    {MOVER("Split", split, ARGUMENT(0))},
+    {MOVER("SplitV", split_v, ARGUMENT(1) | ARGUMENT(2))},
+    {MOVER("Squeeze", squeeze, 0)},
+    {MOVER("StridedSlice", strided_slice, ARGUMENT(1) | ARGUMENT(2) | ARGUMENT(3))},
+    {MOVER("Tile", tile, ARGUMENT(1))},
+    {MOVER("Transpose", transpose, ARGUMENT(1))},
+    {MOVER("Unpack", unpack, 0)},
+    {FLOAT_MOVER("ZerosLike", zeros_like, 0)},
 };
 
 const struct kernel_rows moving_rows = {kernels, COUNT_OF(kernels)};

@@ -18,16 +18,13 @@ static tfp_code write_reduction(tfp_call *call, struct recipe *recipe) {
 PLANNER(reduction)
 
 #define REDUCTION(name, kind)                                                                      \
-  {                                                                                                \
-    FLOAT_KERNEL(name, plan_reduction), .host_inputs = ARGUMENT(1),                                \
-                                        .data = &(const enum reducer) {                            \
-      kind                                                                                         \
-    }                                                                                              \
-  }
+  FLOAT_KERNEL(name, plan_reduction), .host_inputs = ARGUMENT(1),                                  \
+                                      .data = (&(const enum reducer){kind})
 
 static const tfp_kernel kernels[] = {
-    REDUCTION("Max", REDUCE_MAX),      REDUCTION("Mean", REDUCE_MEAN), REDUCTION("Min", REDUCE_MIN),
-    REDUCTION("Prod", REDUCE_PRODUCT), REDUCTION("Sum", REDUCE_SUM),
+    {REDUCTION("Max", REDUCE_MAX)}, {REDUCTION("Mean", REDUCE_MEAN)},
+    {REDUCTION("Min", REDUCE_MIN)}, {REDUCTION("Prod", REDUCE_PRODUCT)},
+    {REDUCTION("Sum", REDUCE_SUM)},
 };
 
 const struct kernel_rows reduction_rows = {kernels, COUNT_OF(kernels)};

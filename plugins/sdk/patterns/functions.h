@@ -12,21 +12,17 @@ tfp_code recognise_activation(tfp_graph *graph, tfp_node *gate, const void *data
 tfp_code recognise_layer_norm(tfp_graph *graph, tfp_node *root, const void *data,
                               tfp_status *status);
 
-#define ROOTS(...)                                                                                 \
-  .roots = (const char *const[]) {                                                                 \
-    __VA_ARGS__, NULL                                                                              \
-  }
+#define ROOTS(...) .roots = ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Rows of a table of tfp_fusion. HEAD(name) gives the fields that come before `roots`. */
-#define FUNCTION_PATTERNS(HEAD)                                                                    \
-  {HEAD("batch norm as arithmetic"),                                                               \
-   ROOTS("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"), .stage = STAGE_SIMPLIFY,       \
-   .rewrite = simplify_batch_norm},                                                                \
-      {HEAD("gated activation"), ROOTS("Erf", "Erfc", "Relu6", "Sigmoid", "Tanh"),                 \
-       .stage = STAGE_RECOGNISE, .rewrite = recognise_activation},                                 \
-  {                                                                                                \
-    HEAD("layer norm"), ROOTS("Rsqrt", "Sqrt"), .stage = STAGE_RECOGNISE,                          \
-                                                .rewrite = recognise_layer_norm                    \
-  }
+/* clang-format off */
+#define FUNCTION_PATTERNS(HEAD) \
+  {HEAD("batch norm as arithmetic"), .stage = STAGE_SIMPLIFY, .rewrite = simplify_batch_norm, \
+   ROOTS("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")}, \
+  {HEAD("gated activation"), .stage = STAGE_RECOGNISE, .rewrite = recognise_activation, \
+   ROOTS("Erf", "Erfc", "Relu6", "Sigmoid", "Tanh")}, \
+  {HEAD("layer norm"), .stage = STAGE_RECOGNISE, .rewrite = recognise_layer_norm, \
+   ROOTS("Rsqrt", "Sqrt")}
+/* clang-format on */
 
 #endif

@@ -39,17 +39,19 @@ tfp_code fuse_product(tfp_graph *graph, tfp_node *root, const void *data, tfp_st
 #define OF_KIND(kind) (&(const enum convolution_kind){kind})
 
 /* Like FUNCTION_PATTERNS. The data of `fuse_convolution` is an enum convolution_kind. */
-#define EPILOGUE_PATTERNS(HEAD, fuse_convolution)                                                  \
-  EPILOGUE(HEAD, "convolution epilogue", fuse_convolution, OF_KIND(CONVOLUTION_FORWARD), "Conv2D", \
-           "Conv3D"),                                                                              \
-      EPILOGUE(HEAD, "depthwise epilogue", fuse_convolution, OF_KIND(CONVOLUTION_DEPTHWISE),       \
-               "DepthwiseConv2dNative"),                                                           \
-      EPILOGUE(HEAD, "transposed convolution epilogue", fuse_convolution,                          \
-               OF_KIND(CONVOLUTION_TRANSPOSED), "Conv2DBackpropInput", "Conv3DBackpropInputV2"),   \
-      EPILOGUE(HEAD, "matrix epilogue", fuse_product, &product_of_matrices, "MatMul"),             \
-      EPILOGUE(HEAD, "batch epilogue", fuse_product, &product_of_batches, "BatchMatMulV2",         \
-               "BatchMatMulV3"),                                                                   \
-      EPILOGUE(HEAD, "einsum epilogue", fuse_product, &product_by_equation, "Einsum")
+/* clang-format off */
+#define EPILOGUE_PATTERNS(HEAD, fuse_convolution) \
+  EPILOGUE(HEAD, "convolution epilogue", fuse_convolution, OF_KIND(CONVOLUTION_FORWARD), \
+           "Conv2D", "Conv3D"), \
+  EPILOGUE(HEAD, "depthwise epilogue", fuse_convolution, OF_KIND(CONVOLUTION_DEPTHWISE), \
+           "DepthwiseConv2dNative"), \
+  EPILOGUE(HEAD, "transposed convolution epilogue", fuse_convolution, \
+           OF_KIND(CONVOLUTION_TRANSPOSED), "Conv2DBackpropInput", "Conv3DBackpropInputV2"), \
+  EPILOGUE(HEAD, "matrix epilogue", fuse_product, &product_of_matrices, "MatMul"), \
+  EPILOGUE(HEAD, "batch epilogue", fuse_product, &product_of_batches, \
+           "BatchMatMulV2", "BatchMatMulV3"), \
+  EPILOGUE(HEAD, "einsum epilogue", fuse_product, &product_by_equation, "Einsum")
+/* clang-format on */
 
 /* Starts `fused` for a convolution with its channels last, and takes in a Pad before it.
  * `paddings` is room that lasts as long. False if the root is not one to fuse. */
