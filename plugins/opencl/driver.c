@@ -246,7 +246,9 @@ static tfp_code start_device(struct device *device, tfp_device_info *info, tfp_s
     limit = settings.memory_limit;
   }
   info->description = device->description;
-  info->memory_bytes = limit;
+  if (TFP_HAS_FIELD(tfp_device_info, info, memory_bytes)) {
+    info->memory_bytes = limit;
+  }
   cl_int result = CL_SUCCESS;
   device->context = clCreateContext(NULL, 1, &device->id, NULL, NULL, &result);
   TRY(check_cl(result, "create a context", status));

@@ -53,29 +53,19 @@ static tfp_code write_equality(tfp_call *call, struct recipe *recipe) {
 }
 PLANNER(equality)
 
-static tfp_code add_pair(struct recipe *recipe, enum formula formula, struct dense a, int32_t b) {
-  struct dense tensors[MAP_TENSORS] = {dense_output(recipe, 0), a, dense_input(recipe, b)};
-  return add_broadcast(recipe, formula, 0, tensors);
-}
-
 static tfp_code write_sum(tfp_call *call, struct recipe *recipe) {
   if (call->input_count == 1) {
     return host->call->alias_output(call, 0, 0, 0);
   }
   for (int32_t i = 1; i < call->input_count; i++) {
-    TRY(add_pair(recipe, FORMULA_ADD, i == 1 ? dense_input(recipe, 0) : dense_output(recipe, 0),
-                 i));
+    struct dense sum = dense_output(recipe, 0);
+    struct dense tensors[MAP_TENSORS] = {sum, i == 1 ? dense_input(recipe, 0) : sum,
+                                         dense_input(recipe, i)};
+    TRY(add_broadcast(recipe, FORMULA_ADD, 0, tensors));
   }
   return TFP_OK;
 }
 PLANNER(sum)
-
-static tfp_code write_clip(tfp_call *call, struct recipe *recipe) {
-  (void)call;
-  TRY(add_pair(recipe, FORMULA_MINIMUM, dense_input(recipe, 0), 2));
-  return add_pair(recipe, FORMULA_MAXIMUM, dense_output(recipe, 0), 1);
-}
-PLANNER(clip)
 
 static int32_t casts_to_float(const tfp_attrs *attrs, const void *data) {
   (void)data;
@@ -113,7 +103,7 @@ static const tfp_kernel kernels[] = {
     {CAST(casts_from_float, "DstT", BOOL, BOOL_OF_FLOAT)},
     {CAST(casts_from_float, "DstT", INT32, INT_OF_FLOAT)},
     FLOATS("Ceil", CEIL),
-    {FLOAT_KERNEL("ClipByValue", plan_clip)},
+    FLOATS("ClipByValue", CLIP),
     FLOATS("Cos", COS),
     FLOATS("Div", DIVIDE),
     FLOATS("DivNoNan", DIVIDE_NO_NAN),

@@ -71,6 +71,7 @@
   X(SQUARED_DIFFERENCE, 2, f32, f32, f32, (a - b) * (a - b)) \
   X(OVER_DEVIATION, 2, f32, f32, f32, a / sqrt(b + alpha)) \
   X(BLEND, 2, f32, f32, f32, (1.0F - alpha) * a + alpha * b) \
+  X(CLIP, 3, f32, f32, f32, (a > c ? c : a) < b ? b : a > c ? c : a) \
   X(CENTRE_AND_SCALE, 3, f32, f32, f32, (a - b) * c) \
   X(ADD_INTS, 2, u32, u32, u32, a + b) \
   X(SUBTRACT_INTS, 2, u32, u32, u32, a - b) \
