@@ -275,9 +275,13 @@ static tfp_code inline_variable(struct scope *scope, const struct node *node, tf
   }
   const struct plan_options *options = scope->graph->compilation->options;
   struct op_use use = use_of(node);
+  const char *wish = device_of(scope, node);
+  if (options->variable_device != NULL && wish == options->device) {
+    wish = options->variable_device;
+  }
   tfp_device *device = NULL;
-  TRY(device_for(options, &use, device_of(scope, node), scope->depth > 0 || options->soft_placement,
-                 &device, status));
+  TRY(device_for(options, &use, wish, scope->depth > 0 || options->soft_placement, &device,
+                 status));
   struct tensor handle = {0};
   tfp_code code = variable_handle(&use, device, options->environment->resources, &handle, status);
   if (code == TFP_OK) {

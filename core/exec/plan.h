@@ -22,6 +22,8 @@ struct plan_options {
   struct library *library;
   const struct device_set *devices;
   const char *device; /* for the nodes that name none; "" for no wish */
+  /* If not NULL, the variables among those are this device's: the parts of a batch share them. */
+  const char *variable_device;
   bool soft_placement;
   const struct environment *environment;
   /* Whether to freeze variables and to fuse, which pays only if the plan runs again. */

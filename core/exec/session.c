@@ -284,6 +284,7 @@ static tfp_code compile_request(void *context, struct plan **plan, tfp_status *s
     struct plan_options options = job->session->plan_options;
     options.optimise = !request->once;
     if (job->device > 0) {
+      options.variable_device = options.device;
       options.device = options.devices->devices[job->device]->name;
     }
     code = plan_subgraph(&subgraph, feeds, &options, plan, status);

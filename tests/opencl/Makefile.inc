@@ -1,22 +1,24 @@
-EXTRA_DIST += %D%/command.sh
+EXTRA_DIST += %D%/command.sh %D%/leaks.supp
+# For tests/vendor/bundled.sh too, in which the plugin must conform.
+AM_TESTS_ENVIRONMENT += export XDG_CACHE_HOME='$(abs_builddir)/%D%/cache' \
+  LSAN_OPTIONS='print_suppressions=0:suppressions=$(abs_top_srcdir)/%D%/leaks.supp';
 
 if WITH_OPENCL
 if HAVE_CMOCKA
-OPENCL_TEST_CPPFLAGS = $(FIXTURE_CPPFLAGS) -DOPENCL_CACHE='"$(abs_builddir)/%D%/cache"'
 opencl_tests = %D%/eager_test %D%/graphs_test %D%/models_test
 check_PROGRAMS += $(opencl_tests)
 TESTS += $(opencl_tests) %D%/command.sh
 
 %C%_eager_test_SOURCES = %D%/eager_test.c %D%/pocl.c %D%/pocl.h
-%C%_eager_test_CPPFLAGS = $(OPENCL_TEST_CPPFLAGS) $(OPENCL_CFLAGS) -DCL_TARGET_OPENCL_VERSION=120
+%C%_eager_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(OPENCL_CFLAGS) -DCL_TARGET_OPENCL_VERSION=120
 %C%_eager_test_LDADD = $(parallel_test_libs) $(OPENCL_LIBS)
 
 %C%_graphs_test_SOURCES = %D%/graphs_test.c %D%/pocl.c
-%C%_graphs_test_CPPFLAGS = $(OPENCL_TEST_CPPFLAGS)
+%C%_graphs_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
 %C%_graphs_test_LDADD = $(FIXTURE_LIBS)
 
 %C%_models_test_SOURCES = %D%/models_test.c %D%/pocl.c
-%C%_models_test_CPPFLAGS = $(OPENCL_TEST_CPPFLAGS)
+%C%_models_test_CPPFLAGS = $(FIXTURE_CPPFLAGS)
 %C%_models_test_LDADD = $(FIXTURE_LIBS)
 endif
 endif

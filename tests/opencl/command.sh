@@ -1,12 +1,10 @@
 #!/bin/sh
-# The opencl plugin through the command: without a driver, with its cache, and under `conform`.
+# The opencl plugin through the command: without a driver, and with its cache.
 set -eu
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 tfplug=$BUILD_ROOT/tfplug
-export TFPLUG_CONFIG="$work/tfplug.conf" XDG_CACHE_HOME="$BUILD_ROOT/tests/opencl/cache"
-printf 'leak:libpocl\nleak:libLLVM\nleak:libclang\n' >"$work/leaks"
-export LSAN_OPTIONS="suppressions=$work/leaks:print_suppressions=0"
+export TFPLUG_CONFIG="$work/tfplug.conf"
 
 fail() {
   echo "FAILED: $*" >&2
@@ -50,7 +48,3 @@ damaged=$(find "$work/a/b" -type f | head -n 1)
 printf 'damage' | dd of="$damaged" conv=notrunc 2>/dev/null
 says 'OpenCL: compiling' classify
 echo "$said" | grep -q triangle || fail "$said"
-
-: >"$TFPLUG_CONFIG"
-says 'ok   kernel/Conv2D/OPENCL' "$tfplug" conform "$BUILD_ROOT/.libs/opencl.so" --verbose --cases 12 \
-  --timeout 300

@@ -8,9 +8,9 @@ static void close_model(void *model) {
   tfp_model_close(model);
 }
 
-static tfp_model *open_on(const char *name, const char *device) {
+static tfp_model *open_on(const char *name, const char *device, bool splits) {
   TF_Status *status = test_status();
-  tfp_model_options options = {sizeof options, 1, .device = device};
+  tfp_model_options options = {sizeof options, 1, .device = device, .split_batch = splits};
   tfp_model *model = tfp_model_open(enlarged_copy(name), &options, status);
   assert_ok(status);
   return test_defer(close_model, model);
@@ -32,7 +32,7 @@ static void check_model(const char *name, int case_count) {
   const char *const devices[] = {NULL, "OPENCL:0"};
   for (size_t i = 0; i < 2; i++) {
     test_case("%s on %s", name, i == 0 ? "any device" : devices[i]);
-    tfp_model *model = open_on(name, devices[i]);
+    tfp_model *model = open_on(name, devices[i], false);
     for (int run = 0; run < 2 * case_count; run++) {
       check_case(model, name, run % case_count);
     }
@@ -51,6 +51,20 @@ static void models_copy_only_their_inputs_and_outputs(void **state) {
   check_model("bilstm", 4);
 }
 
+static void a_batch_is_split_between_the_cpu_and_the_device(void **state) {
+  (void)state;
+  const char *const names[] = {"convnet", "attention", "bilstm"};
+  for (size_t i = 0; i < 3; i++) {
+    test_case("%s", names[i]);
+    tfp_model *model = open_on(names[i], "PARALLEL:0", true);
+    for (int number = 0; number < 3; number++) {
+      check_case(model, names[i], number);
+    }
+    assert_true(opencl_summary()->used_bytes > 0);
+    test_release();
+  }
+}
+
 static void a_fallback_is_an_error_unless_the_cpu_is_named(void **state) {
   (void)state;
   TF_Output x = fed(F32(SHAPE(2), 0, 0));
@@ -63,9 +77,10 @@ static void a_fallback_is_an_error_unless_the_cpu_is_named(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(models_copy_only_their_inputs_and_outputs),
+      TEST(a_batch_is_split_between_the_cpu_and_the_device),
       TEST(a_fallback_is_an_error_unless_the_cpu_is_named),
   };
-  return enable_opencl("[core]\nstrict_placement = yes\n")
-             ? cmocka_run_group_tests(tests, NULL, NULL)
-             : SKIPPED;
+  const char *config = "[core]\nstrict_placement = yes\n"
+                       "[plugin.parallel]\nenabled = yes\ndevices = CPU:0, OPENCL:0\n";
+  return enable_opencl(config) ? cmocka_run_group_tests(tests, NULL, NULL) : SKIPPED;
 }

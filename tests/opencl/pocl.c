@@ -4,16 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* PoCL and its compiler keep what they allocate until the process ends. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
- */
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void) {
-  return "leak:libpocl\nleak:libLLVM\nleak:libclang\n";
-}
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
- */
-
 static void free_list(void *list) {
   tfp_list_free(list);
 }
@@ -34,7 +24,6 @@ bool enable_opencl(const char *more) {
   const char *config = test_format("[plugin.opencl]\nenabled = yes\n%s", more);
   write_whole_file(path, config, strlen(config));
   setenv("TFPLUG_CONFIG", path, 1);
-  setenv("XDG_CACHE_HOME", OPENCL_CACHE, 1);
   bool is_there = opencl_summary() != NULL;
   if (!is_there) {
     puts("skipped: there is no OpenCL device; install pocl-opencl-icd");
