@@ -100,6 +100,8 @@ static const tfp_kernel kernels[] = {
     {CAST(casts_to_float, "SrcT", INT64, FLOAT_OF_LONG)},
     {CAST(casts_from_float, "DstT", INT64, LONG_OF_FLOAT)},
     {CAST(casts_from_float, "DstT", UINT8, BYTE_OF_FLOAT)},
+    {CAST(casts_to_float, "SrcT", INT16, FLOAT_OF_SHORT)},
+    {CAST(casts_from_float, "DstT", INT16, SHORT_OF_FLOAT)},
     {CAST(casts_from_float, "DstT", BOOL, BOOL_OF_FLOAT)},
     {CAST(casts_from_float, "DstT", INT32, INT_OF_FLOAT)},
     FLOATS("Ceil", CEIL),

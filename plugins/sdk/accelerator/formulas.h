@@ -31,6 +31,8 @@
   X(FLOAT_OF_LONG, 1, f32, i64, i64, (f32)a) \
   X(LONG_OF_FLOAT, 1, i64, f32, f32, fabs(a) < 9.2233720e18F ? (i64)a : (i64)-9.2233720e18F) \
   X(BYTE_OF_FLOAT, 1, u8, f32, f32, fabs(a) < 2147483648.0F ? (i32)a : 0) \
+  X(FLOAT_OF_SHORT, 1, f32, short, short, (f32)a) \
+  X(SHORT_OF_FLOAT, 1, short, f32, f32, fabs(a) < 2147483648.0F ? (i32)a : 0) \
   X(BOOL_OF_FLOAT, 1, u8, f32, f32, a != 0.0F) \
   X(INT_OF_FLOAT, 1, i32, f32, f32, fabs(a) < 2147483648.0F ? (i32)a : -2147483647 - 1)
 
