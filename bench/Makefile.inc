@@ -16,6 +16,11 @@ CLEANFILES += %D%/tape$(EXEEXT)
 %C%_tape_SOURCES = %D%/tape.c %D%/timing.h
 %C%_tape_LDADD = libtfplug.la
 
+EXTRA_PROGRAMS += %D%/device
+CLEANFILES += %D%/device$(EXEEXT)
+%C%_device_SOURCES = %D%/device.c %D%/timing.h
+%C%_device_LDADD = libtfplug.la -lm
+
 PYTHON_COMMAND = python3
 
 .PHONY: bench

@@ -40,6 +40,7 @@ AC_DEFUN([TFP_PLUGINS], [
   tfp_plugins='collective cpu gradients io leftovers lookup parallel posix ram trace'
   tfp_left_out=
   TFP_PLUGIN([archive], [libarchive >= 3.4], [libarchive-dev])
+  TFP_CUDA
   TFP_PLUGIN([gzip], [zlib], [zlib1g-dev])
   TFP_PLUGIN([hash], [libcrypto >= 3], [libssl-dev libfarmhash-dev], [TFP_FARMHASH])
   TFP_PLUGIN([http], [libcurl >= 7.85], [libcurl4-openssl-dev])

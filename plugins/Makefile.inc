@@ -10,6 +10,7 @@ include plugins/net/Makefile.inc
 include plugins/archive/Makefile.inc
 include plugins/collective/Makefile.inc
 include plugins/cpu/Makefile.inc
+include plugins/cuda/Makefile.inc
 include plugins/gradients/Makefile.inc
 include plugins/gzip/Makefile.inc
 include plugins/hash/Makefile.inc

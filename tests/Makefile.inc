@@ -78,6 +78,7 @@ include tests/autodiff/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/accelerator/Makefile.inc
 include tests/opencl/Makefile.inc
+include tests/cuda/Makefile.inc
 include tests/foreign/Makefile.inc
 include tests/cpu/array.inc
 include tests/cpu/training.inc

@@ -15,7 +15,7 @@
 
 /* The TYPE of "/device:TYPE:0". */
 extern const char accelerator_type[];
-/* It is TFP_THREADING_CONCURRENT, and has TFP_DEVICE_STAGES_UPLOADS. */
+/* It has TFP_DEVICE_STAGES_UPLOADS. Kernels call its slots, under whatever lock the host holds. */
 extern const tfp_device_driver accelerator_driver;
 
 /* What the driver's `allocate` gave, or NULL for an absent operand, and a byte offset into it. */
