@@ -2,12 +2,10 @@
 #include "accelerator/sim_counts.h"
 #include "exec/builders.h"
 #include "model/fixtures.h"
+#include "support/callers.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { CALLERS = 3, RUNS_EACH = 20 };
 
 /* How much each count has grown since the last call. */
 static const int64_t *sim_counts(void) {
@@ -149,25 +147,6 @@ static void running_out_of_memory_is_a_status(void **state) {
   assert_error(TRY_FETCH(table).status, TF_RESOURCE_EXHAUSTED, "SIM:0");
   feed(column, F32(SHAPE(2, 1), 2, 3));
   assert_tensor(fetch(table), F32(SHAPE(2, 2), 4, 6, 6, 9));
-}
-
-struct caller {
-  pthread_t thread;
-  TF_Session *session;
-  TF_Output x;
-  TF_Output y;
-  TF_Tensor *input;
-  TF_Tensor *outputs[RUNS_EACH];
-  TF_Status *status;
-};
-
-static void *call_repeatedly(void *context) {
-  struct caller *caller = context;
-  for (int run = 0; run < RUNS_EACH && TF_GetCode(caller->status) == TF_OK; run++) {
-    TF_SessionRun(caller->session, NULL, &caller->x, &caller->input, 1, &caller->y,
-                  &caller->outputs[run], 1, NULL, 0, NULL, caller->status);
-  }
-  return NULL;
 }
 
 static void concurrent_runs_share_the_device(void **state) {

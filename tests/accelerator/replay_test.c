@@ -2,13 +2,13 @@
 #include "accelerator/sim_counts.h"
 #include "exec/builders.h"
 #include "model/fixtures.h"
+#include "support/callers.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_RECORDING = 8, CALLERS = 3, RUNS_EACH = 30 };
+enum { LONGEST_RECORDING = 8 };
 
 /* How much each count has grown since the last call. */
 static const int64_t *sim_counts(void) {
@@ -140,25 +140,6 @@ static void a_replay_sees_a_variables_new_value(void **state) {
     }
   }
   assert_true(sim_counts()[SIM_REPLAYS] >= 12);
-}
-
-struct caller {
-  pthread_t thread;
-  TF_Session *session;
-  TF_Output x;
-  TF_Output y;
-  TF_Tensor *input;
-  TF_Tensor *outputs[RUNS_EACH];
-  TF_Status *status;
-};
-
-static void *call_repeatedly(void *context) {
-  struct caller *caller = context;
-  for (int run = 0; run < RUNS_EACH && TF_GetCode(caller->status) == TF_OK; run++) {
-    TF_SessionRun(caller->session, NULL, &caller->x, &caller->input, 1, &caller->y,
-                  &caller->outputs[run], 1, NULL, 0, NULL, caller->status);
-  }
-  return NULL;
 }
 
 static void concurrent_runs_replay_in_their_own_memory(void **state) {

@@ -1,12 +1,9 @@
 /* Placement, fusion, memory and faults, in graphs. `tfplug conform` covers single ops. */
 #include "model/fixtures.h"
 #include "opencl/pocl.h"
-
-#include <pthread.h>
+#include "support/callers.h"
 
 #define THERE ON_DEVICE(OPENCL_0)
-
-enum { CALLERS = 3, RUNS_EACH = 20 };
 
 static const char *const places[] = {"/device:CPU:0", OPENCL_0};
 
@@ -185,25 +182,6 @@ static void running_out_of_memory_is_a_status(void **state) {
     assert_true(opencl_summary()->reserved_bytes <= opencl_summary()->memory_bytes);
     assert_true(opencl_summary()->peak_bytes >= (uint64_t)size * size * sizeof(float));
   }
-}
-
-struct caller {
-  pthread_t thread;
-  TF_Session *session;
-  TF_Output x;
-  TF_Output y;
-  TF_Tensor *input;
-  TF_Tensor *outputs[RUNS_EACH];
-  TF_Status *status;
-};
-
-static void *call_repeatedly(void *context) {
-  struct caller *caller = context;
-  for (int run = 0; run < RUNS_EACH && TF_GetCode(caller->status) == TF_OK; run++) {
-    TF_SessionRun(caller->session, NULL, &caller->x, &caller->input, 1, &caller->y,
-                  &caller->outputs[run], 1, NULL, 0, NULL, caller->status);
-  }
-  return NULL;
 }
 
 static void concurrent_runs_share_the_device(void **state) {
