@@ -111,6 +111,30 @@ static TF_Output plain_attention(struct chain *chain, TF_Output queries, TF_Outp
   return last(chain);
 }
 
+static void a_mask_may_take_its_shape_from_the_scores(void **state) {
+  (void)state;
+  for (int i = 0; i < 4; i++) {
+    struct chain chain = {.story = test_format("case %d:", i)};
+    append(&chain,
+           einsum("BTNH,BSNH->BNTS", batch_of(SHAPE(2, 5, 3, 4)), batch_of(SHAPE(2, 7, 3, 4))));
+    append_binary(&chain, "Mul", constant(F32(SCALAR, 0.5)), false);
+    TF_Output shape =
+        OP("Shape", IN(last(&chain)), ATTR_TYPE("out_type", i < 2 ? TF_INT32 : TF_INT64));
+    TF_Output ones =
+        OP("Fill", IN(shape), IN(OP("Cast", CONSTANT(F32(SCALAR, 1)), ATTR_TYPE("DstT", TF_BOOL))));
+    TF_Output given = OP("Greater", IN(batch_of(SHAPE(2, 1, 1, 7))), CONSTANT(F32(SCALAR, -0.5)));
+    TF_Output keeps =
+        OP("LogicalAnd", IN(i % 2 == 0 ? ones : given), IN(i % 2 == 0 ? given : ones));
+    append(&chain, OP("SelectV2", IN(keeps), IN(last(&chain)), CONSTANT(F32(SCALAR, -1e9))));
+    append(&chain, OP("Softmax", IN(last(&chain))));
+    append(&chain, einsum("BNTS,BSNH->BTNH", last(&chain), batch_of(SHAPE(2, 7, 3, 6))));
+    compare(&chain);
+    assert_int_equal(count_steps(last(&chain), "_Attention"), 1);
+    assert_int_equal(
+        count_steps(last(&chain), "Einsum") + count_steps(last(&chain), "_FusedProduct"), 0);
+  }
+}
+
 static void a_mask_may_widen_the_scores(void **state) {
   (void)state;
   struct chain chain = {.story = "wide mask"};
@@ -204,7 +228,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(attention_is_one_step),         TEST(a_mask_may_widen_the_scores),
       TEST(empty_axes_are_allowed),        TEST(batches_that_differ_are_refused),
-      TEST(transposes_fold_into_products),
+      TEST(transposes_fold_into_products), TEST(a_mask_may_take_its_shape_from_the_scores),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { MOST_USERS = 8 };
+
 struct attention {
   tfp_graph *graph;
   int32_t rank; /* of the scores */
@@ -13,6 +15,7 @@ struct attention {
   int64_t mask_uses[ATTENTION_MOST_MASKS];
   float fills[ATTENTION_MOST_MASKS];
   double scale;
+  tfp_value *scaled; /* the scores, before any mask */
   struct labels labels[ATTENTION_TENSORS];
   char row_label;
 };
@@ -32,14 +35,22 @@ static bool add_mask(struct attention *attention, tfp_value *mask, enum mask_use
   return true;
 }
 
-static const tfp_node *maker_of_scores(const struct attention *attention, const tfp_value *value) {
-  bool fits = use_count(attention->graph, value) == 1 && rank_of(value) == attention->rank;
+/* NULL if anything else reads their elements. Keras takes their shape for its masks. */
+static const tfp_node *maker_of_scores(const struct attention *attention, const tfp_value *value,
+                                       bool allows_shapes) {
+  tfp_node *users[MOST_USERS];
+  int32_t count = host->graph->consumers(attention->graph, value, users, MOST_USERS);
+  int32_t readers = count;
+  for (int32_t i = 0; allows_shapes && count <= MOST_USERS && i < count; i++) {
+    readers -= node_is(users[i], "Shape");
+  }
+  bool fits = readers == 1 && rank_of(value) == attention->rank;
   return fits ? host->graph->producer(attention->graph, value) : NULL;
 }
 
 /* Steps back over a product with, or a division by, a number. */
 static bool absorb_scale(struct attention *attention, tfp_value **value) {
-  const tfp_node *node = maker_of_scores(attention, *value);
+  const tfp_node *node = maker_of_scores(attention, *value, *value == attention->scaled);
   if (!node_is(node, "Mul") && !node_divides(node)) {
     return false;
   }
@@ -58,17 +69,34 @@ static bool absorb_scale(struct attention *attention, tfp_value **value) {
   return true;
 }
 
+/* Keras spreads a mask over the scores by an And with ones, which the kernel has no need of. */
+static tfp_value *without_ones(const struct attention *attention, tfp_value *mask) {
+  tfp_graph *graph = attention->graph;
+  const tfp_node *both = host->graph->producer(graph, mask);
+  const tfp_node *fill =
+      node_is(both, "LogicalAnd") ? host->graph->producer(graph, operand_of(both, 0)) : NULL;
+  if (!node_is(fill, "Fill")) {
+    return mask;
+  }
+  const tfp_node *shape = host->graph->producer(graph, operand_of(fill, 0));
+  const tfp_tensor *element = host->graph->constant(graph, operand_of(fill, 1));
+  bool is_ones = node_is(shape, "Shape") && operand_of(shape, 0) == attention->scaled &&
+                 element != NULL && element->count == 1 && *(const uint8_t *)element->data != 0;
+  return is_ones ? operand_of(both, 1) : mask;
+}
+
 /* The product that the scores start from, or NULL. `room` bounds the masks on the way to it. */
 static const tfp_node *follow_scores(struct attention *attention, tfp_value *value, int32_t room) {
-  const tfp_node *node = maker_of_scores(attention, value);
+  const tfp_node *node = maker_of_scores(attention, value, false);
   bool selects = node_is(node, "SelectV2");
   if (room == 0 || !(selects || node_adds(node) || node_is(node, "Sub"))) {
     attention->scale = 1;
     attention->mask_count = 0;
+    attention->scaled = value;
     while (absorb_scale(attention, &value)) {
     }
     struct subscripts ignored;
-    node = maker_of_scores(attention, value);
+    node = maker_of_scores(attention, value, value == attention->scaled);
     return read_subscripts(node, &ignored) ? node : NULL;
   }
   double fill = 0;
@@ -78,7 +106,8 @@ static const tfp_node *follow_scores(struct attention *attention, tfp_value *val
   enum mask_use use = selects ? MASK_SELECT : node_adds(node) ? MASK_ADD : MASK_SUBTRACT;
   for (int32_t side = selects; side < (use == MASK_SUBTRACT ? 1 : 2); side++) {
     const tfp_node *product = follow_scores(attention, operand_of(node, side), room - 1);
-    if (product != NULL && add_mask(attention, operand_of(node, 1 - side), use, fill)) {
+    tfp_value *mask = operand_of(node, 1 - side);
+    if (product != NULL && add_mask(attention, without_ones(attention, mask), use, fill)) {
       return product;
     }
   }
@@ -172,6 +201,40 @@ static bool choose_rows(struct attention *attention) {
   return attention->row_label != '\0';
 }
 
+/* Picks the scores' sizes from those of the queries and the keys, so that no scores are needed. */
+static tfp_code derive_shape(const struct attention *attention, const tfp_node *shape,
+                             tfp_status *status) {
+  tfp_graph *graph = attention->graph;
+  const struct labels *labels = attention->labels;
+  int32_t places[MOST_LABELS];
+  for (int32_t i = 0; i < attention->rank; i++) {
+    char label = labels[ATTENTION_SCORES].text[i];
+    places[i] = has_label(&labels[ATTENTION_QUERIES], label)
+                    ? label_position(&labels[ATTENTION_QUERIES], label)
+                    : label_count(&labels[ATTENTION_QUERIES]) +
+                          label_position(&labels[ATTENTION_KEYS], label);
+  }
+  tfp_value *inputs[3] = {NULL};
+  for (int32_t i = ATTENTION_QUERIES; i <= ATTENTION_KEYS; i++) {
+    TRY(add_simple_node(graph, shape, "Shape", &attention->inputs[i], 1, NULL, &inputs[i], status));
+  }
+  TRY(add_int_constant(graph, (tfp_shape){0}, &(int32_t){0}, &inputs[2], status));
+  TRY(add_simple_node(graph, shape, "ConcatV2", inputs, 3, NULL, &inputs[0], status));
+  TRY(add_int_constant(graph, (tfp_shape){1, &(int64_t){attention->rank}}, places, &inputs[1],
+                       status));
+  TRY(add_simple_node(graph, shape, "GatherV2", inputs, 3, NULL, &inputs[0], status));
+  return host->graph->replace(graph, result_of(shape), inputs[0], status);
+}
+
+static tfp_code derive_shapes(const struct attention *attention, tfp_status *status) {
+  tfp_node *users[MOST_USERS];
+  int32_t count = host->graph->consumers(attention->graph, attention->scaled, users, MOST_USERS);
+  for (int32_t i = 0; i < count; i++) {
+    TRY(node_is(users[i], "Shape") ? derive_shape(attention, users[i], status) : TFP_OK);
+  }
+  return TFP_OK;
+}
+
 static tfp_code replace_with(const struct attention *attention, const tfp_node *origin,
                              tfp_value *result, tfp_status *status) {
   tfp_bytes subscripts[ATTENTION_TENSORS];
@@ -218,6 +281,12 @@ static tfp_code recognise(tfp_graph *graph, tfp_node *root, const void *data, tf
       host->graph->is_constant(attention.inputs[ATTENTION_VALUES])) {
     return TFP_OK;
   }
+  /* Where an axis broadcasts, neither operand alone has its size. */
+  if (use_count(graph, attention.scaled) > 1 &&
+      strpbrk(attention.labels[ATTENTION_SCORES].text, "0123456789") != NULL) {
+    return TFP_OK;
+  }
+  TRY(derive_shapes(&attention, status));
   return replace_with(&attention, root, result_of(blending), status);
 }
 
