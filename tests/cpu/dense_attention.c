@@ -58,8 +58,12 @@ static void append_weights(struct chain *chain, struct sizes sizes) {
     append_mask(chain, sizes);
   }
   append(chain, OP("Softmax", IN(last(chain))));
-  if (random_int(0, 3) == 0) {
+  int64_t late = random_int(0, 3);
+  if (late == 0) {
     append_binary(chain, "Mul", batch_of(mask_shape(sizes)), true);
+  } else if (late == 1) {
+    TF_Output keeps = OP("Greater", IN(batch_of(mask_shape(sizes))), CONSTANT(F32(SCALAR, -0.5)));
+    append(chain, OP("SelectV2", IN(keeps), IN(last(chain)), CONSTANT(F32(SCALAR, 0))));
   }
 }
 
@@ -82,7 +86,12 @@ static void append_attention(struct chain *chain, struct sizes sizes, int64_t fo
   queries = transposed(chain, queries, heads_first);
   keys = transposed(chain, keys, adjoins ? heads_first : SHAPE(0, 2, 3, 1));
   values = transposed(chain, values, heads_first);
-  append(chain, OP("BatchMatMulV2", IN(queries), IN(keys), ATTR_BOOL("adj_y", adjoins)));
+  if (adjoins && random_int(0, 1)) {
+    append(chain, OP("BatchMatMulV2", IN(keys), IN(queries), ATTR_BOOL("adj_y", true)));
+    transposed(chain, last(chain), SHAPE(0, 1, 3, 2));
+  } else {
+    append(chain, OP("BatchMatMulV2", IN(queries), IN(keys), ATTR_BOOL("adj_y", adjoins)));
+  }
   append_weights(chain, sizes);
   append(chain, OP("BatchMatMulV2", IN(last(chain)), IN(values)));
   transposed(chain, last(chain), heads_first);

@@ -21,6 +21,7 @@ struct attention_plan {
   struct gemm gemms[2][PRODUCTS];
   const float *scale; /* for each key */
   const int64_t *mask_uses;
+  int64_t masks_before;
   const float *fills;
   int64_t row_blocks;
   int64_t units;
@@ -113,6 +114,7 @@ static tfp_code plan_attention(tfp_call *call) {
   }
   plan->scale = scale;
   plan->mask_uses = attr_of(call->attrs, "mask_uses")->ints;
+  plan->masks_before = attr_int(call->attrs, "masks_before");
   plan->fills = attr_of(call->attrs, "fills")->floats;
   plan->row_blocks = divide_up(axes->rows.size, BLOCK_ROWS);
   TRY(describe_right(call, &axes->depth, &axes->keys, ATTENTION_KEYS, &plan->right[SCORING]));
@@ -207,17 +209,19 @@ static void combine_scores(const struct query_block *block, int32_t mask, float 
   }
 }
 
+static void apply_masks(const struct query_block *block, int64_t first, int64_t end,
+                        float *scores) {
+  for (int32_t mask = (int32_t)first; mask < end; mask++) {
+    bool selects = block->plan->mask_uses[mask] == MASK_SELECT;
+    (selects ? select_scores : combine_scores)(block, mask, scores);
+  }
+}
+
 static void weigh_scores(const struct query_block *block, float *scores) {
-  const int64_t *uses = block->plan->mask_uses;
-  int32_t count = block->call->input_count - ATTENTION_FIRST_MASK;
-  int32_t mask = 0;
-  for (; mask < count && uses[mask] != MASK_MULTIPLY; mask++) {
-    (uses[mask] == MASK_SELECT ? select_scores : combine_scores)(block, mask, scores);
-  }
-  SIMD_PICK(row_kernels)->softmax(scores, scores, block->rows, block->plan->axes.keys.size);
-  for (; mask < count; mask++) {
-    combine_scores(block, mask, scores);
-  }
+  const struct attention_plan *plan = block->plan;
+  apply_masks(block, 0, plan->masks_before, scores);
+  SIMD_PICK(row_kernels)->softmax(scores, scores, block->rows, plan->axes.keys.size);
+  apply_masks(block, plan->masks_before, block->call->input_count - ATTENTION_FIRST_MASK, scores);
 }
 
 static void attend(const struct query_block *block) {
@@ -277,7 +281,7 @@ static tfp_code run_attention(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {CPU_OP(ATTENTION, "queries: float; keys: float; values: float; masks: Tmasks", "output: float",
             "Tmasks: list(type) >= 0; subscripts: list(string); row_label: string; scale: float; "
-            "mask_uses: list(int); fills: list(float)"),
+            "mask_uses: list(int); masks_before: int; fills: list(float)"),
      .op.infer = infer_attention, .op.row_inputs = rows_of_attention, .kernel.plan = plan_attention,
      .kernel.run = run_attention},
 };

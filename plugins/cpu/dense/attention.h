@@ -20,8 +20,8 @@ enum attention_tensor {
 };
 enum { ATTENTION_FIRST_MASK = 3, ATTENTION_MOST_MASKS = 4 };
 
-/* Selecting keeps a score where the mask is true, and puts its entry of `fills` elsewhere. Only
- * multiplying comes after the softmax. */
+/* Selecting keeps a score where the mask is true, and puts its entry of `fills` elsewhere. The
+ * first `masks_before` masks come before the softmax. */
 enum mask_use { MASK_ADD, MASK_SUBTRACT, MASK_SELECT, MASK_MULTIPLY };
 
 /* Strides are in elements, and 0 where a tensor lacks the axis or is broadcast along it. Those of

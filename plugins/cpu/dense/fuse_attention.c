@@ -14,6 +14,8 @@ struct attention {
   int32_t mask_count;
   int64_t mask_uses[ATTENTION_MOST_MASKS];
   float fills[ATTENTION_MOST_MASKS];
+  int64_t masks_before;
+  struct permutation order; /* of the product's axes in the scores; with no count, their own */
   double scale;
   tfp_value *scaled; /* the scores, before any mask */
   struct labels labels[ATTENTION_TENSORS];
@@ -97,6 +99,11 @@ static const tfp_node *follow_scores(struct attention *attention, tfp_value *val
     }
     struct subscripts ignored;
     node = maker_of_scores(attention, value, value == attention->scaled);
+    if (read_permutation(attention->graph, node, &attention->order)) {
+      node = maker_of_scores(attention, operand_of(node, 0), false);
+    } else {
+      attention->order.count = 0;
+    }
     return read_subscripts(node, &ignored) ? node : NULL;
   }
   double fill = 0;
@@ -114,18 +121,28 @@ static const tfp_node *follow_scores(struct attention *attention, tfp_value *val
   return NULL;
 }
 
-/* The product that uses the weights, or NULL. `*side` is its operand that they are. */
+/* Whether the node multiplies the weights by a mask, or selects among them by one. */
+static bool absorb_late_mask(struct attention *attention, const tfp_node *node,
+                             const tfp_value *weights) {
+  double fill = 0;
+  if (node_is(node, "SelectV2")) {
+    return operand_of(node, 1) == weights &&
+           read_number(attention->graph, operand_of(node, 2), weights, &fill) &&
+           add_mask(attention, operand_of(node, 0), MASK_SELECT, fill);
+  }
+  return node_is(node, "Mul") &&
+         add_mask(attention, operand_of(node, operand_of(node, 0) == weights), MASK_MULTIPLY, 0);
+}
+
+/* What uses the weights after their masks, or NULL. `*side` is its operand that they are. */
 static const tfp_node *follow_weights(struct attention *attention, tfp_value *value,
                                       int32_t *side) {
   tfp_node *user = NULL;
-  while (host->graph->consumers(attention->graph, value, &user, 1) == 1 && user != NULL &&
-         host->graph->input_count(user) == 2) {
-    *side = operand_of(user, 1) == value;
-    if (!node_is(user, "Mul")) {
+  attention->masks_before = attention->mask_count;
+  while (host->graph->consumers(attention->graph, value, &user, 1) == 1 && user != NULL) {
+    if (!absorb_late_mask(attention, user, value)) {
+      *side = operand_of(user, 0) != value;
       return user;
-    }
-    if (!add_mask(attention, operand_of(user, 1 - *side), MASK_MULTIPLY, 0)) {
-      break;
     }
     value = result_of(user);
   }
@@ -137,7 +154,10 @@ static bool label_scoring(struct attention *attention, const tfp_node *product) 
   if (!read_subscripts(product, &subscripts)) {
     return false;
   }
-  const struct labels *scores = &subscripts.of[CONTRACTION_RESULT];
+  struct labels *scores = &subscripts.of[CONTRACTION_RESULT];
+  if (attention->order.count != 0) {
+    *scores = permuted(scores, &attention->order);
+  }
   int32_t key_side = has_label(&subscripts.of[CONTRACTION_RIGHT], last_label(scores));
   const struct labels *queries = &subscripts.of[1 - key_side];
   const struct labels *keys = &subscripts.of[key_side];
@@ -251,6 +271,8 @@ static tfp_code replace_with(const struct attention *attention, const tfp_node *
                   .floats = &(float){(float)attention->scale}},
       &(tfp_attr){TFP_ATTR_SIZE, "mask_uses", TFP_ATTR_INT, true, masks,
                   .ints = attention->mask_uses},
+      &(tfp_attr){TFP_ATTR_SIZE, "masks_before", TFP_ATTR_INT, false, 1,
+                  .ints = &attention->masks_before},
       &(tfp_attr){TFP_ATTR_SIZE, "fills", TFP_ATTR_FLOAT, true, masks, .floats = attention->fills},
   };
   tfp_node_request request = {TFP_NODE_REQUEST_SIZE,

@@ -6,34 +6,6 @@
 
 #include <stdio.h>
 
-struct permutation {
-  int32_t count;
-  int32_t sources[MOST_LABELS];
-};
-
-/* False unless the node, which may be NULL, is a Transpose in a constant order. */
-static bool read_permutation(tfp_graph *graph, const tfp_node *node, struct permutation *order) {
-  if (!node_is(node, "Transpose")) {
-    return false;
-  }
-  const tfp_tensor *given = host->graph->constant(graph, operand_of(node, 1));
-  if (given == NULL || given->count > MOST_LABELS ||
-      given->count != host->graph->describe(operand_of(node, 0))->rank) {
-    return false;
-  }
-  order->count = (int32_t)given->count;
-  uint32_t seen = 0;
-  for (int32_t i = 0; i < order->count; i++) {
-    int64_t source = index_at(given, i);
-    if (source < 0 || source >= order->count) {
-      return false;
-    }
-    order->sources[i] = (int32_t)source;
-    seen |= 1U << source;
-  }
-  return seen == (1U << order->count) - 1;
-}
-
 /* The GEMM reads an operand fast if its last axis is the depth or the columns. */
 static bool absorb_operand(tfp_graph *graph, struct subscripts *subscripts, int32_t operand,
                            tfp_value **value) {
@@ -65,10 +37,7 @@ static bool absorb_result(tfp_graph *graph, struct labels *labels, tfp_value **v
       !read_permutation(graph, transpose, &order)) {
     return false;
   }
-  struct labels after = {0};
-  for (int32_t i = 0; i < order.count; i++) {
-    after.text[i] = labels->text[order.sources[i]];
-  }
+  struct labels after = permuted(labels, &order);
   if (last_label(&after) != last_label(labels)) {
     return false;
   }

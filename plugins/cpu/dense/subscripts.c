@@ -1,5 +1,6 @@
 #include "cpu/dense/subscripts.h"
 
+#include "sdk/numbers.h"
 #include "sdk/patterns/pattern.h"
 
 static const struct contraction_form *form_of(const tfp_node *node) {
@@ -74,4 +75,34 @@ bool read_subscripts(const tfp_node *node, struct subscripts *subscripts) {
          spell_out(&alphabet, comma + 1, arrow, operand_of(node, 1), &of[CONTRACTION_RIGHT]) &&
          spell_out(&alphabet, arrow + 2, strchr(arrow, '\0'), result_of(node),
                    &of[CONTRACTION_RESULT]);
+}
+
+bool read_permutation(tfp_graph *graph, const tfp_node *node, struct permutation *order) {
+  if (!node_is(node, "Transpose")) {
+    return false;
+  }
+  const tfp_tensor *given = host->graph->constant(graph, operand_of(node, 1));
+  if (given == NULL || given->count > MOST_LABELS ||
+      given->count != host->graph->describe(operand_of(node, 0))->rank) {
+    return false;
+  }
+  order->count = (int32_t)given->count;
+  uint32_t seen = 0;
+  for (int32_t i = 0; i < order->count; i++) {
+    int64_t source = index_at(given, i);
+    if (source < 0 || source >= order->count) {
+      return false;
+    }
+    order->sources[i] = (int32_t)source;
+    seen |= 1U << source;
+  }
+  return seen == (1U << order->count) - 1;
+}
+
+struct labels permuted(const struct labels *labels, const struct permutation *order) {
+  struct labels after = {0};
+  for (int32_t i = 0; i < order->count; i++) {
+    after.text[i] = labels->text[order->sources[i]];
+  }
+  return after;
 }

@@ -41,6 +41,15 @@ static inline char last_label(const struct labels *labels) {
 /* False if the node, which may be NULL, is no such product. */
 bool read_subscripts(const tfp_node *node, struct subscripts *subscripts);
 
+struct permutation {
+  int32_t count;
+  int32_t sources[MOST_LABELS];
+};
+
+/* False unless the node, which may be NULL, is a Transpose in a constant order. */
+bool read_permutation(tfp_graph *graph, const tfp_node *node, struct permutation *order);
+struct labels permuted(const struct labels *labels, const struct permutation *order);
+
 #define PRODUCT_ROOTS "MatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum"
 
 #endif
