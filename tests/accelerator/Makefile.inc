@@ -36,3 +36,4 @@ THREAD_TESTS += %D%/eager_test
 %C%_eager_test_CPPFLAGS = $(TEST_CPPFLAGS) $(SIM_CPPFLAGS)
 %C%_eager_test_LDADD = $(parallel_test_libs)
 endif
+EXTRA_DIST += %D%/sim_session.h

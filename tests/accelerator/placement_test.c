@@ -1,5 +1,5 @@
 /* Graphs and whole models run on a device that has its own memory and few kernels. */
-#include "accelerator/sim_counts.h"
+#include "accelerator/sim_session.h"
 #include "exec/builders.h"
 #include "model/fixtures.h"
 #include "support/callers.h"
@@ -7,27 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How much each count has grown since the last call. */
-static const int64_t *sim_counts(void) {
-  static int64_t last[SIM_COUNTS];
-  int64_t *counts = TF_TensorData(RUN_OP("SimCounts", NOTHING));
-  for (int i = 0; i < SIM_COUNTS; i++) {
-    counts[i] -= last[i];
-    last[i] += counts[i];
-  }
-  return counts;
-}
-
 static int enable_sim(void **state) {
   (void)state;
-  const char *path = path_in(temp_folder(), "tfplug.conf");
-  const char *config = "[plugin.sim]\nenabled = yes\npath = \"" SIM_PLUGIN "\"\n"
-                       "devices = 2\nmemory = 16000000\ndelay_us = 20\n";
-  write_whole_file(path, config, strlen(config));
-  int outcome = setenv("TFPLUG_CONFIG", path, 1);
-  sim_counts();
-  test_release();
-  return outcome;
+  return enable_sim_with("devices = 2\nmemory = 16000000\ndelay_us = 20\n");
 }
 
 static void check_model(const char *name, int case_count) {

@@ -1,5 +1,5 @@
 /* A device records the kernels of a plan in its second run, and replays them from then on. */
-#include "accelerator/sim_counts.h"
+#include "accelerator/sim_session.h"
 #include "exec/builders.h"
 #include "model/fixtures.h"
 #include "support/callers.h"
@@ -10,27 +10,9 @@
 
 enum { LONGEST_RECORDING = 8 };
 
-/* How much each count has grown since the last call. */
-static const int64_t *sim_counts(void) {
-  static int64_t last[SIM_COUNTS];
-  int64_t *counts = TF_TensorData(RUN_OP("SimCounts", NOTHING));
-  for (int i = 0; i < SIM_COUNTS; i++) {
-    counts[i] -= last[i];
-    last[i] += counts[i];
-  }
-  return counts;
-}
-
 static int enable_sim(void **state) {
   (void)state;
-  const char *path = path_in(temp_folder(), "tfplug.conf");
-  const char *config = "[plugin.sim]\nenabled = yes\npath = \"" SIM_PLUGIN "\"\n"
-                       "devices = 2\ndelay_us = 20\nlongest_recording = 8\n";
-  write_whole_file(path, config, strlen(config));
-  int outcome = setenv("TFPLUG_CONFIG", path, 1);
-  sim_counts();
-  test_release();
-  return outcome;
+  return enable_sim_with("devices = 2\ndelay_us = 20\nlongest_recording = 8\n");
 }
 
 /* x * x + x, in two kernels. */
