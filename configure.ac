@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([tfplug], [0.0.1])
+AC_INIT([tfplug], [0.1.0])
 dnl Autoconf sweeps up core dumps with `rm -f core`, which fails on our folder of that name.
 rm() {
   for tfp_argument; do
