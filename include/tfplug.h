@@ -7,6 +7,9 @@
  * they came from, never change, and hold no NULL string. Later versions may add fields at their
  * ends, so they travel only by pointer. Lists of pointers end with NULL.
  *
+ * Options. A struct that the caller fills and that begins with `struct_size` may grow too. Zero the
+ * whole of it, and set that field to its `sizeof`.
+ *
  * Threads. Any call may come from any thread, and several may use one model at once. */
 #ifndef TFPLUG_H
 #define TFPLUG_H
@@ -40,7 +43,7 @@ TF_CAPI_EXPORT void tfp_set_log_hook(tfp_log_hook hook, void *context, int32_t l
 
 typedef struct tfp_model tfp_model;
 
-/* Set `struct_size` to the struct's size. Zero is the default of every other field. */
+/* Zero is the default of every field but the first. */
 typedef struct tfp_model_options {
   uint32_t struct_size;
   /* Threads that work on one run. By default, as many as the process may use. */
@@ -64,6 +67,8 @@ typedef struct tfp_model_options {
  * read and checked when a run first needs them. */
 TF_CAPI_EXPORT tfp_model *tfp_model_open(const char *uri, const tfp_model_options *options,
                                          TF_Status *status);
+
+/* It travels in arrays, and so will never grow. */
 typedef struct tfp_memory_file {
   const char *name; /* such as "variables/variables.index" */
   const void *data;
@@ -173,15 +178,16 @@ TF_CAPI_EXPORT const char *tfp_context_add_device(TFE_Context *context, const ch
                                                   const char *settings, TF_Status *status);
 
 /* How many values a handle on the device stands for; 0 if it cannot pack. -1 on failure. */
-TF_CAPI_EXPORT int tfp_component_count(TFE_Context *context, const char *device, TF_Status *status);
+TF_CAPI_EXPORT int32_t tfp_component_count(TFE_Context *context, const char *device,
+                                           TF_Status *status);
 /* A handle on the device that is `components[i]` on component i. They have one type, and may be
  * anywhere. INVALID_ARGUMENT for another count than the device's. */
 TF_CAPI_EXPORT TFE_TensorHandle *tfp_pack(TFE_Context *context, const char *device,
-                                          TFE_TensorHandle *const *components, int count,
+                                          TFE_TensorHandle *const *components, int32_t count,
                                           TF_Status *status);
 /* The reverse. Each of `components` is the caller's; after a failure they are NULL. */
-TF_CAPI_EXPORT void tfp_unpack(TFE_TensorHandle *packed, TFE_TensorHandle **components, int count,
-                               TF_Status *status);
+TF_CAPI_EXPORT void tfp_unpack(TFE_TensorHandle *packed, TFE_TensorHandle **components,
+                               int32_t count, TF_Status *status);
 /* A handle on the device: an int32 scalar that is i on component i. */
 TF_CAPI_EXPORT TFE_TensorHandle *tfp_component_index(TFE_Context *context, const char *device,
                                                      TF_Status *status);
@@ -195,8 +201,8 @@ TF_CAPI_EXPORT void tfp_handle_summary(TFE_TensorHandle *handle, char *text, siz
 /* This process's number, from 0, and how many there are: 0 of 1 unless a transport plugin is
  * enabled and a launcher started it. The first call, or the first collective, joins the job and may
  * wait for the others. -1 on failure, which is DEADLINE_EXCEEDED if one does not arrive in time. */
-TF_CAPI_EXPORT int tfp_rank(TF_Status *status);
-TF_CAPI_EXPORT int tfp_rank_count(TF_Status *status);
+TF_CAPI_EXPORT int32_t tfp_rank(TF_Status *status);
+TF_CAPI_EXPORT int32_t tfp_rank_count(TF_Status *status);
 
 /* Plugins and devices. */
 
@@ -214,15 +220,15 @@ typedef struct tfp_plugin_summary {
   const char *state;      /* "loaded", "disabled" or "failed" */
   const char *reason;     /* why it is not loaded, with the remedy */
   const char *decided_by; /* "FILE:LINE" of what turned it on or off */
-  const char *const *device_types;
-  const char *const *schemes; /* "" stands for plain paths */
-  const char *const *kernels; /* the ops that it has kernels for */
-  const char *const *ops;     /* that it defines */
-  const char *const *wrapper_types;
-  const tfp_option_summary *const *options; /* that it declares */
-  const char *tie; /* something that another plugin claims with the same priority, or "" */
-  const char *pin; /* its SHA-256 in the config, or "" */
+  const char *pin;        /* its SHA-256 in the config, or "" */
   int32_t priority;
+  const char *tie; /* something that another plugin claims with the same priority, or "" */
+  const tfp_option_summary *const *options; /* that it declares */
+  const char *const *ops;                   /* that it defines */
+  const char *const *kernels;               /* the ops that it has kernels for */
+  const char *const *device_types;
+  const char *const *wrapper_types;
+  const char *const *schemes; /* "" stands for plain paths */
   const char *const *transports;
 } tfp_plugin_summary;
 

@@ -1,4 +1,4 @@
-/* Gradients of eager ops and of SavedModels, for training from C. Errors and ownership are as in
+/* Gradients of eager ops and of SavedModels, for training from C. The conventions are those of
  * tfplug.h. Handles that a call gives back are the caller's, and NULL after a failure.
  *
  * Threads. A tape records the ops of one thread. While it does, only that thread may use it, other
@@ -38,8 +38,8 @@ TF_CAPI_EXPORT void tfp_tape_resume(tfp_tape *tape, TF_Status *status);
 TF_CAPI_EXPORT void tfp_tape_watch(tfp_tape *tape, TFE_TensorHandle *handle, TF_Status *status);
 /* Non-zero if the tape is recording and one of the inputs is watched, or is of a trainable type and
  * was computed from something that is. */
-TF_CAPI_EXPORT int tfp_tape_should_record(tfp_tape *tape, TFE_TensorHandle *const *inputs,
-                                          int count, TF_Status *status);
+TF_CAPI_EXPORT int32_t tfp_tape_should_record(tfp_tape *tape, TFE_TensorHandle *const *inputs,
+                                              int32_t count, TF_Status *status);
 /* How many ops it holds, after dropping those whose results can no longer be reached. -1 on
  * failure. */
 TF_CAPI_EXPORT int64_t tfp_tape_op_count(tfp_tape *tape, TF_Status *status);
@@ -52,16 +52,17 @@ TF_CAPI_EXPORT int64_t tfp_tape_op_count(tfp_tape *tape, TF_Status *status);
  * and answers a second call with FAILED_PRECONDITION. NOT_FOUND names an op that a gradient reached
  * and that has none. */
 TF_CAPI_EXPORT void tfp_tape_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets,
-                                      int target_count, TFE_TensorHandle *const *target_gradients,
-                                      TFE_TensorHandle *const *sources, int source_count,
+                                      int32_t target_count,
+                                      TFE_TensorHandle *const *target_gradients,
+                                      TFE_TensorHandle *const *sources, int32_t source_count,
                                       TFE_TensorHandle **gradients, TF_Status *status);
 /* The same, but where only some rows of a source were gathered, as from an embedding, it gives just
  * those: an int64 vector in `indices`, and a row for each in `gradients`. Rows of a repeated index
  * add up. For any other source, `indices` gets NULL. */
 TF_CAPI_EXPORT void tfp_tape_sparse_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets,
-                                             int target_count,
+                                             int32_t target_count,
                                              TFE_TensorHandle *const *target_gradients,
-                                             TFE_TensorHandle *const *sources, int source_count,
+                                             TFE_TensorHandle *const *sources, int32_t source_count,
                                              TFE_TensorHandle **gradients,
                                              TFE_TensorHandle **indices, TF_Status *status);
 
@@ -82,7 +83,6 @@ typedef struct tfp_custom_call {
   TFE_TensorHandle **input_gradients;
 } tfp_custom_call;
 
-/* Set `struct_size` to the struct's size. */
 typedef struct tfp_custom_gradient {
   uint32_t struct_size;
   const char *name; /* for messages, or NULL; copied */
@@ -96,13 +96,13 @@ typedef struct tfp_custom_gradient {
 /* Tells this thread's tapes that `values` were computed from `inputs`, in whatever way, and have
  * this gradient. `outputs` gets new handles of the same values: go on with those. */
 TF_CAPI_EXPORT void tfp_tape_record(const tfp_custom_gradient *gradient,
-                                    TFE_TensorHandle *const *inputs, int input_count,
-                                    TFE_TensorHandle *const *values, int value_count,
+                                    TFE_TensorHandle *const *inputs, int32_t input_count,
+                                    TFE_TensorHandle *const *values, int32_t value_count,
                                     TFE_TensorHandle **outputs, TF_Status *status);
 
 /* Training on several components or ranks. */
 
-/* Set `struct_size` to the struct's size. Zero is the default of every other field. */
+/* Zero is the default of every field but the first. */
 typedef struct tfp_all_reduce_options {
   uint32_t struct_size;
   int32_t mean; /* non-zero divides the sum by the group's size */
@@ -119,7 +119,7 @@ typedef struct tfp_all_reduce_options {
  * small ones cost one collective. They are on one device, and every member gives the same types and
  * shapes in the same order. A NULL among them stays NULL. `options` may be NULL. After a failure
  * the tensors are as they were. */
-TF_CAPI_EXPORT void tfp_all_reduce(TFE_Context *context, TFE_TensorHandle **tensors, int count,
+TF_CAPI_EXPORT void tfp_all_reduce(TFE_Context *context, TFE_TensorHandle **tensors, int32_t count,
                                    const tfp_all_reduce_options *options, TF_Status *status);
 
 /* Fine-tuning a SavedModel. */

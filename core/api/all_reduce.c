@@ -137,7 +137,7 @@ static void reduce(struct reduction *work, tfp_handle **tensors) {
   }
 }
 
-void tfp_all_reduce(TFE_Context *context, TFE_TensorHandle **tensors, int count,
+void tfp_all_reduce(TFE_Context *context, TFE_TensorHandle **tensors, int32_t count,
                     const tfp_all_reduce_options *options, TF_Status *status) {
   if (api_enter(context, "context", status) != TFP_OK) {
     return;

@@ -22,13 +22,13 @@ static tfp_code find_target(TFE_Context *context, const char *device, struct tar
   return context_need_target(api_context(context), device, target, own_status(status));
 }
 
-int tfp_component_count(TFE_Context *context, const char *device, TF_Status *status) {
+int32_t tfp_component_count(TFE_Context *context, const char *device, TF_Status *status) {
   struct target target;
   return find_target(context, device, &target, status) == TFP_OK ? target_component_count(target)
                                                                  : -1;
 }
 
-static tfp_code check_components(TFE_TensorHandle *const *components, int count,
+static tfp_code check_components(TFE_TensorHandle *const *components, int32_t count,
                                  TF_Status *status) {
   if (count <= 0) {
     return FAIL(api_status(status), TFP_INVALID_ARGUMENT, "%d handles cannot be packed", count);
@@ -40,7 +40,7 @@ static tfp_code check_components(TFE_TensorHandle *const *components, int count,
 }
 
 TFE_TensorHandle *tfp_pack(TFE_Context *context, const char *device,
-                           TFE_TensorHandle *const *components, int count, TF_Status *status) {
+                           TFE_TensorHandle *const *components, int32_t count, TF_Status *status) {
   struct target target;
   tfp_handle *packed = NULL;
   if (find_target(context, device, &target, status) == TFP_OK &&
@@ -70,7 +70,7 @@ TFE_TensorHandle *TFE_CreatePackedTensorHandle(TFE_Context *context, TFE_TensorH
   return NULL;
 }
 
-void tfp_unpack(TFE_TensorHandle *packed, TFE_TensorHandle **components, int count,
+void tfp_unpack(TFE_TensorHandle *packed, TFE_TensorHandle **components, int32_t count,
                 TF_Status *status) {
   for (int i = 0; i < count; i++) {
     components[i] = NULL;

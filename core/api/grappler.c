@@ -15,7 +15,7 @@ enum { PROPERTIES_DTYPE = 1, PROPERTIES_SHAPE = 2, PROPERTIES_VALUE = 3 };
 
 struct names {
   const char *const *items;
-  uint32_t count;
+  int32_t count;
 };
 
 static const tfp_pass_call *call_in(const TF_GrapplerItem *item) {
@@ -32,9 +32,9 @@ static struct names fetches(const TF_GrapplerItem *item) {
 
 static void measure(struct names names, int *num_values, size_t *storage_size, TF_Status *status) {
   api_status(status);
-  *num_values = (int)names.count;
+  *num_values = names.count;
   *storage_size = 0;
-  for (uint32_t i = 0; i < names.count; i++) {
+  for (int32_t i = 0; i < names.count; i++) {
     *storage_size += strlen(names.items[i]);
   }
 }
@@ -42,7 +42,7 @@ static void measure(struct names names, int *num_values, size_t *storage_size, T
 static void copy_names(struct names names, char **values, size_t *lengths, int num_values,
                        char *storage, size_t left, TF_Status *status) {
   tfp_status *own = api_status(status);
-  for (int i = 0; i < num_values && (uint32_t)i < names.count; i++) {
+  for (int i = 0; i < num_values && i < names.count; i++) {
     lengths[i] = strlen(names.items[i]);
     if (lengths[i] > left) {
       status_format(own, TFP_INVALID_ARGUMENT, "the storage is too small for the nodes' names");

@@ -11,12 +11,12 @@ static const tfp_job *join(TF_Status *status) {
   return host_start(own) == TFP_OK && job_join(&job, own) == TFP_OK ? job : NULL;
 }
 
-int tfp_rank(TF_Status *status) {
+int32_t tfp_rank(TF_Status *status) {
   const tfp_job *job = join(status);
   return job == NULL ? -1 : job->rank;
 }
 
-int tfp_rank_count(TF_Status *status) {
+int32_t tfp_rank_count(TF_Status *status) {
   const tfp_job *job = join(status);
   return job == NULL ? -1 : job->rank_count;
 }

@@ -66,8 +66,8 @@ void tfp_tape_watch(tfp_tape *tape, TFE_TensorHandle *handle, TF_Status *status)
   }
 }
 
-int tfp_tape_should_record(tfp_tape *tape, TFE_TensorHandle *const *inputs, int count,
-                           TF_Status *status) {
+int32_t tfp_tape_should_record(tfp_tape *tape, TFE_TensorHandle *const *inputs, int32_t count,
+                               TF_Status *status) {
   return enter_tape(tape, status) == TFP_OK &&
          api_check_handles(inputs, count, "input", own_status(status)) == TFP_OK &&
          api_tape(tape)->is_recording && tape_wants(api_tape(tape), api_handles(inputs), count);
@@ -95,9 +95,9 @@ static tfp_code check_request(tfp_tape *tape, const struct tape_request *request
   return tape_check(api_tape(tape), request, own);
 }
 
-void tfp_tape_sparse_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets, int target_count,
-                              TFE_TensorHandle *const *target_gradients,
-                              TFE_TensorHandle *const *sources, int source_count,
+void tfp_tape_sparse_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets,
+                              int32_t target_count, TFE_TensorHandle *const *target_gradients,
+                              TFE_TensorHandle *const *sources, int32_t source_count,
                               TFE_TensorHandle **gradients, TFE_TensorHandle **indices,
                               TF_Status *status) {
   const struct tape_request request = {.targets = api_handles(targets),
@@ -118,9 +118,9 @@ void tfp_tape_sparse_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets, 
   tape_differentiate(api_tape(tape), &request, own_status(status));
 }
 
-void tfp_tape_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets, int target_count,
+void tfp_tape_gradient(tfp_tape *tape, TFE_TensorHandle *const *targets, int32_t target_count,
                        TFE_TensorHandle *const *target_gradients, TFE_TensorHandle *const *sources,
-                       int source_count, TFE_TensorHandle **gradients, TF_Status *status) {
+                       int32_t source_count, TFE_TensorHandle **gradients, TF_Status *status) {
   tfp_tape_sparse_gradient(tape, targets, target_count, target_gradients, sources, source_count,
                            gradients, NULL, status);
 }

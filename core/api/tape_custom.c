@@ -130,7 +130,7 @@ static tfp_code record(struct custom *custom, struct tape_step *step, tfp_handle
 }
 
 void tfp_tape_record(const tfp_custom_gradient *gradient, TFE_TensorHandle *const *inputs,
-                     int input_count, TFE_TensorHandle *const *values, int value_count,
+                     int32_t input_count, TFE_TensorHandle *const *values, int32_t value_count,
                      TFE_TensorHandle **outputs, TF_Status *status) {
   tfp_status *own = own_status(status);
   api_clear_handles(outputs, value_count);

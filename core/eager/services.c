@@ -1,7 +1,6 @@
 #include "eager/services.h"
 
 #include "eager/placement.h"
-#include "eager/recipe.h"
 #include "eager/token.h"
 #include "eager/wrapper.h"
 #include "tensor/services.h"
@@ -210,52 +209,6 @@ static void operation_release(tfp_operation *view) {
   }
 }
 
-static tfp_code write_recipe(struct text *recipe, const tfp_attr *const *attrs, int32_t attr_count,
-                             tfp_handle *const *inputs, int32_t input_count, tfp_status *status) {
-  /* The set checks what the plugin wrote. */
-  struct arena arena = {0};
-  tfp_attrs set = {.arena = &arena};
-  tfp_code code = TFP_OK;
-  for (int32_t i = 0; code == TFP_OK && i < attr_count; i++) {
-    code = attrs_set(&set, attrs[i], status);
-  }
-  recipe_add_attrs(recipe, &set);
-  attrs_free(&set);
-  arena_free(&arena);
-  for (int32_t i = 0; i < input_count; i++) {
-    recipe_add_input(recipe, inputs[i]->dtype);
-  }
-  return code == TFP_OK && recipe->failed ? status_no_memory(status) : code;
-}
-
-static tfp_code operation_create(tfp_wrapper_device *self, const char *name,
-                                 const tfp_attr *const *attrs, int32_t attr_count,
-                                 tfp_handle *const *inputs, int32_t input_count,
-                                 tfp_operation **created, tfp_status *status) {
-  struct context *context = self->context;
-  const struct op_def *def = NULL;
-  TRY(context_find_op(context, name, &def, status));
-  struct text recipe = {0};
-  struct form *form = NULL;
-  recipe_start(&recipe, def, name);
-  tfp_code code = write_recipe(&recipe, attrs, attr_count, inputs, input_count, status);
-  if (code == TFP_OK) {
-    code =
-        form_cache_get(&context->forms, &context->functions, recipe_bytes(&recipe), &form, status);
-  }
-  text_free(&recipe);
-  TRY(code);
-  struct operation operation;
-  operation_init(&operation, context, form, inputs, NULL);
-  code = operation_keep(&operation.view, created, status);
-  form_unref(form);
-  return code;
-}
-
-static int32_t is_cancelled(const tfp_cancellation *token) {
-  return cancellation_fired(token);
-}
-
 const tfp_handle_services handle_services = {
     .struct_size = TFP_HANDLE_SERVICES_SIZE,
     .ref = ref,
@@ -276,11 +229,9 @@ const tfp_handle_services handle_services = {
     .unpack = unpack,
     .forward = forward,
     .is_cheap = is_cheap,
-    .operation_create = operation_create,
     .operation_keep = operation_keep,
     .operation_release = operation_release,
     .cancellation_create = token_create,
     .cancellation_destroy = token_unref,
     .cancel = cancellation_fire,
-    .is_cancelled = is_cancelled,
 };

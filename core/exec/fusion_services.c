@@ -194,8 +194,8 @@ static tfp_code merge_stateful(tfp_graph *graph, tfp_node *const *nodes, int32_t
   return TFP_OK;
 }
 
-static tfp_graph *loop_region(const tfp_graph *graph, const tfp_node *loop, int32_t which) {
-  tfp_graph *region = loop->regions[which == TFP_LOOP_BODY ? LOOP_BODY : LOOP_CONDITION];
+static tfp_graph *loop_region(const tfp_graph *graph, const tfp_node *loop, tfp_loop_part part) {
+  tfp_graph *region = loop->regions[part == TFP_LOOP_BODY ? LOOP_BODY : LOOP_CONDITION];
   region->fusing_for = graph->fusing_for;
   return region;
 }

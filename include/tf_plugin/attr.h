@@ -32,7 +32,7 @@ typedef struct tfp_attr {
   const tfp_shape *shapes;
   const tfp_tensor *const *tensors;
 } tfp_attr;
-#define TFP_ATTR_SIZE ((uint32_t)(offsetof(tfp_attr, tensors) + sizeof(const tfp_tensor *const *)))
+#define TFP_ATTR_SIZE TFP_SIZE_THROUGH(tfp_attr, tensors)
 
 /* A node's attributes: immutable, and alive for as long as any kernel made for the node. The host
  * has checked them against the op's definition and filled in the defaults, so each declared

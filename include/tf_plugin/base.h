@@ -4,6 +4,11 @@
  * sets that field to the struct's TFP_*_SIZE; whoever reads one treats the fields beyond it as
  * zero. Such a struct always travels by pointer. Structs without the field are frozen.
  *
+ * Later versions. They add fields, flags, types and values of enumerations, and raise
+ * TFP_ABI_MINOR. Zero in a new field always asks for the old behaviour. Set no flag that is not
+ * defined, and ignore those that you do not know. A host does the same, so a plugin that cannot
+ * work without a later field or flag compares tfp_host.abi_minor in its `probe`.
+ *
  * Ownership. Arguments are borrowed for the length of the call. A result handed back through an
  * out-parameter carries one reference. Memory is freed by the side that allocated it.
  *

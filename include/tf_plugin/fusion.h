@@ -37,6 +37,8 @@ typedef struct tfp_fusion {
   const char *device_type; /* mandatory */
   /* The ops that it starts from, ended by NULL. NULL offers every node. */
   const char *const *roots;
+  /* The bundled patterns simplify at 100, recognise functions at 200, absorb them into products at
+   * 300, and chain what is left at 400. */
   int32_t stage;
   uint32_t flags;
   const void *data;
@@ -59,6 +61,7 @@ typedef struct tfp_node_request {
 } tfp_node_request;
 #define TFP_NODE_REQUEST_SIZE TFP_SIZE_THROUGH(tfp_node_request, attr_count)
 
+typedef int32_t tfp_loop_part;
 enum { TFP_LOOP_CONDITION = 0, TFP_LOOP_BODY = 1 };
 
 typedef struct tfp_graph_services {
@@ -109,7 +112,7 @@ typedef struct tfp_graph_services {
 
   /* A loop's condition or body, which no pattern has seen yet. It is only for reading: of its
    * values, only constants may become inputs of nodes in `graph`. */
-  tfp_graph *(*loop_region)(const tfp_graph *graph, const tfp_node *loop, int32_t which);
+  tfp_graph *(*loop_region)(const tfp_graph *graph, const tfp_node *loop, tfp_loop_part part);
   /* What stands in the region for the loop's input of that index. */
   tfp_value *(*region_argument)(const tfp_graph *region, int32_t index);
   /* The condition has one result. The body has the next value of each argument, or NULL for one

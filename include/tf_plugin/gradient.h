@@ -43,7 +43,7 @@ typedef struct tfp_backward {
    * for zeros. Those that are not wanted are ignored. */
   tfp_term **results;
 } tfp_backward;
-#define TFP_BACKWARD_SIZE ((uint32_t)(offsetof(tfp_backward, results) + sizeof(tfp_term **)))
+#define TFP_BACKWARD_SIZE TFP_SIZE_THROUGH(tfp_backward, results)
 
 enum {
   /* Its outputs count as constants, as those of StopGradient and Floor do. */
@@ -63,13 +63,13 @@ typedef struct tfp_gradient {
    * handles. */
   uint64_t kept_inputs;
   uint64_t kept_outputs;
+  /* Optional. Further bits for `kept_inputs`, which only some attributes call for. */
+  uint64_t (*also_kept)(const tfp_attrs *attrs);
   const void *data;
   /* Mandatory without TFP_GRADIENT_NONE. It has no side effects. */
   tfp_code (*differentiate)(tfp_backward *call);
-  /* Optional. Further bits for `kept_inputs`, which only some attributes call for. */
-  uint64_t (*also_kept)(const tfp_attrs *attrs);
 } tfp_gradient;
-#define TFP_GRADIENT_SIZE TFP_SIZE_THROUGH(tfp_gradient, also_kept)
+#define TFP_GRADIENT_SIZE TFP_SIZE_THROUGH(tfp_gradient, differentiate)
 
 /* The host knows no arithmetic, so it asks for its own through entries with these names in place
  * of an op's. Their operands are the `inputs`, and they set `results[0]`. They have no attributes,

@@ -40,13 +40,18 @@ typedef struct tfp_host {
    * are: with none, the model's own choice of stream applies. */
   int32_t (*tell_listeners)(const char *text);
 
-  /* The value under a lower-case key, or NULL. It lasts as long as the process. */
+  /* The value under a lower-case key, or NULL. It lasts as long as the process, except in a
+   * wrapper's `create`. */
   const char *(*option)(const tfp_options *options, const char *key);
   /* These leave `value` alone if the key is absent. INVALID_ARGUMENT names the file and line. */
   tfp_code (*option_bool)(const tfp_options *options, const char *key, int32_t *value,
                           tfp_status *status);
   tfp_code (*option_int)(const tfp_options *options, const char *key, int64_t lowest,
                          int64_t highest, int64_t *value, tfp_status *status);
+
+  /* Opens the transport, if that has not been tried yet, and so may wait for the other ranks. A
+   * failure is the same for every caller. Not for `probe`, `init` or a transport's `open`. */
+  tfp_code (*join_job)(const struct tfp_job **job, tfp_status *status); /* transport.h */
 
   const struct tfp_tensor_services *tensor;         /* tensor.h */
   const struct tfp_call_services *call;             /* kernel.h */
@@ -56,12 +61,8 @@ typedef struct tfp_host {
   const struct tfp_file_services *file;             /* filesystem.h */
   const struct tfp_handle_services *handle;         /* wrapper.h */
   const struct tfp_gradient_services *gradient;     /* gradient.h */
-
-  /* Opens the transport, if that has not been tried yet, and so may wait for the other ranks. A
-   * failure is the same for every caller. Not for `probe`, `init` or a transport's `open`. */
-  tfp_code (*join_job)(const struct tfp_job **job, tfp_status *status); /* transport.h */
 } tfp_host;
-#define TFP_HOST_SIZE TFP_SIZE_THROUGH(tfp_host, join_job)
+#define TFP_HOST_SIZE TFP_SIZE_THROUGH(tfp_host, gradient)
 
 #ifdef __cplusplus
 }

@@ -64,7 +64,7 @@ typedef struct tfp_call {
   /* In `run`. NULL if nothing can cancel it. */
   tfp_cancellation *cancellation;
 } tfp_call;
-#define TFP_CALL_SIZE ((uint32_t)(offsetof(tfp_call, cancellation) + sizeof(tfp_cancellation *)))
+#define TFP_CALL_SIZE TFP_SIZE_THROUGH(tfp_call, cancellation)
 
 typedef tfp_code (*tfp_phase)(tfp_call *call);
 
@@ -125,28 +125,27 @@ typedef struct tfp_op {
 enum {
   /* The host allocates no output: `run` supplies each with `allocate_output` or `set_output`. */
   TFP_KERNEL_SETS_OUTPUTS = 1 << 0,
-  /* It honours `strides` on its inputs. */
-  TFP_KERNEL_STRIDED = 1 << 1,
   /* It waits for something outside the run. If `run` returns TFP_OK, the call stays valid until
    * the kernel passes it to `complete`, exactly once, from any thread, perhaps before `run`
    * returns. It must complete soon after `cancellation` fires. The host meanwhile goes on with
    * the nodes that do not depend on it. On a TFP_THREADING_CONCURRENT device, `run` may do the
    * waiting itself. */
-  TFP_KERNEL_WAITS = 1 << 2,
+  TFP_KERNEL_WAITS = 1 << 1,
   /* No fusion pattern sees a node that this kernel was chosen for. */
-  TFP_KERNEL_UNFUSED = 1 << 3,
+  TFP_KERNEL_UNFUSED = 1 << 2,
   /* Its `run` only queues work on `stream`, and the same work whenever the plan, the addresses and
    * the inputs in host memory are the same. It neither waits nor allocates on the device. The host
    * may then record that work and replay it, without calling `run`; see device.h. */
-  TFP_KERNEL_CAPTURABLE = 1 << 4,
+  TFP_KERNEL_CAPTURABLE = 1 << 3,
   /* It takes about as long as reading its inputs and writing its outputs. The host leaves such work
    * on the CPU where the copies would cost more. */
-  TFP_KERNEL_LIGHT = 1 << 5
+  TFP_KERNEL_LIGHT = 1 << 4
 };
 
 /* One implementation of an op on one type of device, which another plugin may provide. Static.
  * Of the kernels that fit a node, the host takes the one whose plugin has the highest priority,
- * then the one with the highest `priority` of its own, and within a plugin the first. */
+ * then the one with the highest `priority` of its own, and within a plugin the first. A tie between
+ * two plugins is an error. */
 typedef struct tfp_kernel {
   uint32_t struct_size;
   const char *op;          /* mandatory */
@@ -156,12 +155,15 @@ typedef struct tfp_kernel {
   uint64_t types;
   /* A further test, or NULL. Non-zero if the kernel can run a node with these attributes. */
   int32_t (*fits)(const tfp_attrs *attrs, const void *data);
+  int32_t priority;
   uint32_t flags;
   /* Bit i: argument i of the definition lives in host memory, whatever the device. Strings,
    * resources and variants always do. Mark the inputs that `infer` reads, such as axes and shapes,
    * or each run waits to copy them back. */
   uint64_t host_inputs;
   uint64_t host_outputs;
+  /* Further ones by name, with NULL after the last. Or NULL. */
+  const char *const *host_arguments;
   const void *data;
 
   tfp_phase create; /* optional */
@@ -170,12 +172,8 @@ typedef struct tfp_kernel {
   tfp_phase run;
   /* Optional. Called with a non-NULL `state`, even one that a failed `create` left. */
   void (*destroy)(void *state);
-
-  /* Further arguments that live in host memory, by name, with NULL after the last. Or NULL. */
-  const char *const *host_arguments;
-  int32_t priority;
 } tfp_kernel;
-#define TFP_KERNEL_SIZE TFP_SIZE_THROUGH(tfp_kernel, priority)
+#define TFP_KERNEL_SIZE TFP_SIZE_THROUGH(tfp_kernel, destroy)
 
 /* An element of an integer tensor that is not known yet. */
 #define TFP_UNKNOWN_INT INT64_MIN
@@ -196,13 +194,20 @@ enum {
 typedef tfp_code (*tfp_object_maker)(void *context, tfp_object **object, tfp_status *status);
 
 /* What a phase may ask of the host. Unless noted, only on the thread that runs the phase. Those
- * that take a call report failures in its status. */
+ * that take a call report failures in its status. The host does not check `input` and `output`,
+ * which are indices into the call's arrays. */
 typedef struct tfp_call_services {
   uint32_t struct_size;
 
   /* Any phase, any thread. Borrowed from `attrs`; NULL if absent. It compares strings, so a fast
    * kernel asks in `create` or `plan`. */
   const tfp_attr *(*attr)(const tfp_attrs *attrs, const char *name);
+  /* Any phase. The node's name, borrowed until the phase ends. Empty for an eager op. */
+  const char *(*node_name)(const tfp_call *call);
+  /* Not in `infer`. The kernel's device: its full name, which lasts as long as the process, its
+   * ordinal, and a number that tells it from any other device, in any process. */
+  void (*identify_device)(const tfp_call *call, const char **name, int32_t *ordinal,
+                          uint64_t *incarnation);
 
   /* Any phase. Undefined host memory, 64-byte aligned, that the host frees: with the state in
    * `create`, with the plan in `plan`, and otherwise when the phase ends. NULL means
@@ -268,19 +273,12 @@ typedef struct tfp_call_services {
   /* Any thread, even inside `notify`. Afterwards no other thread is in `notify` or will enter. */
   void (*unsubscribe)(tfp_cancellation *token, void *context);
 
-  /* Not in `infer`. The kernel's device: its full name, which lasts as long as the process, its
-   * ordinal, and a number that tells it from any other device, in any process. */
-  void (*identify_device)(const tfp_call *call, const char **name, int32_t *ordinal,
-                          uint64_t *incarnation);
   /* Not in `infer`. A reference to the scope's object of that name, which `make` supplies if there
    * is none yet. All plugins share the names, so start one with your plugin's. */
   tfp_code (*shared_object)(tfp_call *call, tfp_scope scope, tfp_bytes name, tfp_object_maker make,
                             void *context, tfp_object **object);
-
-  /* Any phase. The node's name, borrowed until the phase ends. Empty for an eager op. */
-  const char *(*node_name)(const tfp_call *call);
 } tfp_call_services;
-#define TFP_CALL_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_call_services, node_name)
+#define TFP_CALL_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_call_services, shared_object)
 
 #ifdef __cplusplus
 }

@@ -26,10 +26,10 @@ typedef struct tfp_pass_call {
   tfp_bytes graph_def;
   /* The nodes that have to keep their names and their meaning: inputs, results and effects. */
   const char *const *preserved;
-  uint32_t preserved_count;
+  int32_t preserved_count;
   /* The results among them, as "node" or "node:1", and then the nodes that run for an effect. */
   const char *const *fetches;
-  uint32_t fetch_count;
+  int32_t fetch_count;
 
   /* Hands over the new GraphDef, which the host copies. Without this call the old one stays. */
   tfp_code (*replace)(struct tfp_pass_call *call, tfp_bytes graph_def);

@@ -59,16 +59,14 @@ typedef struct tfp_device tfp_device;
  * Before a run the same struct describes a tensor that does not exist yet: it has no elements,
  * and its rank, dimensions and count may be TFP_UNKNOWN_SIZE.
  *
- * Elements are in row-major order and aligned to their own size, no more. The host has checked
- * that their size in bytes fits an int64_t. Those of an input are read-only. */
+ * Elements are dense, in row-major order, and aligned to their own size, no more. The host has
+ * checked that their size in bytes fits an int64_t. Those of an input are read-only. */
 typedef struct tfp_tensor {
   uint32_t struct_size;
   tfp_dtype dtype;
   int32_t rank;
   const int64_t *dims;
   int64_t count;
-  /* In elements. NULL means dense, which is all that a kernel without TFP_KERNEL_STRIDED sees. */
-  const int64_t *strides;
   /* The first element, if the tensor is in host memory. May be NULL when `count` is 0. */
   void *data;
   /* Otherwise: the device, what its `allocate` returned, and the byte offset into that. */
@@ -90,14 +88,12 @@ typedef struct tfp_object tfp_object;
 /* Static: it must outlive every object of the type. */
 typedef struct tfp_object_type {
   uint32_t struct_size;
+  /* Mandatory. All plugins share the names, so start one with your plugin's. */
   const char *name;
   /* Mandatory. Called once, on whichever thread drops the last reference. */
   void (*destroy)(void *payload);
-  /* Makes a payload that can change without changing the original. NULL if there is no such
-   * thing, as for most resources. */
-  tfp_code (*copy)(const void *payload, void **copy, tfp_status *status);
 } tfp_object_type;
-#define TFP_OBJECT_TYPE_SIZE TFP_SIZE_THROUGH(tfp_object_type, copy)
+#define TFP_OBJECT_TYPE_SIZE TFP_SIZE_THROUGH(tfp_object_type, destroy)
 
 typedef struct tfp_tensor_services {
   uint32_t struct_size;

@@ -17,8 +17,8 @@ extern "C" {
 #endif
 
 /* In bytes. Callers stay within these. */
-#define TFP_LONGEST_MESSAGE_KEY 1024
-#define TFP_LONGEST_MESSAGE INT32_MAX
+#define TFP_MAX_MESSAGE_KEY_SIZE 1024
+#define TFP_MAX_MESSAGE_SIZE INT32_MAX
 
 /* Static. A plugin offers at most one. All slots are mandatory. */
 typedef struct tfp_transport {
@@ -57,7 +57,7 @@ typedef struct tfp_job {
   int32_t rank_count;
   const tfp_transport *transport; /* open; NULL if no plugin that has one is enabled */
 } tfp_job;
-#define TFP_JOB_SIZE ((uint32_t)(offsetof(tfp_job, transport) + sizeof(void *)))
+#define TFP_JOB_SIZE TFP_SIZE_THROUGH(tfp_job, transport)
 
 #ifdef __cplusplus
 }

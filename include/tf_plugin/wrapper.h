@@ -46,8 +46,7 @@ typedef struct tfp_operation {
   const tfp_dtype *output_types;
   tfp_cancellation *cancellation; /* NULL if nothing can cancel it */
 } tfp_operation;
-#define TFP_OPERATION_SIZE                                                                         \
-  ((uint32_t)(offsetof(tfp_operation, cancellation) + sizeof(tfp_cancellation *)))
+#define TFP_OPERATION_SIZE TFP_SIZE_THROUGH(tfp_operation, cancellation)
 
 /* What a device is made of. `name`, `self` and `children` are valid until `destroy` returns, and
  * the options and their values until `create` does. */
@@ -59,8 +58,7 @@ typedef struct tfp_wrapper_setup {
   tfp_child *const *children;
   const tfp_options *options; /* this device's own section */
 } tfp_wrapper_setup;
-#define TFP_WRAPPER_SETUP_SIZE                                                                     \
-  ((uint32_t)(offsetof(tfp_wrapper_setup, options) + sizeof(const tfp_options *)))
+#define TFP_WRAPPER_SETUP_SIZE TFP_SIZE_THROUGH(tfp_wrapper_setup, options)
 
 /* One child's share of some work of the host's, such as its rows of a batch. */
 typedef tfp_code (*tfp_child_task)(void *context, int32_t child, tfp_cancellation *cancellation,
@@ -177,29 +175,23 @@ typedef struct tfp_handle_services {
    * another thread would cost more than running it. */
   int32_t (*is_cheap)(tfp_child *child, const tfp_operation *operation, tfp_handle *const *inputs);
 
-  /* A new operation, for `forward` and `operation_release`. Attributes that are left out get their
-   * defaults or follow from the inputs, except the lengths of an op's lists if it has several. */
-  tfp_code (*operation_create)(tfp_wrapper_device *self, const char *name,
-                               const tfp_attr *const *attrs, int32_t attr_count,
-                               tfp_handle *const *inputs, int32_t input_count,
-                               tfp_operation **operation, tfp_status *status);
-  /* A copy that stays valid after `execute` returns, and so do its inputs and its token. */
+  /* A copy, for `operation_release`, that stays valid after `execute` returns. So do its inputs
+   * and its token. */
   tfp_code (*operation_keep)(const tfp_operation *operation, tfp_operation **kept,
                              tfp_status *status);
   /* Accepts NULL. */
   void (*operation_release)(tfp_operation *operation);
 
   /* A token that fires when `cancel` is called on it or `parent` fires, and has fired already if
-   * that has. `parent` may be NULL, and must outlive it. NULL if memory ran out. */
+   * that has. `parent` may be NULL, and must outlive it. NULL if memory ran out. To hear of it,
+   * use tfp_call_services.subscribe. */
   tfp_cancellation *(*cancellation_create)(tfp_cancellation *parent);
   /* Nothing may be using it. Accepts NULL. */
   void (*cancellation_destroy)(tfp_cancellation *token);
   /* Only for a token from `cancellation_create`. A token stays fired. */
   void (*cancel)(tfp_cancellation *token);
-  /* Accepts NULL. */
-  int32_t (*is_cancelled)(const tfp_cancellation *token);
 } tfp_handle_services;
-#define TFP_HANDLE_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_handle_services, is_cancelled)
+#define TFP_HANDLE_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_handle_services, cancel)
 
 #ifdef __cplusplus
 }

@@ -30,7 +30,7 @@ tfp_code parcel_pack(const tfp_tensor *tensor, tfp_tensor **parcel, tfp_status *
                 host->tensor->dtype_name(tensor->dtype));
   }
   int64_t size = packed_size(tensor);
-  if (size > TFP_LONGEST_MESSAGE) {
+  if (size > TFP_MAX_MESSAGE_SIZE) {
     return FAIL(status, TFP_RESOURCE_EXHAUSTED,
                 "a tensor for another rank must be under 2 GiB; send this one in parts");
   }

@@ -191,9 +191,9 @@ static tfp_code create(tfp_call *call) {
   if (job == NULL || state->peer == THIS_PROCESS) {
     return venue_open(call, &state->venue, state->key, sends ? "send" : "receive", 2);
   }
-  if (strlen(state->key) > TFP_LONGEST_MESSAGE_KEY) {
+  if (strlen(state->key) > TFP_MAX_MESSAGE_KEY_SIZE) {
     return INVALID(call, "between ranks, tensor_name and the devices may have %d bytes in all",
-                   TFP_LONGEST_MESSAGE_KEY);
+                   TFP_MAX_MESSAGE_KEY_SIZE);
   }
   state->transport = job->transport;
   return venue_open(call, &state->venue, NULL, "", 2);

@@ -10,7 +10,7 @@ enum { ALIGNMENT = 64 };
 static int64_t configured_count = 1;
 
 tfp_code cpu_driver_configure(const tfp_options *options, tfp_status *status) {
-  return host->option_int(options, "devices", 1, CPU_MOST_DEVICES, &configured_count, status);
+  return host->option_int(options, "device_count", 1, CPU_MOST_DEVICES, &configured_count, status);
 }
 
 static tfp_code count_devices(int32_t requested, int32_t *count, tfp_status *status) {

@@ -52,8 +52,8 @@ static const tfp_option *option_at(uint32_t index) {
        TFP_OPTION_CHOICE, .choices = "auto portable avx2 avx512 neon"},
       {TFP_OPTION_SIZE, "precision", "What the factors of float32 products are rounded to",
        "float32", TFP_OPTION_CHOICE, .choices = "float32 bfloat16"},
-      {TFP_OPTION_SIZE, "devices", "The number of CPU devices, unless a session gives one", "1",
-       TFP_OPTION_INT, .lowest = 1, .highest = CPU_MOST_DEVICES},
+      {TFP_OPTION_SIZE, "device_count", "The number of CPU devices, unless a session gives one",
+       "1", TFP_OPTION_INT, .lowest = 1, .highest = CPU_MOST_DEVICES},
   };
   return index < COUNT_OF(options) ? &options[index] : NULL;
 }

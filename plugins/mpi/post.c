@@ -34,7 +34,7 @@ struct envelope {
   uint32_t purpose;
   uint32_t key_size;
   int64_t size;
-  char text[TFP_LONGEST_MESSAGE_KEY + LONGEST_ENCLOSURE]; /* the key, and any enclosure */
+  char text[TFP_MAX_MESSAGE_KEY_SIZE + LONGEST_ENCLOSURE]; /* the key, and any enclosure */
 };
 
 /* Coming or going. One that goes has no key. */
@@ -207,8 +207,8 @@ static void fetch_body(int rank, tfp_bytes key, int64_t size) {
 
 static void open_envelope(int rank, const struct envelope *envelope) {
   tfp_bytes key = {envelope->text, envelope->key_size};
-  if (envelope->purpose > GOODBYE || key.size > TFP_LONGEST_MESSAGE_KEY || envelope->size < 0 ||
-      envelope->size > TFP_LONGEST_MESSAGE) {
+  if (envelope->purpose > GOODBYE || key.size > TFP_MAX_MESSAGE_KEY_SIZE || envelope->size < 0 ||
+      envelope->size > TFP_MAX_MESSAGE_SIZE) {
     break_down("a message makes no sense; run one version of tfplug on all ranks");
   } else if (envelope->purpose == GOODBYE) {
     post.is_gone[rank] = true;

@@ -4,7 +4,7 @@
 
 enum { MOST_IDLE = 8, RECEIVE_BUFFER = 256 * 1024 };
 
-struct net_settings net_settings = {.retries = 6, .timeout_s = 30};
+struct net_settings net_settings = {.retries = 6, .timeout = 30};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CURL *idle[MOST_IDLE];
@@ -19,7 +19,7 @@ static void start_over_in_child(void) {
 tfp_code net_start(const tfp_host *services, const tfp_options *options, tfp_status *status) {
   host = services;
   TRY(host->option_int(options, "retries", 0, 100, &net_settings.retries, status));
-  TRY(host->option_int(options, "timeout_s", 1, 86400, &net_settings.timeout_s, status));
+  TRY(host->option_int(options, "timeout", 1, 86400, &net_settings.timeout, status));
   net_settings.ca_file = host->option(options, "ca_file");
   CURLcode outcome = curl_global_init(CURL_GLOBAL_DEFAULT);
   if (outcome != CURLE_OK) {
@@ -41,9 +41,9 @@ CURL *handle_take(void) {
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(handle, CURLOPT_USERAGENT, "tfplug/" PACKAGE_VERSION);
   curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
-  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)net_settings.timeout_s);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)net_settings.timeout);
   curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)net_settings.timeout_s);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)net_settings.timeout);
   if (net_settings.ca_file != NULL) {
     curl_easy_setopt(handle, CURLOPT_CAINFO, net_settings.ca_file);
     curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);

@@ -8,7 +8,7 @@
 
 struct net_settings {
   int64_t retries;
-  int64_t timeout_s;
+  int64_t timeout;
   const char *ca_file; /* or NULL */
 };
 extern struct net_settings net_settings;
@@ -17,7 +17,7 @@ extern struct net_settings net_settings;
   {TFP_OPTION_SIZE, "retries",     "How often a request that gets nowhere is repeated", "6",       \
    TFP_OPTION_INT,  .highest = 100},                                                               \
       {TFP_OPTION_SIZE,                                                                            \
-       "timeout_s",                                                                                \
+       "timeout",                                                                                  \
        "How many seconds a server may stay silent",                                                \
        "30",                                                                                       \
        TFP_OPTION_INT,                                                                             \

@@ -79,11 +79,6 @@ static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_s
   return choose_cache(options, status);
 }
 
-static void fini(void) {
-  free(settings.cache);
-  settings.cache = NULL;
-}
-
 static const tfp_device_driver *driver_at(uint32_t index) {
   return index == 0 ? &accelerator_driver : NULL;
 }
@@ -93,7 +88,6 @@ const tfp_plugin *tfp_plugin_descriptor(void) {
       BUNDLED_PLUGIN("opencl"),
       .probe = probe,
       .init = init,
-      .fini = fini,
       .kernel_at = accelerator_kernel_at,
       .fusion_at = accelerator_fusion_at,
       .driver_at = driver_at,

@@ -123,11 +123,11 @@ static void editors_at_once_lose_nothing(void **state) {
 
 static void check_names_each_mistake(void **state) {
   (void)state;
-  use_config("[plugin.cpu]\nias = avx2\ndevices = many\n\n[plugin.paralel]\nenabled = yes\n");
+  use_config("[plugin.cpu]\nias = avx2\ndevice_count = many\n\n[plugin.paralel]\nenabled = yes\n");
   const char *errors = errors_of(TFPLUG("config", "check"));
   assert_contains(errors,
                   "conf:2: [plugin.cpu] has no key \"ias\"; the nearest known key is \"isa\"");
-  assert_contains(errors, "conf:3: devices is \"many\"");
+  assert_contains(errors, "conf:3: device_count is \"many\"");
   assert_contains(
       errors, "conf:5: no plugin \"paralel\" is installed; the nearest known name is \"parallel\"");
   assert_contains(errors, "3 errors");

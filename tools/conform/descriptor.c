@@ -88,7 +88,6 @@ static void copy_tables(const void *unused) {
 static bool ends_a_field(enum table_kind kind, uint32_t size) {
   static const uint32_t odd_ends[TABLE_KIND_COUNT + 1] = {
       [TABLE_OP] = TFP_SIZE_THROUGH(tfp_op, flags),
-      [TABLE_KERNEL] = TFP_SIZE_THROUGH(tfp_kernel, priority),
       [TABLE_KIND_COUNT] = TFP_SIZE_THROUGH(tfp_plugin, flags),
   };
   return size % sizeof(void *) == 0 || size == odd_ends[kind];

@@ -82,18 +82,16 @@ static struct plugin *loaded_plugin(void) {
   return plugin;
 }
 
-/* False if the check has been skipped. */
-static bool start(uint32_t extra) {
+static void start(uint32_t extra) {
   write_config();
   if (registry_start(fenced_host(extra), &builtin_plugin, check_status()) == TFP_OK) {
-    return true;
+    return;
   }
   const struct plugin *plugin = loaded_plugin();
   bool is_to_blame = plugin != NULL && plugin->reason.code != TFP_OK;
   const char *reason = status_message(is_to_blame ? &plugin->reason : check_status());
   EXPECT(is_to_blame && plugin->is_unfit && strstr(reason, LOADER_NO_REASON) == NULL, "%s", reason);
   check_skip("%s", reason);
-  return false;
 }
 
 static void newer_host(const void *unused) {
@@ -102,10 +100,8 @@ static void newer_host(const void *unused) {
     check_skip("it is for a later ABI than this tfplug's, whose new services would be made up");
     return;
   }
-  check_doing("probe, init and fini under a host of a later minor version, with longer tables");
-  if (start(LATER_FIELDS) && candidate.descriptor.fini != NULL) {
-    candidate.descriptor.fini();
-  }
+  check_doing("probe and init, under a host of a later minor version, with longer tables");
+  start(LATER_FIELDS);
 }
 
 static void init(const void *unused) {

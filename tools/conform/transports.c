@@ -101,13 +101,13 @@ static void order(const void *unused) {
 
 static void keys(const void *unused) {
   (void)unused;
-  char *longest = memset(check_memory(TFP_LONGEST_MESSAGE_KEY, 1), 'k', TFP_LONGEST_MESSAGE_KEY);
+  char *longest = memset(check_memory(TFP_MAX_MESSAGE_KEY_SIZE, 1), 'k', TFP_MAX_MESSAGE_KEY_SIZE);
   const tfp_bytes all[] = {{"", 0},
                            {"k\0a", 3},
                            {"k\0b", 3},
                            {longest, 1},
-                           {longest, TFP_LONGEST_MESSAGE_KEY - 1},
-                           {longest, TFP_LONGEST_MESSAGE_KEY}};
+                           {longest, TFP_MAX_MESSAGE_KEY_SIZE - 1},
+                           {longest, TFP_MAX_MESSAGE_KEY_SIZE}};
   for (size_t i = 0; i < COUNT_OF(all); i++) {
     put(all[i], (int64_t)i, 3000);
   }

@@ -33,8 +33,7 @@ static struct list *new_list(tfp_dtype dtype, tfp_shape shape, int64_t count) {
   return list;
 }
 
-static tfp_code copy_list(const void *payload, void **copy, tfp_status *status) {
-  const struct list *original = payload;
+static tfp_code copy_list(const struct list *original, struct list **copy, tfp_status *status) {
   struct list *list = new_list(original->dtype, original->element_shape, original->count);
   if (list == NULL) {
     return out_of_memory(status);
@@ -52,8 +51,7 @@ static tfp_code copy_list(const void *payload, void **copy, tfp_status *status) 
   return TFP_OK;
 }
 
-static const tfp_object_type list_type = {TFP_OBJECT_TYPE_SIZE, list_type_name, destroy_list,
-                                          copy_list};
+static const tfp_object_type list_type = {TFP_OBJECT_TYPE_SIZE, list_type_name, destroy_list};
 
 /* The tensor takes the list, even on failure. */
 static tfp_code hand_over(tfp_call *call, struct list *list, const tfp_tensor *handles,
@@ -168,10 +166,8 @@ tfp_code list_read(tfp_call *call, tfp_dtype dtype, const struct list **list) {
 
 tfp_code list_copy_into(tfp_call *call, const struct list *original, const tfp_tensor *handles,
                         int64_t index, struct list **list) {
-  void *copy;
-  TRY(copy_list(original, &copy, call->status));
-  *list = copy;
-  return hand_over(call, copy, handles, index);
+  TRY(copy_list(original, list, call->status));
+  return hand_over(call, *list, handles, index);
 }
 
 bool list_is_spare(tfp_call *call, int32_t input) {
