@@ -8,7 +8,8 @@
 
 enum { FEW_INPUTS = 64 };
 
-tfp_code run_create_outputs(const struct run *run, tfp_status *status) {
+/* With empty tensors. After a failure they are NULL. */
+static tfp_code create_outputs(const struct run *run, tfp_status *status) {
   for (int32_t i = 0; i < run->form->use.output_count; i++) {
     run->outputs[i] = handle_create(run->form->output_types[i], run->device);
     if (run->outputs[i] == NULL) {
@@ -167,8 +168,8 @@ static tfp_code run_staged(struct eager_thread *thread, struct site *site, const
   return code;
 }
 
-tfp_code run_fill_outputs(struct eager_thread *thread, struct site *site, const struct run *run,
-                          tfp_status *status) {
+static tfp_code fill_outputs(struct eager_thread *thread, struct site *site, const struct run *run,
+                             tfp_status *status) {
   bool few[FEW_INPUTS];
   size_t count = (size_t)run->form->use.input_count;
   bool *last_uses = count <= FEW_INPUTS ? few : malloc(count);
@@ -190,8 +191,8 @@ tfp_code run_fill_outputs(struct eager_thread *thread, struct site *site, const 
 
 tfp_code run_now(struct eager_thread *thread, struct site *site, const struct run *run,
                  tfp_status *status) {
-  TRY(run_create_outputs(run, status));
-  tfp_code code = run_fill_outputs(thread, site, run, status);
+  TRY(create_outputs(run, status));
+  tfp_code code = fill_outputs(thread, site, run, status);
   if (code != TFP_OK) {
     handles_unref(run->outputs, run->form->use.output_count);
   }
@@ -208,8 +209,7 @@ struct run_job {
 static tfp_code perform_job(struct job *job, tfp_status *status) {
   const struct run_job *own = (struct run_job *)job;
   struct eager_thread *thread = thread_of(own->context);
-  return thread == NULL ? status_no_memory(status)
-                        : run_fill_outputs(thread, NULL, &own->run, status);
+  return thread == NULL ? status_no_memory(status) : fill_outputs(thread, NULL, &own->run, status);
 }
 
 static void finish_job(struct job *job, const tfp_status *outcome) {
@@ -254,7 +254,7 @@ static struct run_job *create_job(struct context *context, const struct run *run
 tfp_code run_later(struct context *context, struct executor *executor, const struct run *run,
                    tfp_status *status) {
   const struct op_use *use = &run->form->use;
-  bool has_outputs = run_create_outputs(run, status) == TFP_OK;
+  bool has_outputs = create_outputs(run, status) == TFP_OK;
   struct run_job *job = has_outputs ? create_job(context, run) : NULL;
   tfp_code code =
       job == NULL ? status_no_memory(status) : executor_submit(executor, &job->job, status);

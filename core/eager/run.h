@@ -20,15 +20,8 @@ struct run {
 tfp_code run_input_home(const struct run *run, int32_t input, tfp_device **home,
                         tfp_status *status);
 
-/* Makes the outputs, with empty tensors. After a failure they are NULL. */
-tfp_code run_create_outputs(const struct run *run, tfp_status *status);
-
-/* Waits for the inputs and fills the outputs' tensors. `site` is the form's, or NULL to look it up.
- */
-tfp_code run_fill_outputs(struct eager_thread *thread, struct site *site, const struct run *run,
-                          tfp_status *status);
-
-/* Both. After a failure the outputs are NULL. */
+/* Makes the outputs, waits for the inputs and runs the kernel. `site` is the form's, or NULL to
+ * look it up. After a failure the outputs are NULL. */
 tfp_code run_now(struct eager_thread *thread, struct site *site, const struct run *run,
                  tfp_status *status);
 

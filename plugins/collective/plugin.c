@@ -33,11 +33,7 @@ static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_s
 
 const tfp_plugin *tfp_plugin_descriptor(void) {
   static const tfp_plugin descriptor = {
-      .struct_size = TFP_PLUGIN_SIZE,
-      .abi_major = TFP_ABI_MAJOR,
-      .abi_minor = TFP_ABI_MINOR,
-      .name = "collective",
-      .version = PACKAGE_VERSION,
+      BUNDLED_PLUGIN("collective"),
       .flags = TFP_PLUGIN_ON_BY_DEFAULT,
       .init = init,
       .op_at = op_at,

@@ -1,6 +1,6 @@
 #include "gradients/tuples.h"
 
-bool is_known(struct tuple tuple) {
+static bool is_known(struct tuple tuple) {
   bool known = tuple.count >= 0;
   for (int32_t i = 0; known && i < tuple.count; i++) {
     known = tuple_value(tuple, i) != TFP_UNKNOWN_INT;
@@ -280,10 +280,6 @@ struct tuple tuple_add(const struct site *at, struct tuple a, struct tuple b) {
 
 struct tuple tuple_sub(const struct site *at, struct tuple a, struct tuple b) {
   return combine(at, "Sub", wrapping_difference, a, b);
-}
-
-struct tuple tuple_min(const struct site *at, struct tuple a, struct tuple b) {
-  return combine(at, "Minimum", min_i64, a, b);
 }
 
 struct tuple tuple_product(const struct site *at, struct tuple tuple) {

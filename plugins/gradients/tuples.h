@@ -16,8 +16,6 @@ static inline int64_t tuple_value(struct tuple tuple, int32_t index) {
   return tuple.values == NULL ? TFP_UNKNOWN_INT : tuple.values[index];
 }
 
-bool is_known(struct tuple tuple);
-
 #define TUPLE(at, ...) tuple_from(at, ARRAY_OF(const int64_t, __VA_ARGS__))
 struct tuple tuple_from(const struct site *at, const int64_t *values, int32_t count);
 /* The elements of an integer term of any shape. */
@@ -50,7 +48,6 @@ struct tuple tuple_interleave(const struct site *at, struct tuple a, struct tupl
 /* A tuple of one broadcasts. */
 struct tuple tuple_add(const struct site *at, struct tuple a, struct tuple b);
 struct tuple tuple_sub(const struct site *at, struct tuple a, struct tuple b);
-struct tuple tuple_min(const struct site *at, struct tuple a, struct tuple b);
 struct tuple tuple_product(const struct site *at, struct tuple tuple);
 /* Axes of `value`, counted from the front. */
 struct tuple axes_from_front(const struct site *at, struct tuple axes, term value);

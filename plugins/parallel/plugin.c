@@ -88,24 +88,10 @@ static const tfp_option *option_at(uint32_t index) {
   return index < COUNT_OF(options) ? &options[index] : NULL;
 }
 
-static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
-  (void)options;
-  (void)status;
-  host = services;
-  return TFP_OK;
-}
-
 const tfp_plugin *tfp_plugin_descriptor(void) {
   static const tfp_plugin descriptor = {
-      .struct_size = TFP_PLUGIN_SIZE,
-      .abi_major = TFP_ABI_MAJOR,
-      .abi_minor = TFP_ABI_MINOR,
-      .name = "parallel",
-      .version = PACKAGE_VERSION,
-      .init = init,
-      .op_at = op_at,
-      .wrapper_at = wrapper_at,
-      .option_at = option_at,
+      BUNDLED_PLUGIN("parallel"), .init = keep_host,      .op_at = op_at,
+      .wrapper_at = wrapper_at,   .option_at = option_at,
   };
   return &descriptor;
 }

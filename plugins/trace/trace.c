@@ -200,21 +200,10 @@ static const tfp_option *option_at(uint32_t index) {
   return index < COUNT_OF(options) ? &options[index] : NULL;
 }
 
-static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
-  (void)options;
-  (void)status;
-  host = services;
-  return TFP_OK;
-}
-
 const tfp_plugin *tfp_plugin_descriptor(void) {
   static const tfp_plugin descriptor = {
-      .struct_size = TFP_PLUGIN_SIZE,
-      .abi_major = TFP_ABI_MAJOR,
-      .abi_minor = TFP_ABI_MINOR,
-      .name = "trace",
-      .version = PACKAGE_VERSION,
-      .init = init,
+      BUNDLED_PLUGIN("trace"),
+      .init = keep_host,
       .wrapper_at = wrapper_at,
       .option_at = option_at,
   };

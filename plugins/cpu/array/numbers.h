@@ -49,11 +49,4 @@ static inline union wide_number extreme_of(tfp_dtype dtype, bool highest) {
   return (union wide_number){.natural = highest ? all / 2 : ~(all / 2)};
 }
 
-static inline bool is_zero_at(const tfp_tensor *tensor, int64_t index) {
-  if (type_among(tensor->dtype, COMPLEX_TYPES)) {
-    return real_at(tensor, 2 * index) == 0 && real_at(tensor, 2 * index + 1) == 0;
-  }
-  return real_at(tensor, index) == 0;
-}
-
 #endif

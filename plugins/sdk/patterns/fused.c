@@ -103,7 +103,8 @@ tfp_code fuse_with_tail(struct fused *fused, int64_t columns, tfp_status *status
   return code;
 }
 
-bool fused_start(tfp_graph *graph, tfp_node *root, const char *op, struct fused *fused) {
+/* False if the root is not one to fuse: a constant result is better folded. */
+static bool fused_start(tfp_graph *graph, tfp_node *root, const char *op, struct fused *fused) {
   *fused = (struct fused){graph, root, op, .input_count = host->graph->input_count(root)};
   if (fused->input_count > FUSED_MOST_INPUTS - EPILOGUE_INPUT_COUNT) {
     return false;

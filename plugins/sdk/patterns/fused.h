@@ -30,8 +30,6 @@ tfp_attr *fused_attr(struct fused *fused, const char *name, tfp_attr_kind kind);
 tfp_code add_vector_constant(tfp_graph *graph, const double *values, int64_t count,
                              tfp_value **value, tfp_status *status);
 tfp_code fuse_with_tail(struct fused *fused, int64_t columns, tfp_status *status);
-/* False if the root is not one to fuse: a constant result is better folded. */
-bool fused_start(tfp_graph *graph, tfp_node *root, const char *op, struct fused *fused);
 tfp_code fuse_product(tfp_graph *graph, tfp_node *root, const void *data, tfp_status *status);
 
 #define EPILOGUE(HEAD, name, function, what, ...)                                                  \
