@@ -83,3 +83,4 @@ include tests/foreign/Makefile.inc
 include tests/cpu/array.inc
 include tests/cpu/training.inc
 include tests/ops/Makefile.inc
+include tests/host/Makefile.inc

@@ -1,5 +1,6 @@
 /* TF_ApiDefMap. */
 #include "api/internal.h"
+#include "base/forks.h"
 #include "graph/api_defs.h"
 
 #include <stdlib.h>
@@ -33,22 +34,22 @@ void TF_DeleteApiDefMap(TF_ApiDefMap *map) {
 }
 
 void TF_ApiDefMapPut(TF_ApiDefMap *map, const char *text, size_t length, TF_Status *status) {
-  pthread_mutex_lock(&map->lock);
+  mutex_lock(&map->lock);
   if (map->was_read) {
     status_format(api_status(status), TFP_FAILED_PRECONDITION,
                   "put all ApiDefs into the map before getting any");
   } else {
     api_defs_override(&map->defs, (tfp_bytes){length > 0 ? text : "", length}, api_status(status));
   }
-  pthread_mutex_unlock(&map->lock);
+  mutex_unlock(&map->lock);
 }
 
 TF_Buffer *TF_ApiDefMapGet(TF_ApiDefMap *map, const char *name, size_t length, TF_Status *status) {
   tfp_status *own = api_status(status);
   struct text text = {0};
-  pthread_mutex_lock(&map->lock);
+  mutex_lock(&map->lock);
   map->was_read = true;
   bool is_known = api_defs_encode(&map->defs, (tfp_bytes){name, length}, &text);
-  pthread_mutex_unlock(&map->lock);
+  mutex_unlock(&map->lock);
   return is_known ? api_new_buffer(&text, own) : NULL;
 }

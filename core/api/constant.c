@@ -1,5 +1,6 @@
 /* TF_TryEvaluateConstant. */
 #include "api/internal.h"
+#include "base/forks.h"
 #include "graph/verify.h"
 
 #include <stdlib.h>
@@ -91,9 +92,9 @@ unsigned char TF_TryEvaluateConstant(TF_Graph *graph, TF_Output output, TF_Tenso
     return 0;
   }
   struct cone cone = {0};
-  pthread_mutex_lock(&own_graph->lock);
+  mutex_lock(&own_graph->lock);
   bool constant = is_constant(&cone, port);
-  pthread_mutex_unlock(&own_graph->lock);
+  mutex_unlock(&own_graph->lock);
   if (cone.out_of_memory) {
     status_no_memory(own);
   } else if (constant) {

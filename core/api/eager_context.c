@@ -190,7 +190,8 @@ void TFE_ContextExportRunMetadata(TFE_Context *context, TF_Buffer *buffer, TF_St
 void TFE_ContextAddFunction(TFE_Context *context, TF_Function *function, TF_Status *status) {
   if (api_enter(context, "context", status) == TFP_OK &&
       api_enter(function, "function", status) == TFP_OK) {
-    functions_add(&api_context(context)->functions, api_function_def(function), own_status(status));
+    functions_add(&api_context(context)->functions, api_function_def(function),
+                  api_function_is_trusted(function), own_status(status));
   }
 }
 

@@ -1,5 +1,6 @@
 /* TF_Function, which is a serialized FunctionDef. */
 #include "api/internal.h"
+#include "base/forks.h"
 #include "graph/attr_proto.h"
 #include "graph/capture.h"
 #include "graph/fields.h"
@@ -11,14 +12,19 @@
 struct TF_Function {
   struct text proto;
   char *name;
+  bool is_trusted;
 };
 
 tfp_bytes api_function_def(const TF_Function *function) {
   return (tfp_bytes){function->proto.data, function->proto.size};
 }
 
+bool api_function_is_trusted(const TF_Function *function) {
+  return function->is_trusted;
+}
+
 /* Takes the text. */
-static TF_Function *new_function(struct text proto, tfp_status *status) {
+static TF_Function *new_function(struct text proto, bool is_trusted, tfp_status *status) {
   tfp_bytes name = {0};
   if (!proto.failed &&
       function_def_name((tfp_bytes){proto.data, proto.size}, &name, status) != TFP_OK) {
@@ -34,14 +40,14 @@ static TF_Function *new_function(struct text proto, tfp_status *status) {
     status_no_memory(status);
     return NULL;
   }
-  *function = (TF_Function){proto, own_name};
+  *function = (TF_Function){proto, own_name, is_trusted};
   return function;
 }
 
-static TF_Function *copy_function(tfp_bytes proto, tfp_status *status) {
+static TF_Function *copy_function(tfp_bytes proto, bool is_trusted, tfp_status *status) {
   struct text copy = {0};
   text_append(&copy, proto.data, proto.size);
-  return new_function(copy, status);
+  return new_function(copy, is_trusted, status);
 }
 
 void TF_DeleteFunction(TF_Function *function) {
@@ -59,6 +65,7 @@ TF_Function *TF_GraphToFunctionWithControlOutputs(
     const TF_Operation *const *control_outputs, const char *const *control_output_names,
     const TF_FunctionOptions *options, const char *description, TF_Status *status) {
   (void)options;
+  bool is_trusted = true;
   const struct capture_request request = {
       .name = name,
       .append_hash = append_hash_to_name != 0,
@@ -73,13 +80,14 @@ TF_Function *TF_GraphToFunctionWithControlOutputs(
       .control_outputs = api_nodes(control_outputs),
       .control_output_names = control_output_names,
       .control_output_count = num_control_outputs,
+      .is_trusted = &is_trusted,
   };
   struct text proto = {0};
   if (graph_capture(api_graph(graph), &request, &proto, api_status(status)) != TFP_OK) {
     text_free(&proto);
     return NULL;
   }
-  return new_function(proto, api_status(status));
+  return new_function(proto, is_trusted, api_status(status));
 }
 
 TF_Function *TF_GraphToFunction(const TF_Graph *graph, const char *name,
@@ -99,7 +107,7 @@ TF_Function *TF_FunctionImportFunctionDef(const void *proto, size_t length, TF_S
   struct source_list nodes = {0};
   tfp_code code = source_list_read(&nodes, bytes, SOURCES_OF_FUNCTION, own);
   source_list_free(&nodes);
-  return code == TFP_OK ? copy_function(bytes, own) : NULL;
+  return code == TFP_OK ? copy_function(bytes, false, own) : NULL;
 }
 
 void TF_FunctionToFunctionDef(TF_Function *function, TF_Buffer *function_def, TF_Status *status) {
@@ -172,8 +180,10 @@ static tfp_code add_functions(struct library *library, struct function_batch *ba
   if (function == NULL) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "the function to copy is NULL");
   }
+  batch->is_trusted = function->is_trusted;
   TRY(batch_add(batch, library, api_function_def(function), NULL, status));
   if (gradient != NULL) {
+    batch->is_trusted = gradient->is_trusted;
     TRY(batch_add(batch, library, api_function_def(gradient), NULL, status));
     TRY(function_set_gradient(function_lookup(library, batch, bytes_of(function->name)),
                               bytes_of(gradient->name), status));
@@ -185,9 +195,9 @@ void TF_GraphCopyFunction(TF_Graph *graph, const TF_Function *function, const TF
                           TF_Status *status) {
   struct graph *own = api_graph(graph);
   struct function_batch batch = {0};
-  pthread_mutex_lock(&own->lock);
+  mutex_lock(&own->lock);
   add_functions(own->library, &batch, function, gradient, api_status(status));
-  pthread_mutex_unlock(&own->lock);
+  mutex_unlock(&own->lock);
   batch_free(&batch);
 }
 
@@ -201,8 +211,8 @@ int TF_GraphGetFunctions(TF_Graph *graph, TF_Function **functions, int max_funct
   int total = TF_GraphNumFunctions(graph);
   int count = 0;
   for (; count < total && count < max_functions; count++) {
-    functions[count] =
-        copy_function(library_at(api_graph(graph)->library, (size_t)count)->proto, own);
+    const struct function *function = library_at(api_graph(graph)->library, (size_t)count);
+    functions[count] = copy_function(function->proto, function->is_trusted, own);
     if (functions[count] == NULL) {
       break;
     }

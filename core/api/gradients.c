@@ -1,6 +1,7 @@
 /* TF_AddGradients. */
 #include "api/internal.h"
 #include "autodiff/symbolic.h"
+#include "base/forks.h"
 #include "graph/cone.h"
 #include "graph/verify.h"
 
@@ -22,13 +23,13 @@ static bool is_under(const struct node *node, const char *prefix) {
 /* NULL if there is none. */
 static const struct node *find_under(struct graph *graph, const char *prefix) {
   const struct node *found = NULL;
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   for (size_t i = 0; found == NULL && i < graph->nodes.count; i++) {
     if (is_under(graph->nodes.items[i], prefix)) {
       found = graph->nodes.items[i];
     }
   }
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
   return found;
 }
 

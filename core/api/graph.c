@@ -1,5 +1,6 @@
 /* Graphs as a whole, and their static shapes. */
 #include "api/internal.h"
+#include "base/forks.h"
 #include "foreign/op.h"
 #include "graph/export.h"
 #include "graph/function.h"
@@ -20,12 +21,12 @@ TF_Operation *TF_GraphOperationByName(TF_Graph *graph, const char *name) {
 
 TF_Operation *TF_GraphNextOperation(TF_Graph *graph, size_t *position) {
   struct graph *own = api_graph(graph);
-  pthread_mutex_lock(&own->lock);
+  mutex_lock(&own->lock);
   /* Clients show the position, and TensorFlow's is 2 for the first node. */
   size_t index = *position == 0 ? 0 : *position - 1;
   struct node *node = index < own->nodes.count ? own->nodes.items[index] : NULL;
   *position = node != NULL ? index + 2 : *position;
-  pthread_mutex_unlock(&own->lock);
+  mutex_unlock(&own->lock);
   return (TF_Operation *)node;
 }
 
@@ -35,9 +36,9 @@ int TF_GraphGetTensorNumDims(TF_Graph *graph, TF_Output output, TF_Status *statu
   if (graph_check_port(own, port, api_status(status)) != TFP_OK) {
     return -1;
   }
-  pthread_mutex_lock(&own->lock);
+  mutex_lock(&own->lock);
   int rank = port.node->facts[port.index].tensor.view.rank;
-  pthread_mutex_unlock(&own->lock);
+  mutex_unlock(&own->lock);
   return rank;
 }
 
@@ -48,7 +49,7 @@ void TF_GraphGetTensorShape(TF_Graph *graph, TF_Output output, int64_t *dims, in
   if (graph_check_port(own, port, api_status(status)) != TFP_OK) {
     return;
   }
-  pthread_mutex_lock(&own->lock);
+  mutex_lock(&own->lock);
   tfp_shape shape = shape_of(&port.node->facts[port.index].tensor.view);
   if (shape.rank != num_dims) {
     status_format(api_status(status), TFP_INVALID_ARGUMENT, "'%s:%d' has rank %d, not %d",
@@ -56,7 +57,7 @@ void TF_GraphGetTensorShape(TF_Graph *graph, TF_Output output, int64_t *dims, in
   } else if (shape.rank > 0) {
     memcpy(dims, shape.dims, (size_t)shape.rank * sizeof *dims);
   }
-  pthread_mutex_unlock(&own->lock);
+  mutex_unlock(&own->lock);
 }
 
 void TF_GraphSetTensorShape(TF_Graph *graph, TF_Output output, const int64_t *dims, int num_dims,
@@ -69,9 +70,9 @@ void TF_GraphSetTensorShape(TF_Graph *graph, TF_Output output, const int64_t *di
       api_check_shape(shape, own_status) != TFP_OK) {
     return;
   }
-  pthread_mutex_lock(&own->lock);
+  mutex_lock(&own->lock);
   node_refine_shape(port.node, port.index, shape, own_status);
-  pthread_mutex_unlock(&own->lock);
+  mutex_unlock(&own->lock);
 }
 
 tfp_code api_check_shape(tfp_shape shape, tfp_status *status) {

@@ -1,5 +1,6 @@
 /* Changing operations that are in a graph already. */
 #include "api/internal.h"
+#include "base/forks.h"
 #include "graph/edit.h"
 #include "graph/shape_proto.h"
 #include "graph/verify.h"
@@ -7,12 +8,12 @@
 #include <tensorflow/c/c_api_experimental.h>
 
 static struct graph *locked(TF_Graph *graph) {
-  pthread_mutex_lock(&api_graph(graph)->lock);
+  mutex_lock(&api_graph(graph)->lock);
   return api_graph(graph);
 }
 
 static void unlock(TF_Graph *graph) {
-  pthread_mutex_unlock(&api_graph(graph)->lock);
+  mutex_unlock(&api_graph(graph)->lock);
 }
 
 static void unlock_deferring(TF_Graph *graph, tfp_status *status) {

@@ -106,6 +106,8 @@ TF_OperationDescription *api_new_unique_operation(TF_Graph *graph, const char *o
 
 /* The function's FunctionDef, borrowed. */
 tfp_bytes api_function_def(const TF_Function *function);
+/* Whether the program built all of its nodes. */
+bool api_function_is_trusted(const TF_Function *function);
 
 /* NULL is empty. */
 static inline tfp_bytes api_bytes(const TF_Buffer *buffer) {

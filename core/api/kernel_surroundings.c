@@ -1,5 +1,6 @@
 /* kernels.h: what a running kernel may ask about its node, its device and its run. */
 #include "api/kernel.h"
+#include "base/forks.h"
 #include "foreign/device.h"
 #include "graph/library.h"
 
@@ -44,9 +45,9 @@ int TF_GetGraphDefVersion(TF_OpKernelContext *context) {
   if (source == NULL || source->graph == NULL) {
     return GRAPH_DEF_VERSION;
   }
-  pthread_mutex_lock(&source->graph->lock);
+  mutex_lock(&source->graph->lock);
   int version = source->graph->producer;
-  pthread_mutex_unlock(&source->graph->lock);
+  mutex_unlock(&source->graph->lock);
   return version;
 }
 

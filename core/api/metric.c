@@ -1,5 +1,6 @@
 #include "api/metric.h"
 
+#include "base/forks.h"
 #include "base/map.h"
 #include "graph/wire.h"
 
@@ -87,10 +88,10 @@ struct cell *metric_cell(struct metric *metric, const char *const *labels, int l
   for (int i = 0; i < label_count; i++) {
     text_append(&key, labels[i], strlen(labels[i]) + 1);
   }
-  pthread_mutex_lock(&metric->lock);
+  mutex_lock(&metric->lock);
   struct cell *cell = key.failed ? NULL : map_find(&metric->cells, text_string(&key), key.size);
   cell = cell == NULL && !key.failed ? add_cell(metric, &key) : cell;
-  pthread_mutex_unlock(&metric->lock);
+  mutex_unlock(&metric->lock);
   text_free(&key);
   return cell;
 }
@@ -100,20 +101,20 @@ void cell_add_sample(struct cell *cell, double value) {
   while (bucket + 1 < cell->buckets->count && !(value < cell->buckets->limits[bucket])) {
     bucket++;
   }
-  pthread_mutex_lock(&cell->lock);
+  mutex_lock(&cell->lock);
   cell->counts[bucket]++;
   cell->lowest = value < cell->lowest ? value : cell->lowest;
   cell->highest = value > cell->highest ? value : cell->highest;
   cell->sample_count++;
   cell->sum += value;
   cell->sum_of_squares += value * value;
-  pthread_mutex_unlock(&cell->lock);
+  mutex_unlock(&cell->lock);
 }
 
 void cell_encode_samples(struct cell *cell, struct text *out) {
   enum { HISTOGRAM_LIMITS = 6, HISTOGRAM_COUNTS = 7 };
   size_t size = cell->buckets->count * sizeof(double);
-  pthread_mutex_lock(&cell->lock);
+  mutex_lock(&cell->lock);
   const double first_fields[] = {cell->lowest, cell->highest, cell->sample_count, cell->sum,
                                  cell->sum_of_squares};
   for (uint32_t i = 0; i < sizeof first_fields / sizeof *first_fields; i++) {
@@ -123,5 +124,5 @@ void cell_encode_samples(struct cell *cell, struct text *out) {
   }
   wire_put_bytes(out, HISTOGRAM_LIMITS, (tfp_bytes){(const char *)cell->buckets->limits, size});
   wire_put_bytes(out, HISTOGRAM_COUNTS, (tfp_bytes){(const char *)cell->counts, size});
-  pthread_mutex_unlock(&cell->lock);
+  mutex_unlock(&cell->lock);
 }

@@ -1,6 +1,7 @@
 /* Opening a tfp_model, and finding things in its signatures. */
 #include "api/model.h"
 
+#include "base/forks.h"
 #include "graph/source.h"
 #include "host/host.h"
 #include "model/frozen.h"
@@ -289,11 +290,11 @@ const tfp_signature_tensor *tfp_model_tensor(tfp_model *model, const char *name,
     status_format(own, TFP_NOT_FOUND, "only a frozen graph's tensors go by their own names");
     return NULL;
   }
-  pthread_mutex_lock(&model->lock);
+  mutex_lock(&model->lock);
   struct model_tensor *tensor = map_find(&model->other_tensors, name, strlen(name));
   if (tensor == NULL) {
     add_other_tensor(model, name, &tensor, own);
   }
-  pthread_mutex_unlock(&model->lock);
+  mutex_unlock(&model->lock);
   return tensor == NULL ? NULL : &tensor->view;
 }

@@ -1,5 +1,6 @@
 /* tfp_model_ops: which ops a model uses, what for, and which of them no plugin provides. */
 #include "api/model.h"
+#include "base/forks.h"
 #include "exec/builtin.h"
 #include "graph/fields.h"
 #include "graph/stand_in.h"
@@ -122,12 +123,12 @@ const tfp_model_op *const *tfp_model_ops(tfp_model *model, TF_Status *status) {
   tfp_status *own = api_status(status);
   struct op_usage usage = {0};
   struct op_table table = {0};
-  pthread_mutex_lock(&model->lock);
+  mutex_lock(&model->lock);
   if (model->ops == NULL && fill_table(model, &usage, &table, own) == TFP_OK) {
     model->ops = table.list;
   }
   const tfp_model_op *const *ops = model->ops;
-  pthread_mutex_unlock(&model->lock);
+  mutex_unlock(&model->lock);
   meta_graph_damaged(&model->meta, own);
   map_free(&table.by_name);
   op_usage_free(&usage);

@@ -2,6 +2,7 @@
 #include "api/list.h"
 #include "api/model.h"
 #include "api/steps.h"
+#include "base/forks.h"
 #include "base/map.h"
 #include "exec/timing.h"
 
@@ -54,9 +55,9 @@ static tfp_code add_time(struct recorder *recorder, const struct frame_step *rea
 static tfp_code record(struct step_timer *timer, const struct frame_step *ready,
                        const struct step_time *time, tfp_status *status) {
   struct recorder *recorder = (struct recorder *)timer;
-  pthread_mutex_lock(&recorder->lock);
+  mutex_lock(&recorder->lock);
   tfp_code code = add_time(recorder, ready, time, status);
-  pthread_mutex_unlock(&recorder->lock);
+  mutex_unlock(&recorder->lock);
   return code;
 }
 

@@ -186,6 +186,7 @@ static tfp_code run(tfp_model *model, const tfp_signature *signature, const stru
     TRY(model_check_input(input, &api_tensor(call->inputs[i])->view, status));
   }
   binding->request.feed_values = (const struct tensor *const *)call->inputs;
+  binding->request.grant = (struct grant){binding->request.feed_values, call->input_count};
   api_session_run(model->session, NULL, &binding->request, call->outputs, NULL, status);
   blame_missing_checkpoint(model, status);
   return status->code;

@@ -3,6 +3,7 @@
 #include "api/model.h"
 #include "autodiff/eager_builder.h"
 #include "autodiff/replay.h"
+#include "base/forks.h"
 #include "exec/builtin.h"
 #include "graph/cone.h"
 #include "model/objects.h"
@@ -184,7 +185,7 @@ static const struct model_function *function_of(tfp_model *model, const char *na
   if (signature == NULL) {
     return NULL;
   }
-  pthread_mutex_lock(&model->lock);
+  mutex_lock(&model->lock);
   struct model_function *function = model->functions;
   while (function != NULL && function->signature != signature) {
     function = function->next;
@@ -192,7 +193,7 @@ static const struct model_function *function_of(tfp_model *model, const char *na
   if (function == NULL) {
     function = add_function(model, signature, own_status(status));
   }
-  pthread_mutex_unlock(&model->lock);
+  mutex_unlock(&model->lock);
   return function;
 }
 
@@ -221,8 +222,9 @@ static tfp_term **given_terms(struct builder *builder, const struct model_functi
   return terms;
 }
 
-static void call(tfp_model *model, const struct model_function *function, struct builder *builder,
-                 tfp_handle *const *inputs, tfp_handle **outputs) {
+static void call(tfp_model *model, const struct model_function *function,
+                 struct eager_builder *eager, tfp_handle *const *inputs, tfp_handle **outputs) {
+  struct builder *builder = &eager->base;
   const tfp_signature *signature = function->signature;
   const struct fragment fragment = {
       .nodes = function->cone.nodes.items,
@@ -237,6 +239,9 @@ static void call(tfp_model *model, const struct model_function *function, struct
     return;
   }
   builder->target.wrapper = eager_wrapper_of(fragment.given_terms, signature->input_count);
+  eager->folders = model->graph->folders;
+  eager->arguments = fragment.given_terms;
+  eager->argument_count = signature->input_count;
   struct replay replay = {builder, model->graph->library, .owner = model->graph};
   tfp_term **results = replay_fragment(replay, &fragment);
   if (results != NULL) {
@@ -263,7 +268,7 @@ void tfp_model_call(tfp_model *model, TFE_Context *context, const char *signatur
     return;
   }
   struct eager_builder eager = eager_builder_make(api_context(context), own);
-  call(model, function, &eager.base, api_handles(inputs), (tfp_handle **)outputs);
+  call(model, function, &eager, api_handles(inputs), (tfp_handle **)outputs);
   builder_free(&eager.base);
 }
 

@@ -1,6 +1,7 @@
 /* TFE_Monitoring*: each kind of metric is a struct metric, whatever its number of labels. */
 #include "api/eager.h"
 #include "api/metric.h"
+#include "base/forks.h"
 
 #include <stdlib.h>
 
@@ -200,18 +201,18 @@ TFE_MonitoringBoolGaugeCell *TFE_MonitoringGetCellBoolGauge2(TFE_MonitoringBoolG
 
 void TFE_MonitoringStringGaugeCellSet(TFE_MonitoringStringGaugeCell *cell, const char *value) {
   struct cell *own = cell_of(cell);
-  pthread_mutex_lock(&own->lock);
+  mutex_lock(&own->lock);
   text_free(&own->string);
   text_append(&own->string, value, strlen(value));
-  pthread_mutex_unlock(&own->lock);
+  mutex_unlock(&own->lock);
 }
 
 void TFE_MonitoringStringGaugeCellValue(TFE_MonitoringStringGaugeCell *cell, TF_Buffer *value) {
   struct cell *own = cell_of(cell);
   struct text copy = {0};
-  pthread_mutex_lock(&own->lock);
+  mutex_lock(&own->lock);
   text_append(&copy, own->string.data, own->string.size);
-  pthread_mutex_unlock(&own->lock);
+  mutex_unlock(&own->lock);
   give(&copy, value);
 }
 

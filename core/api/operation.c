@@ -1,5 +1,6 @@
 /* Reading an operation and its edges. */
 #include "api/internal.h"
+#include "base/forks.h"
 #include "graph/export.h"
 #include "graph/node.h"
 
@@ -83,10 +84,10 @@ int TF_OperationInputListLength(TF_Operation *oper, const char *arg_name, TF_Sta
  * memory ran out. */
 static int list_consumers(struct port port, TF_Input *inputs, TF_Operation **opers, int room) {
   struct graph *graph = port.node->graph;
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   bool linked = graph_link_consumers(graph);
   const struct consumer *latest = port.node->consumers;
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
   int count = 0;
   for (const struct consumer *use = latest; use != NULL; use = use->next) {
     count += use->output == port.index;

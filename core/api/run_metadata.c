@@ -1,6 +1,7 @@
 /* RunMetadata: the times of a run's steps, and the part of the graph that it used. */
 #include "api/internal.h"
 #include "base/clock.h"
+#include "base/forks.h"
 #include "exec/timing.h"
 #include "graph/cone.h"
 #include "graph/export.h"
@@ -72,12 +73,12 @@ static tfp_code record(struct step_timer *timer, const struct frame_step *ready,
   for (size_t i = 0; i < recorder->devices->count; i++) {
     out = recorder->devices->devices[i] == ready->step->origin.device ? &recorder->steps[i] : out;
   }
-  pthread_mutex_lock(&recorder->lock);
+  mutex_lock(&recorder->lock);
   if (out->size < MOST_BYTES_FOR_A_DEVICE) {
     put_step(recorder, ready, time, out);
   }
   bool has_failed = out->failed;
-  pthread_mutex_unlock(&recorder->lock);
+  mutex_unlock(&recorder->lock);
   return has_failed ? status_no_memory(status) : TFP_OK;
 }
 

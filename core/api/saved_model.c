@@ -2,17 +2,18 @@
 #include "model/saved_model.h"
 
 #include "api/internal.h"
+#include "base/forks.h"
 
 static bool is_empty(struct graph *graph) {
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   bool empty = graph->nodes.count == 0;
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
   return empty;
 }
 
-static tfp_code load(const TF_SessionOptions *client_options, const char *folder,
-                     const struct tag_set *tags, struct graph *graph, struct meta_graph *meta,
-                     struct session **session, tfp_status *status) {
+static tfp_code load(const TF_SessionOptions *client_options, int64_t timeout_ms,
+                     const char *folder, const struct tag_set *tags, struct graph *graph,
+                     struct meta_graph *meta, struct session **session, tfp_status *status) {
   if (folder == NULL || graph == NULL) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "loading a SavedModel needs its folder and a graph");
   }
@@ -22,6 +23,7 @@ static tfp_code load(const TF_SessionOptions *client_options, const char *folder
   }
   struct session_options options;
   TRY(api_session_options(client_options, &options, status));
+  options.load_timeout_ms = timeout_ms;
   TRY(meta_graph_read(
       meta, &(struct model_request){folder, api_session_checksums(client_options), tags}, status));
   return saved_model_load(meta, graph, &options, session, status);
@@ -35,9 +37,10 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_option
   const struct tag_set wanted = {tags, tags_len > 0 ? (size_t)tags_len : 0};
   struct meta_graph meta = {0};
   struct session *session = NULL;
-  if (api_run_options(run_options, &(struct run_options){0}, own) != TFP_OK ||
-      load(session_options, export_dir, &wanted, api_graph(graph), &meta, &session, own) !=
-          TFP_OK ||
+  struct run_options loading;
+  if (api_run_options(run_options, &loading, own) != TFP_OK ||
+      load(session_options, loading.timeout_ms, export_dir, &wanted, api_graph(graph), &meta,
+           &session, own) != TFP_OK ||
       (meta_graph_def != NULL && api_buffer_copy(meta_graph_def, meta.bytes, own) != TFP_OK)) {
     session_destroy(session);
     session = NULL;

@@ -1,5 +1,6 @@
 /* Sessions. */
 #include "api/internal.h"
+#include "base/forks.h"
 #include "exec/partial.h"
 
 #include <stdlib.h>
@@ -8,9 +9,9 @@ static pthread_mutex_t listed_lock = PTHREAD_MUTEX_INITIALIZER;
 static ARRAY_OF(struct session *) listed;
 
 tfp_code api_session_enlist(struct session **session, tfp_status *status) {
-  pthread_mutex_lock(&listed_lock);
+  mutex_lock(&listed_lock);
   bool is_listed = ARRAY_PUSH(&listed, *session);
-  pthread_mutex_unlock(&listed_lock);
+  mutex_unlock(&listed_lock);
   if (!is_listed) {
     session_destroy(*session);
     *session = NULL;
@@ -19,14 +20,14 @@ tfp_code api_session_enlist(struct session **session, tfp_status *status) {
 }
 
 static void delist(const struct session *session) {
-  pthread_mutex_lock(&listed_lock);
+  mutex_lock(&listed_lock);
   for (size_t i = listed.count; i-- > 0;) {
     if (listed.items[i] == session) {
       listed.items[i] = listed.items[--listed.count];
       break;
     }
   }
-  pthread_mutex_unlock(&listed_lock);
+  mutex_unlock(&listed_lock);
 }
 
 void TF_Reset(const TF_SessionOptions *options, const char **containers, int num_containers,
@@ -36,11 +37,11 @@ void TF_Reset(const TF_SessionOptions *options, const char **containers, int num
   if (api_session_options(options, &(struct session_options){0}, api_status(status)) != TFP_OK) {
     return;
   }
-  pthread_mutex_lock(&listed_lock);
+  mutex_lock(&listed_lock);
   for (size_t i = 0; i < listed.count; i++) {
     session_close(listed.items[i]);
   }
-  pthread_mutex_unlock(&listed_lock);
+  mutex_unlock(&listed_lock);
 }
 
 TF_Session *TF_NewSession(TF_Graph *graph, const TF_SessionOptions *options, TF_Status *status) {
@@ -134,6 +135,7 @@ static struct run_request request_of(const TF_Output *inputs, TF_Tensor *const *
       .fetch_count = num_outputs,
       .targets = api_nodes(targets),
       .target_count = num_targets,
+      .grant = {(const struct tensor *const *)input_values, num_inputs},
   };
 }
 

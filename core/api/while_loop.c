@@ -1,5 +1,6 @@
 /* TF_NewWhile: the client's two graphs become the functions of one While node. */
 #include "api/internal.h"
+#include "base/forks.h"
 #include "graph/capture.h"
 #include "graph/cone.h"
 #include "graph/library.h"
@@ -143,23 +144,27 @@ static tfp_code capture(struct graph *graph, struct capture_request request, str
 
 /* With the functions that its own graph has, such as those of inner loops. */
 static tfp_code hand_over(struct library *to, struct function_batch *batch, struct library *from,
-                          const struct text *function, tfp_status *status) {
+                          const struct text *function, bool is_trusted, tfp_status *status) {
   for (size_t i = 0; i < library_count(from); i++) {
+    batch->is_trusted = library_at(from, i)->is_trusted;
     TRY(batch_add(batch, to, library_at(from, i)->proto, NULL, status));
   }
+  batch->is_trusted = is_trusted;
   return batch_add(batch, to, (tfp_bytes){function->data, function->size}, NULL, status);
 }
 
 static tfp_code add_functions(struct loop *loop, const struct text *cond, const struct text *body,
-                              tfp_status *status) {
+                              bool is_trusted, tfp_status *status) {
   struct graph *parent = api_graph(loop->parent);
   struct function_batch batch = {0};
-  pthread_mutex_lock(&parent->lock);
-  if (hand_over(parent->library, &batch, api_graph(loop->cond)->library, cond, status) == TFP_OK &&
-      hand_over(parent->library, &batch, api_graph(loop->body)->library, body, status) == TFP_OK) {
+  mutex_lock(&parent->lock);
+  if (hand_over(parent->library, &batch, api_graph(loop->cond)->library, cond, is_trusted,
+                status) == TFP_OK &&
+      hand_over(parent->library, &batch, api_graph(loop->body)->library, body, is_trusted,
+                status) == TFP_OK) {
     batch_commit(&batch, parent->library, status);
   }
-  pthread_mutex_unlock(&parent->lock);
+  mutex_unlock(&parent->lock);
   batch_free(&batch);
   return status->code;
 }
@@ -186,12 +191,14 @@ static tfp_code add_node(struct loop *loop, const char *wanted_name, const struc
 static tfp_code finish(const TF_WhileParams *params, struct loop *loop, struct text *cond,
                        struct text *body, TF_Output *outputs, tfp_status *status) {
   TRY(check_params(params, loop, status));
+  bool is_trusted = true;
   struct capture_request request = {
       .name = "while_cond",
       .inputs = api_ports(part_of(loop, COND_INPUTS)),
       .input_count = loop->count,
       .outputs = api_ports(&params->cond_output),
       .output_count = 1,
+      .is_trusted = &is_trusted,
   };
   TRY(capture(api_graph(loop->cond), request, cond, status));
   request.name = "while_body";
@@ -199,7 +206,7 @@ static tfp_code finish(const TF_WhileParams *params, struct loop *loop, struct t
   request.outputs = api_ports(part_of(loop, BODY_OUTPUTS));
   request.output_count = loop->count;
   TRY(capture(api_graph(loop->body), request, body, status));
-  TRY(add_functions(loop, cond, body, status));
+  TRY(add_functions(loop, cond, body, is_trusted, status));
   return add_node(loop, params->name, cond, body, outputs, status);
 }
 

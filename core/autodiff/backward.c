@@ -2,6 +2,7 @@
 
 #include "autodiff/algebra.h"
 #include "autodiff/services.h"
+#include "base/float_mode.h"
 #include "loader/registry.h"
 
 #include <stdlib.h>
@@ -210,6 +211,7 @@ void backward_run(struct builder *builder, struct op_record *const *records, siz
     }
   }
   size_t mark = builder_mark(builder);
+  uint64_t mode = float_mode_enter();
   for (size_t i = count; i-- > 0 && !builder_failed(builder);) {
     struct op_record *record = records[i];
     if (has_output_gradient(record) && has_active_input(record)) {
@@ -224,4 +226,5 @@ void backward_run(struct builder *builder, struct op_record *const *records, siz
       record_drop_terms(record);
     }
   }
+  float_mode_leave(mode);
 }

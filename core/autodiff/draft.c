@@ -1,6 +1,7 @@
 #include "autodiff/draft.h"
 
 #include "autodiff/symbolic.h"
+#include "base/forks.h"
 #include "exec/builtin.h"
 #include "exec/inline.h"
 #include "graph/capture.h"
@@ -268,11 +269,11 @@ static tfp_code add_function(const struct graph_builder *builder, tfp_bytes prot
     return library_add_derived(builder->library, proto, status);
   }
   struct function_batch batch = {0};
-  pthread_mutex_lock(&builder->library_owner->lock);
+  mutex_lock(&builder->library_owner->lock);
   if (batch_add(&batch, builder->library, proto, NULL, status) == TFP_OK) {
     batch_commit(&batch, builder->library, status);
   }
-  pthread_mutex_unlock(&builder->library_owner->lock);
+  mutex_unlock(&builder->library_owner->lock);
   batch_free(&batch);
   return status->code;
 }

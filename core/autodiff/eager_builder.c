@@ -7,6 +7,7 @@
 #include "eager/token.h"
 #include "eager/wrapper.h"
 #include "tensor/stream.h"
+#include "tensor/string.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -103,11 +104,55 @@ static struct target place_op(const struct builder *builder, const struct op_use
   return has_state ? builder->target : (struct target){builder->target.device};
 }
 
+static bool peek(struct builder *builder, const tfp_term *term, struct tensor *value);
+
+typedef ARRAY_OF(tfp_bytes) string_array;
+
+static void collect_strings(struct builder *builder, const tfp_term *term, string_array *strings) {
+  struct tensor value = {0};
+  bool is_known = term_dtype(term) == TFP_STRING && peek(builder, term, &value);
+  for (int64_t i = 0; is_known && i < value.view.count; i++) {
+    tfp_bytes string = string_view((const tfp_string *)value.view.data + i);
+    char *copy = builder_allocate(builder, string.size + 1, 1);
+    if (copy == NULL ||
+        !ARRAY_PUSH(strings, (tfp_bytes){memcpy(copy, string.data, string.size), string.size})) {
+      builder_fail(builder, TFP_RESOURCE_EXHAUSTED, "out of memory");
+    }
+  }
+  tensor_clear(&value);
+}
+
+/* An eager op is trusted unless it says otherwise. */
+static tfp_code confine(struct builder *builder, struct op *op) {
+  const struct eager_builder *eager = eager_of(builder);
+  string_array strings = {0};
+  for (size_t i = 0; i < COUNT_OF(eager->folders.names); i++) {
+    const char *folder = eager->folders.names[i];
+    if (!ARRAY_PUSH(&strings, bytes_of(folder != NULL ? folder : ""))) {
+      builder_fail(builder, TFP_RESOURCE_EXHAUSTED, "out of memory");
+    }
+  }
+  for (int32_t i = 0; i < eager->argument_count; i++) {
+    collect_strings(builder, eager->arguments[i], &strings);
+  }
+  const struct attr attr = {{.name = CONFINED_ATTR,
+                             .kind = TFP_ATTR_STRING,
+                             .is_list = true,
+                             .count = (int32_t)strings.count,
+                             .strings = strings.items}};
+  recipe_add_attr(op_recipe(op), &attr);
+  free(strings.items);
+  return builder->status->code;
+}
+
 static tfp_code fill_op(struct builder *builder, const struct op_use *use, tfp_term *const *inputs,
                         struct op **op) {
   struct target target = place_op(builder, use, inputs);
   TRY(start_op(builder, use->def->name, target, op));
   add_attrs(*op, use->attrs);
+  if (!use->is_trusted && (use->def->flags & TFP_OP_USES_FILES) != 0) {
+    TRY(confine(builder, *op));
+  }
   for (int32_t i = 0; i < use->input_count; i++) {
     tfp_term *input = inputs[i];
     if (input->handle->target.wrapper != target.wrapper && packs(target.wrapper)) {

@@ -9,6 +9,10 @@ struct eager_builder {
   struct builder base;
   struct context *context;
   tfp_cancellation *cancellation; /* or NULL */
+  /* What a loaded model's ops may reach: its folders, and the strings among the arguments. */
+  struct model_folders folders;
+  tfp_term *const *arguments;
+  int32_t argument_count;
 };
 
 /* builder_free ends it. */

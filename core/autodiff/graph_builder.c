@@ -1,5 +1,6 @@
 #include "autodiff/graph_builder.h"
 
+#include "base/forks.h"
 #include "graph/builder.h"
 #include "graph/node.h"
 
@@ -20,6 +21,7 @@ static struct node_builder *start_node(struct graph_builder *builder, const char
 static tfp_code describe_node(struct graph_builder *builder, struct node_builder *node,
                               const struct op_use *use, tfp_term *const *inputs) {
   tfp_status *status = builder->base.status;
+  node->node->is_trusted = use->is_trusted;
   for (int32_t i = 0; i < use->attrs->count; i++) {
     const struct attr *attr = use->attrs->items[i];
     if (attr->view.name[0] != '_' || strcmp(attr->view.name, CUSTOM_GRADIENT_ATTR) == 0) {
@@ -80,10 +82,10 @@ static bool peek(struct builder *builder, const tfp_term *term, struct tensor *v
   if (builder_failed(builder) || node == NULL) {
     return false;
   }
-  pthread_mutex_lock(&node->graph->lock);
+  mutex_lock(&node->graph->lock);
   const struct fact *fact = &node->facts[term->port.index];
   bool is_known = fact->has_value && tensor_keep(value, &fact->tensor, builder->status) == TFP_OK;
-  pthread_mutex_unlock(&node->graph->lock);
+  mutex_unlock(&node->graph->lock);
   return is_known;
 }
 
@@ -100,9 +102,9 @@ tfp_term *graph_refine(struct builder *builder, tfp_term *term, tfp_term *like) 
     return term;
   }
   struct graph *graph = term->port.node->graph;
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   refine_port(term->port, like, builder->status);
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
   return builder_adopt(builder, term_of_port(term->port));
 }
 

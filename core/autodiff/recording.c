@@ -209,6 +209,8 @@ static tfp_code interpret(struct op *op, const struct form *form, tfp_handle **o
   eager.cancellation = op->cancellation;
   builder->target = op->wish;
   tfp_term **inputs = eager_terms(builder, op->inputs.items, form->use.input_count);
+  eager.arguments = inputs;
+  eager.argument_count = form->use.input_count;
   op_drop_inputs(op);
   if (inputs != NULL && op->device.size == 0) {
     builder->target.wrapper = eager_wrapper_of(inputs, form->use.input_count);

@@ -205,6 +205,7 @@ static bool only_passes_on(const struct op_use *use) {
 
 tfp_term **replay_op(struct replay replay, const struct op_use *use, struct function *callee,
                      tfp_term *const *inputs) {
+  replay.is_confined |= !use->is_trusted;
   switch (callee != NULL ? ROLE_CALL : role_of(use->def)) {
   case ROLE_CALL:
     return replay_call(replay, use, callee, inputs);
@@ -377,6 +378,7 @@ static void replay_node(struct walk *walk, struct node *node) {
   struct builder *builder = walk->replay.builder;
   size_t mark = builder_mark(builder);
   struct op_use use = node_use(node);
+  use.is_trusted &= !walk->replay.is_confined;
   struct operands operands = operands_of(walk, node);
   tfp_term **inputs = use_slots(walk, operands.ports, operands.count);
   tfp_term **outputs = NULL;

@@ -12,6 +12,7 @@ struct replay {
   struct library *library;
   int32_t depth;       /* of calls, branches and loops */
   struct graph *owner; /* of the library, for an eager builder. NULL for a context's. */
+  bool is_confined;    /* a loaded model's node calls what is being replayed */
 };
 
 static inline bool replay_runs_at_once(struct replay replay) {
@@ -60,8 +61,8 @@ bool replay_check_results(struct replay replay, const struct function_body *body
                           const struct op_use *use);
 
 static inline struct op_use node_use(const struct node *node) {
-  return (struct op_use){node->def,         &node->attrs,       node->name,
-                         node->input_count, node->output_count, node};
+  return (struct op_use){node->def,          &node->attrs, node->name,      node->input_count,
+                         node->output_count, node,         node->is_trusted};
 }
 
 #endif

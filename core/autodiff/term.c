@@ -1,5 +1,6 @@
 #include "autodiff/term.h"
 
+#include "base/forks.h"
 #include "tensor/variable.h"
 
 #include <stdlib.h>
@@ -65,7 +66,7 @@ void term_note_content(tfp_term *term, const tfp_tensor *content) {
 }
 
 tfp_term *term_of_port(struct port port) {
-  pthread_mutex_lock(&port.node->graph->lock);
+  mutex_lock(&port.node->graph->lock);
   const struct fact *fact = &port.node->facts[port.index];
   tfp_term *term = term_describing(port_dtype(port), shape_of(&fact->tensor.view));
   if (term != NULL) {
@@ -74,7 +75,7 @@ tfp_term *term_of_port(struct port port) {
       term_note_content(term, &fact->content->view);
     }
   }
-  pthread_mutex_unlock(&port.node->graph->lock);
+  mutex_unlock(&port.node->graph->lock);
   return term;
 }
 

@@ -115,6 +115,7 @@ static void free_blocks(struct arena_block *block) {
 }
 
 void arena_reset(struct arena *arena) {
+  charge_drop(&arena->charge);
   if (arena->next == NULL) {
     arena_free(arena);
     return;
@@ -126,6 +127,7 @@ void arena_reset(struct arena *arena) {
 }
 
 void arena_free(struct arena *arena) {
+  charge_drop(&arena->charge);
   free_blocks(arena->blocks);
   *arena = (struct arena){0};
 }

@@ -2,6 +2,8 @@
 #ifndef CORE_BASE_ARENA_H
 #define CORE_BASE_ARENA_H
 
+#include "base/budget.h"
+
 #include <stddef.h>
 
 /* Zero is an empty arena. */
@@ -9,6 +11,7 @@ struct arena {
   struct arena_block *blocks;
   char *next;
   size_t left;
+  struct charge charge; /* whatever its user adds ends when it is reset or freed */
 };
 
 /* Each returns NULL only when memory runs out, even for a size of 0. */

@@ -1,5 +1,7 @@
 #include "base/blocks.h"
 
+#include "base/forks.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -70,10 +72,10 @@ void *block_take(size_t size) {
     return malloc(size);
   }
   size = rounded(size);
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   size_t index = find_spare(size);
   void *block = index < spare_count ? remove_spare(index) : NULL;
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   block = block != NULL ? block : malloc(size);
   if (block != NULL) {
     *taker_of(block, size) = pthread_self();
@@ -88,14 +90,14 @@ void block_give_back(void *block, size_t size) {
     free(block);
     return;
   }
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   while (spare_count > 0 &&
          (spare_count >= most_blocks || spare_bytes + rounded(size) > most_bytes)) {
     free(remove_spare(0));
   }
   spares[spare_count++] = (struct spare){block, rounded(size), *taker_of(block, rounded(size))};
   spare_bytes += rounded(size);
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
 }
 
 void block_prepare(void *start, size_t size) {

@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include "base/plain.h"
 #include "base/secrets.h"
 
 #include <pthread.h>
@@ -7,7 +8,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static const char *const level_names[] = {
     [TFP_LOG_ERROR] = "error",
@@ -22,7 +22,7 @@ static tfp_log_level threshold;
 static void read_threshold(void) {
   const char *wanted = secure_getenv("TFPLUG_LOG");
   for (tfp_log_level level = TFP_LOG_ERROR; wanted != NULL && level <= TFP_LOG_DEBUG; level++) {
-    if (strcasecmp(wanted, level_names[level]) == 0) {
+    if (plain_alike(wanted, level_names[level], SIZE_MAX)) {
       threshold = level;
     }
   }
@@ -72,7 +72,7 @@ void log_vmessage(tfp_log_level level, const char *format, va_list arguments) {
     return;
   }
   char *message = NULL;
-  if (vasprintf(&message, format, arguments) < 0) {
+  if (plain_vasprintf(&message, format, arguments) < 0) {
     return;
   }
   secrets_hide(message);

@@ -3,7 +3,9 @@
  * others. A loop is over when its tasks are: a worker that never got a CPU holds nobody up. */
 #include "base/pool.h"
 
+#include "base/budget.h"
 #include "base/event_count.h"
+#include "base/float_mode.h"
 #include "base/log.h"
 #include "base/threads.h"
 
@@ -33,6 +35,7 @@ struct share {
   tfp_task task;
   void *context;
   uint64_t float_mode;
+  struct budget *budget;
 
   tfp_pool *pool;
   pthread_t thread;
@@ -66,40 +69,13 @@ static void watch_forks(void) {
   pthread_atfork(NULL, NULL, note_fork);
 }
 
-/* Workers round and flush as the caller does, or results would depend on who ran a task. */
+static void relax(void) {
 #if defined(__SSE__)
-static uint64_t float_mode(void) {
-  const uint32_t exception_flags = 0x3f;
-  return __builtin_ia32_stmxcsr() & ~exception_flags;
-}
-static void set_float_mode(uint64_t mode) {
-  __builtin_ia32_ldmxcsr((uint32_t)mode);
-}
-static void relax(void) {
   __builtin_ia32_pause();
-}
 #elif defined(__aarch64__)
-static uint64_t float_mode(void) {
-  uint64_t mode = 0;
-  __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-  return mode;
-}
-static void set_float_mode(uint64_t mode) {
-  __asm__ volatile("msr fpcr, %0" : : "r"(mode));
-}
-static void relax(void) {
   __asm__ volatile("isb");
-}
-#else
-static uint64_t float_mode(void) {
-  return 0;
-}
-static void set_float_mode(uint64_t mode) {
-  (void)mode;
-}
-static void relax(void) {
-}
 #endif
+}
 
 static int64_t now_ns(void) {
   struct timespec now;
@@ -147,6 +123,16 @@ static bool claim(struct share *share) {
          atomic_fetch_sub_explicit(&share->unclaimed, 1, memory_order_acquire) > 0;
 }
 
+/* Workers round and flush as the caller does, or results would depend on who ran a task. */
+static void work_like_the_caller(const struct share *share) {
+  if (float_mode() != share->float_mode) {
+    set_float_mode(share->float_mode);
+  }
+  if (budgets_are_used()) {
+    budget_switch(share->budget);
+  }
+}
+
 /* Runs tasks from the first `sharers` shares until none is left. True if that ended the loop. */
 static bool work(tfp_pool *pool, int32_t worker, int32_t sharers) {
   int64_t done = 0;
@@ -154,8 +140,8 @@ static bool work(tfp_pool *pool, int32_t worker, int32_t sharers) {
   for (int32_t visited = 0; visited < sharers; visited++) {
     struct share *share = &pool->shares[owner];
     while (claim(share)) {
-      if (done++ == 0 && worker != 0 && float_mode() != share->float_mode) {
-        set_float_mode(share->float_mode);
+      if (done++ == 0 && worker != 0) {
+        work_like_the_caller(share);
       }
       int64_t index = owner == worker
                           ? share->front++
@@ -200,6 +186,7 @@ static void start_workers(tfp_pool *pool, uint32_t epoch) {
 static void deal(tfp_pool *pool, int32_t sharers, int64_t count, tfp_task task, void *context) {
   atomic_store_explicit(&pool->unfinished, count, memory_order_relaxed);
   uint64_t mode = float_mode();
+  struct budget *budget = budgets_are_used() ? budget_current() : NULL;
   int64_t each = count / sharers;
   int64_t extra = count % sharers;
   int64_t front = 0;
@@ -209,6 +196,7 @@ static void deal(tfp_pool *pool, int32_t sharers, int64_t count, tfp_task task, 
     share->task = task;
     share->context = context;
     share->float_mode = mode;
+    share->budget = budget;
     share->front = front;
     front += size;
     atomic_store_explicit(&share->back, front, memory_order_relaxed);

@@ -1,5 +1,6 @@
 #include "base/status.h"
 
+#include "base/plain.h"
 #include "base/secrets.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@
 static char *format_message(const char *format, va_list arguments) TFP_PRINTF(1, 0);
 static char *format_message(const char *format, va_list arguments) {
   char *message = NULL;
-  return vasprintf(&message, format, arguments) < 0 ? NULL : message;
+  return plain_vasprintf(&message, format, arguments) < 0 ? NULL : message;
 }
 
 static tfp_code take(tfp_status *status, tfp_code code, char *message) {

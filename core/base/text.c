@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/array.h"
+#include "base/plain.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -24,7 +25,7 @@ void text_format(struct text *text, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   char *piece = NULL;
-  int size = vasprintf(&piece, format, arguments);
+  int size = plain_vasprintf(&piece, format, arguments);
   va_end(arguments);
   if (size < 0) {
     text->failed = true;

@@ -1,5 +1,7 @@
 #include "base/threads.h"
 
+#include "base/float_mode.h"
+
 #include <signal.h>
 
 int thread_start(pthread_t *thread, void *(*work)(void *context), void *context) {
@@ -11,7 +13,9 @@ int thread_start(pthread_t *thread, void *(*work)(void *context), void *context)
   sigdelset(&blocked, SIGFPE);
   sigdelset(&blocked, SIGILL);
   pthread_sigmask(SIG_SETMASK, &blocked, &saved);
+  uint64_t mode = float_mode_enter();
   int error = pthread_create(thread, NULL, work, context);
+  float_mode_leave(mode);
   pthread_sigmask(SIG_SETMASK, &saved, NULL);
   return error;
 }

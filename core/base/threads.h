@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 /* Like pthread_create, but the thread takes none of the signals that are meant for the program.
- * Faults still reach the program's handlers. */
+ * Faults still reach the program's handlers. It starts in the standard floating-point mode. */
 int thread_start(pthread_t *thread, void *(*work)(void *context), void *context);
 
 #endif

@@ -52,6 +52,7 @@ static tfp_code build_body(struct form *form, struct function *callee, struct fu
       .def = use->def,
       .callee = callee,
       .attrs = form->attrs,
+      .is_trusted = true,
       .input_count = use->input_count,
       .output_count = use->output_count,
       .inputs = ports,
@@ -165,6 +166,23 @@ static tfp_code find_plan(struct compile_job *job, const tfp_device *device, int
   return plan_cache_get(&form->compiled->plans, bytes, compile, job, plan, status);
 }
 
+/* `tensors` has the arguments, and then the results. */
+static tfp_code run_plan(const struct form *form, const struct plan *plan,
+                         const struct environment *environment, struct tensor *const *tensors,
+                         const bool *last_uses, tfp_status *status) {
+  int32_t count = form->use.input_count;
+  const struct grant arguments = {(const struct tensor *const *)tensors, count};
+  struct environment granted = *environment;
+  for (int32_t i = 0; i < count; i++) {
+    /* A string may be a path, and so must stay as the program gave it until the call ends. */
+    if (form->input_types[i] == TFP_STRING) {
+      granted.grants = &arguments;
+      last_uses = NULL;
+    }
+  }
+  return plan_run(plan, &granted, tensors, last_uses, tensors + count, status);
+}
+
 tfp_code compiled_op_run(const struct form *form, const struct device_set *devices,
                          tfp_device *device, const struct environment *environment,
                          tfp_handle *const *inputs, const bool *last_uses,
@@ -193,8 +211,7 @@ tfp_code compiled_op_run(const struct form *form, const struct device_set *devic
   struct plan *plan = NULL;
   tfp_code code = find_plan(&job, device, key, &plan, status);
   if (code == TFP_OK) {
-    code =
-        program_run(plan->program, environment, tensors, last_uses, tensors + input_count, status);
+    code = run_plan(form, plan, environment, tensors, last_uses, status);
     plan_unref(plan);
   }
   free(key);

@@ -1,5 +1,6 @@
 #include "eager/context.h"
 
+#include "base/forks.h"
 #include "base/pool.h"
 #include "eager/thread.h"
 #include "eager/wrapper.h"
@@ -72,25 +73,25 @@ tfp_code context_create(const struct context_options *options, struct context **
 }
 
 void context_begin_job(struct context *context) {
-  pthread_mutex_lock(&context->jobs_lock);
+  mutex_lock(&context->jobs_lock);
   context->job_count++;
-  pthread_mutex_unlock(&context->jobs_lock);
+  mutex_unlock(&context->jobs_lock);
 }
 
 void context_end_job(struct context *context) {
-  pthread_mutex_lock(&context->jobs_lock);
+  mutex_lock(&context->jobs_lock);
   if (--context->job_count == 0) {
     pthread_cond_broadcast(&context->jobs_ended);
   }
-  pthread_mutex_unlock(&context->jobs_lock);
+  mutex_unlock(&context->jobs_lock);
 }
 
 static void wait_for_jobs(struct context *context) {
-  pthread_mutex_lock(&context->jobs_lock);
+  mutex_lock(&context->jobs_lock);
   while (context->job_count > 0) {
     pthread_cond_wait(&context->jobs_ended, &context->jobs_lock);
   }
-  pthread_mutex_unlock(&context->jobs_lock);
+  mutex_unlock(&context->jobs_lock);
 }
 
 void context_destroy(struct context *context) {
@@ -141,9 +142,9 @@ static tfp_code add_cpus_locked(struct context *context, int32_t count, tfp_stat
 }
 
 tfp_code context_add_cpus(struct context *context, int32_t count, tfp_status *status) {
-  pthread_mutex_lock(&context->adding);
+  mutex_lock(&context->adding);
   tfp_code code = add_cpus_locked(context, count, status);
-  pthread_mutex_unlock(&context->adding);
+  mutex_unlock(&context->adding);
   return code;
 }
 

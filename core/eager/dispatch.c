@@ -1,5 +1,6 @@
 #include "eager/dispatch.h"
 
+#include "base/float_mode.h"
 #include "base/log.h"
 #include "eager/placement.h"
 #include "eager/repeat.h"
@@ -219,10 +220,12 @@ tfp_code op_execute(struct op *op, tfp_handle **outputs, int32_t *output_count,
   struct site *site = NULL;
   TRY(site_of_recipe(thread, recipe_bytes(recipe), &site, status));
   int32_t needed = site->form->use.output_count;
+  uint64_t mode = float_mode_enter();
   tfp_code code = needed <= *output_count ? execute(thread, op, site, outputs, status)
                                           : FAIL(status, TFP_INVALID_ARGUMENT,
                                                  "%s has %d outputs, but there is room for only %d",
                                                  op_name(op), needed, *output_count);
+  float_mode_leave(mode);
   site_unref(site);
   if (code == TFP_OK) {
     *output_count = needed;

@@ -1,5 +1,6 @@
 #include "eager/executor.h"
 
+#include "base/forks.h"
 #include "base/threads.h"
 
 #include <pthread.h>
@@ -23,7 +24,30 @@ struct executor {
   bool has_thread;
   bool is_closing;
   pthread_t thread;
+  /* While it has jobs it holds forks, so that a child finds every handle settled. */
+  bool is_busy;
+  struct fork_watch forks;
 };
+
+static void init_waiting(struct executor *executor) {
+  pthread_mutex_init(&executor->lock, NULL);
+  pthread_cond_init(&executor->has_work, NULL);
+  pthread_cond_init(&executor->has_progressed, NULL);
+}
+
+static void mend_in_child(void *context) {
+  struct executor *executor = context;
+  init_waiting(executor);
+  executor->has_thread = false;
+  if (executor->is_busy) {
+    status_format(&executor->failure, TFP_ABORTED,
+                  "ops were still running when the process forked");
+    executor->queue = NULL;
+    executor->queue_end = &executor->queue;
+    executor->finished = executor->submitted;
+    executor->is_busy = false;
+  }
+}
 
 struct executor *executor_create(bool is_async, int32_t in_flight_limit) {
   struct executor *executor = malloc(sizeof *executor);
@@ -34,9 +58,8 @@ struct executor *executor_create(bool is_async, int32_t in_flight_limit) {
         .limit = in_flight_limit > 0 ? (uint64_t)in_flight_limit : UINT64_MAX,
         .queue_end = &executor->queue,
     };
-    pthread_mutex_init(&executor->lock, NULL);
-    pthread_cond_init(&executor->has_work, NULL);
-    pthread_cond_init(&executor->has_progressed, NULL);
+    init_waiting(executor);
+    forks_watch(&executor->forks, mend_in_child, executor);
   }
   return executor;
 }
@@ -57,6 +80,7 @@ void executor_unref(struct executor *executor) {
   if (executor->has_thread) {
     pthread_join(executor->thread, NULL);
   }
+  forks_unwatch(&executor->forks);
   status_clear(&executor->failure);
   pthread_cond_destroy(&executor->has_progressed);
   pthread_cond_destroy(&executor->has_work);
@@ -111,12 +135,20 @@ static uint64_t perform(struct executor *executor, struct job *job) {
 
 static void *work(void *context) {
   struct executor *executor = context;
+  bool holds_forks = false;
   pthread_mutex_lock(&executor->lock);
   for (struct job *job = take_job(executor); job != NULL; job = take_job(executor)) {
+    if (!holds_forks) {
+      forks_adopt();
+    }
     pthread_mutex_unlock(&executor->lock);
     uint64_t count = perform(executor, job);
     pthread_mutex_lock(&executor->lock);
     executor->finished += count;
+    holds_forks = executor->is_busy = executor->queue != NULL;
+    if (!holds_forks) {
+      forks_release();
+    }
     pthread_cond_broadcast(&executor->has_progressed);
   }
   pthread_mutex_unlock(&executor->lock);
@@ -144,14 +176,18 @@ static tfp_code submit_locked(struct executor *executor, struct job *job, tfp_st
   *executor->queue_end = job;
   executor->queue_end = &job->next;
   executor->submitted++;
+  if (!executor->is_busy) {
+    forks_lend();
+  }
+  executor->is_busy = true;
   pthread_cond_signal(&executor->has_work);
   return TFP_OK;
 }
 
 tfp_code executor_submit(struct executor *executor, struct job *job, tfp_status *status) {
-  pthread_mutex_lock(&executor->lock);
+  mutex_lock(&executor->lock);
   tfp_code code = submit_locked(executor, job, status);
-  pthread_mutex_unlock(&executor->lock);
+  mutex_unlock(&executor->lock);
   return code;
 }
 

@@ -1,5 +1,6 @@
 #include "eager/form.h"
 
+#include "base/forks.h"
 #include "eager/compiled_op.h"
 #include "eager/recipe.h"
 #include "exec/builtin.h"
@@ -102,6 +103,7 @@ static tfp_code form_create(struct functions *functions, tfp_bytes recipe, struc
   *form = (struct form){.references = 1,
                         .attrs.arena = &form->arena,
                         .use.attrs = &form->attrs,
+                        .use.is_trusted = true,
                         .first_resource = -1};
   pthread_mutex_init(&form->lock, NULL);
   form->recipe = (tfp_bytes){arena_copy(&form->arena, recipe.data, recipe.size), recipe.size};
@@ -181,9 +183,9 @@ static tfp_code kernel_locked(struct form *form, tfp_device *device,
 
 tfp_code form_kernel(struct form *form, tfp_device *device, const struct environment *environment,
                      const struct kernel **kernel, tfp_status *status) {
-  pthread_mutex_lock(&form->lock);
+  mutex_lock(&form->lock);
   tfp_code code = kernel_locked(form, device, environment, kernel, status);
-  pthread_mutex_unlock(&form->lock);
+  mutex_unlock(&form->lock);
   return code;
 }
 
@@ -220,10 +222,10 @@ static void drop_forms(struct form_cache *cache, bool (*is_unwanted)(const struc
 }
 
 void form_cache_clear(struct form_cache *cache, bool only_compiled) {
-  pthread_mutex_lock(&cache->lock);
+  mutex_lock(&cache->lock);
   drop_forms(cache, only_compiled ? is_compiled : any_form);
   atomic_fetch_add(&cache->generation, 1);
-  pthread_mutex_unlock(&cache->lock);
+  mutex_unlock(&cache->lock);
 }
 
 void form_cache_free(struct form_cache *cache) {
@@ -251,8 +253,8 @@ static tfp_code get_locked(struct form_cache *cache, struct functions *functions
 
 tfp_code form_cache_get(struct form_cache *cache, struct functions *functions, tfp_bytes recipe,
                         struct form **form, tfp_status *status) {
-  pthread_mutex_lock(&cache->lock);
+  mutex_lock(&cache->lock);
   tfp_code code = get_locked(cache, functions, recipe, form, status);
-  pthread_mutex_unlock(&cache->lock);
+  mutex_unlock(&cache->lock);
   return code;
 }

@@ -1,11 +1,14 @@
 #include "eager/functions.h"
 
+#include "base/forks.h"
+
 #include <stdlib.h>
 
 struct registration {
   struct buffer *proto;
   tfp_bytes name; /* in `proto` */
   int64_t count;
+  bool is_trusted;
 };
 
 void functions_init(struct functions *functions) {
@@ -36,8 +39,10 @@ void edition_unref(struct edition *edition) {
   }
 }
 
-static tfp_code publish(struct library *library, struct buffer *proto, tfp_status *status) {
-  struct function_batch batch = {0};
+static tfp_code publish(struct library *library, const struct registration *registration,
+                        tfp_status *status) {
+  struct buffer *proto = registration->proto;
+  struct function_batch batch = {.is_trusted = registration->is_trusted};
   tfp_code code = batch_add(&batch, library, (tfp_bytes){proto->data, proto->size}, proto, status);
   if (code == TFP_OK) {
     code = batch_commit(&batch, library, status);
@@ -58,7 +63,7 @@ static tfp_code ensure_edition(struct functions *functions, tfp_status *status) 
   tfp_code code = edition->library == NULL ? status_no_memory(status) : TFP_OK;
   for (size_t i = 0; code == TFP_OK && i < functions->by_name.capacity; i++) {
     const struct registration *registration = functions->by_name.entries[i].value;
-    code = registration == NULL ? TFP_OK : publish(edition->library, registration->proto, status);
+    code = registration == NULL ? TFP_OK : publish(edition->library, registration, status);
   }
   if (code != TFP_OK) {
     edition_unref(edition);
@@ -70,13 +75,13 @@ static tfp_code ensure_edition(struct functions *functions, tfp_status *status) 
 
 tfp_code functions_edition(struct functions *functions, struct edition **edition,
                            tfp_status *status) {
-  pthread_mutex_lock(&functions->lock);
+  mutex_lock(&functions->lock);
   tfp_code code = ensure_edition(functions, status);
   if (code == TFP_OK) {
     *edition = functions->edition;
     atomic_fetch_add(&(*edition)->references, 1);
   }
-  pthread_mutex_unlock(&functions->lock);
+  mutex_unlock(&functions->lock);
   return code;
 }
 
@@ -113,7 +118,7 @@ static tfp_code add_locked(struct functions *functions, struct registration **fr
     return status_no_memory(status);
   }
   TRY(ensure_edition(functions, status));
-  TRY(publish(functions->edition->library, (*fresh)->proto, status));
+  TRY(publish(functions->edition->library, *fresh, status));
   struct registration *registration = map_find(&functions->by_name, name.data, name.size);
   if (registration == NULL) {
     registration = *fresh;
@@ -124,7 +129,8 @@ static tfp_code add_locked(struct functions *functions, struct registration **fr
   return TFP_OK;
 }
 
-tfp_code functions_add(struct functions *functions, tfp_bytes function_def, tfp_status *status) {
+tfp_code functions_add(struct functions *functions, tfp_bytes function_def, bool is_trusted,
+                       tfp_status *status) {
   tfp_bytes name;
   TRY(function_def_name(function_def, &name, status));
   TRY(check_not_an_op(name, status));
@@ -132,6 +138,7 @@ tfp_code functions_add(struct functions *functions, tfp_bytes function_def, tfp_
   if (fresh == NULL) {
     return status_no_memory(status);
   }
+  fresh->is_trusted = is_trusted;
   fresh->proto = buffer_create(TFP_UINT8, function_def.size);
   if (fresh->proto == NULL) {
     registration_free(fresh);
@@ -139,16 +146,16 @@ tfp_code functions_add(struct functions *functions, tfp_bytes function_def, tfp_
   }
   const char *copy = memcpy(fresh->proto->data, function_def.data, function_def.size);
   fresh->name = (tfp_bytes){copy + (name.data - function_def.data), name.size};
-  pthread_mutex_lock(&functions->lock);
+  mutex_lock(&functions->lock);
   tfp_code code = add_locked(functions, &fresh, status);
-  pthread_mutex_unlock(&functions->lock);
+  mutex_unlock(&functions->lock);
   registration_free(fresh);
   return code;
 }
 
 tfp_code functions_remove(struct functions *functions, const char *name, bool *gone,
                           tfp_status *status) {
-  pthread_mutex_lock(&functions->lock);
+  mutex_lock(&functions->lock);
   struct registration *registration = map_find(&functions->by_name, name, strlen(name));
   bool found = registration != NULL;
   *gone = found && --registration->count == 0;
@@ -158,15 +165,15 @@ tfp_code functions_remove(struct functions *functions, const char *name, bool *g
     edition_unref(functions->edition);
     functions->edition = NULL;
   }
-  pthread_mutex_unlock(&functions->lock);
+  mutex_unlock(&functions->lock);
   return found ? TFP_OK
                : FAIL(status, TFP_INVALID_ARGUMENT, "the context has no function '%s' to remove",
                       name);
 }
 
 bool functions_has(struct functions *functions, const char *name) {
-  pthread_mutex_lock(&functions->lock);
+  mutex_lock(&functions->lock);
   bool found = map_find(&functions->by_name, name, strlen(name)) != NULL;
-  pthread_mutex_unlock(&functions->lock);
+  mutex_unlock(&functions->lock);
   return found;
 }

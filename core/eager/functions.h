@@ -22,7 +22,8 @@ void functions_free(struct functions *functions);
 
 /* A function that is added several times stays until it has been removed as often. A different
  * one of the same name, or one named like an op, is INVALID_ARGUMENT. */
-tfp_code functions_add(struct functions *functions, tfp_bytes function_def, tfp_status *status);
+tfp_code functions_add(struct functions *functions, tfp_bytes function_def, bool is_trusted,
+                       tfp_status *status);
 /* INVALID_ARGUMENT if there is none. Sets `gone` if that was its last registration. */
 tfp_code functions_remove(struct functions *functions, const char *name, bool *gone,
                           tfp_status *status);

@@ -1,5 +1,6 @@
 #include "eager/thread.h"
 
+#include "base/forks.h"
 #include "eager/recipe.h"
 
 #include <stdlib.h>
@@ -51,7 +52,7 @@ static void free_caches(struct thread_caches *caches) {
 /* Takes the first entry that is `thread` or belongs to `context` off the process's list, and frees
  * its caches. False if there is none. */
 static bool retire(const struct eager_thread *thread, const struct context *context) {
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   struct eager_thread **link = &all_threads;
   while (*link != NULL && *link != thread && (*link)->context != context) {
     link = &(*link)->next_of_process;
@@ -64,7 +65,7 @@ static bool retire(const struct eager_thread *thread, const struct context *cont
     /* From here on its own thread may free it. */
     atomic_store(&found->context, NULL);
   }
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   free_caches(&caches);
   return found != NULL;
 }
@@ -98,10 +99,10 @@ static struct eager_thread *create_thread(struct context *context) {
   thread->context = context;
   thread->is_async = executor_is_async(context->executor);
   thread->policy = context->policy;
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   thread->next_of_process = all_threads;
   all_threads = thread;
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   return thread;
 }
 
@@ -226,17 +227,17 @@ struct executor *thread_executor(const struct eager_thread *thread) {
 }
 
 void thread_set_executor(struct eager_thread *thread, struct executor *executor) {
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   struct executor *old = thread->caches.executor;
   thread->caches.executor = executor_ref(executor);
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   thread->is_async = executor_is_async(executor);
   executor_unref(old);
 }
 
 tfp_code threads_list_executors(const struct context *context, struct executor ***executors,
                                 size_t *count, tfp_status *status) {
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   size_t most = 1;
   for (const struct eager_thread *thread = all_threads; thread != NULL;
        thread = thread->next_of_process) {
@@ -250,6 +251,6 @@ tfp_code threads_list_executors(const struct context *context, struct executor *
       (*executors)[(*count)++] = executor_ref(thread->caches.executor);
     }
   }
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   return *executors == NULL ? status_no_memory(status) : TFP_OK;
 }

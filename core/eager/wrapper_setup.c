@@ -1,5 +1,6 @@
 #include "eager/wrapper_setup.h"
 
+#include "base/forks.h"
 #include "base/pool.h"
 #include "loader/ini.h"
 #include "loader/options.h"
@@ -239,11 +240,11 @@ tfp_code wrapper_add(struct context *context, const char *type, const char *sett
         status);
   }
   if (code == TFP_OK) {
-    pthread_mutex_lock(&context->adding);
+    mutex_lock(&context->adding);
     definition->ordinal = next_ordinal(context, table->type);
     code = open_wrapper(context, definition, status);
     *wrapper = context->wrappers;
-    pthread_mutex_unlock(&context->adding);
+    mutex_unlock(&context->adding);
   }
   arena_free(&arena);
   return code;
@@ -279,13 +280,13 @@ tfp_code wrapper_add_custom(struct context *context, const char *name, const tfp
   }
   wrapper->custom = hooks;
   wrapper->state = state;
-  pthread_mutex_lock(&context->adding);
+  mutex_lock(&context->adding);
   tfp_code code = name_custom(wrapper, name, status);
   if (code == TFP_OK) {
     publish(context, wrapper);
   } else {
     discard(wrapper);
   }
-  pthread_mutex_unlock(&context->adding);
+  mutex_unlock(&context->adding);
   return code;
 }

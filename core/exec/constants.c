@@ -1,5 +1,6 @@
 #include "exec/constants.h"
 
+#include "op/cancellation.h"
 #include "op/evaluate.h"
 
 #include <stdlib.h>
@@ -60,6 +61,9 @@ static tfp_code load(tfp_value *value, tfp_status *status) {
 
 static tfp_code evaluate(tfp_node *node, tfp_status *status) {
   struct compilation *compilation = node->graph->compilation;
+  if (cancellation_fired(compilation->options->environment->cancellation)) {
+    return FAIL(status, TFP_CANCELLED, "the run was cancelled");
+  }
   struct fact **facts = ir_facts(node);
   if (facts == NULL) {
     return status_no_memory(status);

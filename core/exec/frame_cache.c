@@ -1,5 +1,6 @@
 #include "exec/frame_cache.h"
 
+#include "base/forks.h"
 #include "exec/frame.h"
 #include "exec/slices.h"
 
@@ -93,10 +94,10 @@ static struct frame *put_frame(struct frame_cache *cache, struct frame *frame) {
 }
 
 static void give_back(struct frame_cache *cache, struct frame *frame, struct workspace *workspace) {
-  pthread_mutex_lock(&cache->lock);
+  mutex_lock(&cache->lock);
   put_workspace(cache, workspace);
   struct frame *evicted = frame == NULL ? NULL : put_frame(cache, frame);
-  pthread_mutex_unlock(&cache->lock);
+  mutex_unlock(&cache->lock);
   frame_destroy(evicted);
 }
 
@@ -114,10 +115,10 @@ static tfp_code new_frame(struct program *program, const struct environment *env
 tfp_code frame_acquire(struct program *program, const struct environment *environment,
                        struct tensor *const *args, struct frame **acquired, tfp_status *status) {
   struct frame_cache *cache = &program->frames;
-  pthread_mutex_lock(&cache->lock);
+  mutex_lock(&cache->lock);
   struct frame *frame = take_frame(cache, environment, args);
   struct workspace *workspace = take_workspace(cache, program->places.count);
-  pthread_mutex_unlock(&cache->lock);
+  mutex_unlock(&cache->lock);
   tfp_code code = workspace == NULL ? status_no_memory(status) : TFP_OK;
   if (code == TFP_OK && frame == NULL) {
     code = new_frame(program, environment, args, &frame, status);

@@ -107,6 +107,7 @@ static tfp_code build_node(tfp_graph *graph, const tfp_node_request *request, bo
   TRY(port_types_of(use.def->outputs, use.def->output_count, attrs, &compilation->arena, &outputs,
                     status));
   use.attrs = attrs;
+  use.is_trusted = request->origin->use.is_trusted;
   use.output_count = outputs.count;
   const tfp_kernel *kernel = NULL;
   TRY(kernel_find(&use, graph->fusing_for, &kernel, status));

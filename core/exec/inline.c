@@ -1,5 +1,6 @@
 #include "exec/inline.h"
 
+#include "base/forks.h"
 #include "exec/conditions.h"
 #include "exec/constants.h"
 #include "exec/cycle_loops.h"
@@ -108,7 +109,8 @@ static struct scope scope_inside(const struct scope *scope, const struct node *n
                         device_of(scope, node),
                         scope->depth + 1,
                         .base = is_call ? scope->condition : NULL,
-                        .start = is_call ? scope->node_start : 0};
+                        .start = is_call ? scope->node_start : 0,
+                        .is_confined = scope->is_confined || !node->is_trusted};
 }
 
 static tfp_code body_named(const struct scope *scope, const struct node *node,
@@ -414,9 +416,9 @@ static tfp_code inline_task(struct scope *scope, struct task *task, tfp_status *
 static size_t id_limit(const struct subgraph *subgraph) {
   const struct node *any =
       subgraph->fetch_count > 0 ? subgraph->fetches[0].node : subgraph->targets[0];
-  pthread_mutex_lock(&any->graph->lock);
+  mutex_lock(&any->graph->lock);
   size_t count = any->graph->nodes.count;
-  pthread_mutex_unlock(&any->graph->lock);
+  mutex_unlock(&any->graph->lock);
   return count;
 }
 

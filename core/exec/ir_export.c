@@ -79,6 +79,12 @@ static size_t begin_node(struct exporter *exporter, const char *name, const char
   return mark;
 }
 
+static void note_trust(struct exporter *exporter, bool is_trusted, const char *name,
+                       const struct op_def *def) {
+  check(exporter,
+        !is_trusted || ARRAY_PUSH(&exporter->result->trusted, (struct trusted_node){name, def}));
+}
+
 static void put_attr(struct exporter *exporter, tfp_attr view) {
   const struct attr *attr = &(struct attr){view};
   attrs_encode(&(tfp_attrs){.items = &attr, .count = 1}, NODE_ATTR, exporter->out);
@@ -279,6 +285,7 @@ static void put_node(struct exporter *exporter, const tfp_node *node) {
                   node->region_count > 0 ? node->requested_device : node->device->name);
   put_attrs(exporter, node->use.attrs);
   wire_end(exporter->out, mark);
+  note_trust(exporter, node->use.is_trusted, name, node->use.def);
   if (node->has_effects) {
     add_port(exporter, name, CONTROL_INDEX);
   }
@@ -350,6 +357,7 @@ static void put_source(struct exporter *exporter, source_array *reached, const s
   put_attrs(exporter, &node->attrs);
   wire_end(exporter->out, mark);
   exporter->uses_functions |= node->callee != NULL;
+  note_trust(exporter, node->is_trusted, find_name(exporter, node), node->def);
 }
 
 static void put_as_written(struct exporter *exporter, const struct boundary *boundary) {
@@ -419,6 +427,7 @@ void exported_free(struct exported *exported) {
   }
   free(exported->handles.items);
   free(exported->ports.items);
+  free(exported->trusted.items);
   text_free(&exported->graph_def);
   arena_free(&exported->arena);
 }

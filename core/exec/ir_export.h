@@ -24,6 +24,12 @@ struct exported {
   /* No GraphDef can spell a constant that holds objects, such as a variable's handle. Each is a
    * feed that follows those of the arguments. */
   ARRAY_OF(struct tensor *) handles;
+  /* The nodes that the program built, by their names here. */
+  ARRAY_OF(struct trusted_node {
+    const char *name;
+    const struct op_def *def;
+  })
+  trusted;
   struct arena arena;
 };
 

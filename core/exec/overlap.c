@@ -116,6 +116,7 @@ static void *wait_in_step(void *argument) {
   struct waiter *waiter = argument;
   struct run *run = waiter->run;
   struct scratch scratch = {0};
+  budget_switch(run->environment.budget);
   frame_run_step(run->frame, waiter->task->ready, &run->environment, &scratch, &waiter->status);
   scratch_free(&scratch);
   pthread_mutex_lock(&run->lock);

@@ -1,5 +1,6 @@
 #include "exec/partial.h"
 
+#include "base/forks.h"
 #include "exec/builtin.h"
 #include "exec/partial_stage.h"
 
@@ -13,6 +14,7 @@ static void destroy(struct partial_run *run) {
     tensor_clear(&run->filled.items[i]->value);
   }
   free(run->filled.items);
+  free(run->fed.items);
 
   free(run->fetches.items);
   free(run->targets.items);
@@ -85,9 +87,9 @@ static bool is_conditional(struct partial_run *run, const struct node *node) {
 
 static tfp_code prepare(struct partial_run *run, struct graph *graph,
                         const struct run_request *whole, tfp_status *status) {
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   run->member_count = graph->nodes.count;
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
   run->graph_version = graph->version;
   run->members = arena_zeroed(&run->arena, run->member_count, sizeof *run->members);
   if (run->members == NULL || !announce(run, whole)) {
@@ -106,11 +108,11 @@ static tfp_code prepare(struct partial_run *run, struct graph *graph,
 
 static tfp_code publish(struct partial_runs *runs, struct partial_run *run, char **handle,
                         tfp_status *status) {
-  pthread_mutex_lock(&runs->lock);
+  mutex_lock(&runs->lock);
   snprintf(run->handle, sizeof run->handle, "partial;%" PRIu64, runs->count_so_far++);
   char *copy = strdup(run->handle);
   bool is_added = copy != NULL && map_put(&runs->by_handle, run->handle, strlen(copy), run);
-  pthread_mutex_unlock(&runs->lock);
+  mutex_unlock(&runs->lock);
   if (!is_added) {
     free(copy);
     return status_no_memory(status);
@@ -138,7 +140,7 @@ tfp_code partial_begin(struct session *session, const struct run_request *whole,
 
 static tfp_code claim(struct partial_runs *runs, const char *handle, struct partial_run **claimed,
                       tfp_status *status) {
-  pthread_mutex_lock(&runs->lock);
+  mutex_lock(&runs->lock);
   struct partial_run *run;
   while ((run = map_find(&runs->by_handle, handle, strlen(handle))) != NULL && run->is_in_step) {
     pthread_cond_wait(&runs->step_ended, &runs->lock);
@@ -146,7 +148,7 @@ static tfp_code claim(struct partial_runs *runs, const char *handle, struct part
   if (run != NULL) {
     run->is_in_step = true;
   }
-  pthread_mutex_unlock(&runs->lock);
+  mutex_unlock(&runs->lock);
   *claimed = run;
   return run != NULL ? TFP_OK
                      : FAIL(status, TFP_INVALID_ARGUMENT,
@@ -154,13 +156,13 @@ static tfp_code claim(struct partial_runs *runs, const char *handle, struct part
 }
 
 static void release(struct partial_runs *runs, struct partial_run *run, bool has_ended) {
-  pthread_mutex_lock(&runs->lock);
+  mutex_lock(&runs->lock);
   run->is_in_step = false;
   if (has_ended) {
     map_remove(&runs->by_handle, run->handle, strlen(run->handle));
   }
   pthread_cond_broadcast(&runs->step_ended);
-  pthread_mutex_unlock(&runs->lock);
+  mutex_unlock(&runs->lock);
   if (has_ended) {
     destroy(run);
   }

@@ -187,6 +187,10 @@ static tfp_code run_stage(struct session *session, struct stage *stage,
   run->has_ended = true; /* unless this succeeds and leaves something to do */
   run->open_count -= (size_t)stage->step->feed_count;
   TRY(connect_nodes(stage, results) ? TFP_OK : status_no_memory(status));
+  for (int32_t i = 0; i < stage->step->feed_count; i++) {
+    const struct tensor *value = &slot_of(run, stage->step->feeds[i])->value;
+    TRY(ARRAY_PUSH(&run->fed, value) ? TFP_OK : status_no_memory(status));
+  }
   const struct run_request request = {
       .feeds = stage->feeds.items,
       .feed_values = stage->values.items,
@@ -197,6 +201,7 @@ static tfp_code run_stage(struct session *session, struct stage *stage,
       .target_count = (int32_t)stage->targets.count,
       .finished = stage->finished.items,
       .finished_count = (int32_t)stage->finished.count,
+      .grant = {run->fed.items, (int32_t)run->fed.count},
   };
   if (request.fetch_count > 0 || request.target_count > 0) {
     TRY(session_run(session, &request, stage->results.items, status));

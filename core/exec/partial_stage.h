@@ -33,7 +33,8 @@ struct partial_run {
   ARRAY_OF(struct port) fetches;
   ARRAY_OF(struct node *) targets;
   ARRAY_OF(struct slot *) filled;
-  size_t open_count; /* the feeds and fetches that are still to come */
+  ARRAY_OF(const struct tensor *) fed; /* by the program, and not by an earlier step */
+  size_t open_count;                   /* the feeds and fetches that are still to come */
   bool has_ended;
   bool is_in_step; /* under the lock of the list */
 };

@@ -120,6 +120,19 @@ tfp_code plan_function(const struct function_body *body, const struct fact *args
   return compile(NULL, body, args, options, plan, status);
 }
 
+tfp_code plan_run(const struct plan *plan, const struct environment *environment,
+                  struct tensor *const *args, const bool *donated, struct tensor *const *results,
+                  tfp_status *status) {
+  if (plan->given_strings.count == 0) {
+    return program_run(plan->program, environment, args, donated, results, status);
+  }
+  const struct grant constants = {plan->given_strings.items, (int32_t)plan->given_strings.count,
+                                  environment->grants};
+  struct environment granted = *environment;
+  granted.grants = &constants;
+  return program_run(plan->program, &granted, args, donated, results, status);
+}
+
 struct plan *plan_ref(struct plan *plan) {
   atomic_fetch_add_explicit(&plan->references, 1, memory_order_relaxed);
   return plan;
@@ -139,6 +152,7 @@ void plan_unref(struct plan *plan) {
   graph_unref(plan->rewritten);
   free(plan->guards.items);
   free(plan->attrs.items);
+  free(plan->given_strings.items);
   arena_free(&plan->arena);
   free(plan);
 }

@@ -48,6 +48,8 @@ struct plan {
   ARRAY_OF(tfp_attrs *) attrs;
   /* What plugins' passes made of the computation, or NULL. */
   struct graph *rewritten;
+  /* The program's own string constants that a loaded model's nodes take. They count as fed. */
+  ARRAY_OF(const struct tensor *) given_strings;
 };
 
 /* `args` has a fact for each feed or argument, which every run must agree with. One that has a
@@ -56,6 +58,11 @@ tfp_code plan_subgraph(const struct subgraph *subgraph, const struct fact *args,
                        const struct plan_options *options, struct plan **plan, tfp_status *status);
 tfp_code plan_function(const struct function_body *body, const struct fact *args,
                        const struct plan_options *options, struct plan **plan, tfp_status *status);
+
+/* As program_run. */
+tfp_code plan_run(const struct plan *plan, const struct environment *environment,
+                  struct tensor *const *args, const bool *donated, struct tensor *const *results,
+                  tfp_status *status);
 
 struct plan *plan_ref(struct plan *plan);
 /* Accepts NULL. */

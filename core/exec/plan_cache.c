@@ -1,5 +1,7 @@
 #include "exec/plan_cache.h"
 
+#include "base/forks.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +33,7 @@ static void free_entries(struct cached_plan *entry) {
 /* Drops the stale plans, and the least used of the others until `room` are left at most. */
 static void trim(struct plan_cache *cache, size_t room) {
   struct cached_plan *dropped = NULL;
-  pthread_mutex_lock(&cache->lock);
+  mutex_lock(&cache->lock);
   for (struct cached_plan **link = &cache->plans; *link != NULL;) {
     struct cached_plan *entry = *link;
     if (room > 0 && !plan_is_stale(entry->plan)) {
@@ -43,7 +45,7 @@ static void trim(struct plan_cache *cache, size_t room) {
       dropped = entry;
     }
   }
-  pthread_mutex_unlock(&cache->lock);
+  mutex_unlock(&cache->lock);
   free_entries(dropped);
 }
 
@@ -59,7 +61,7 @@ void plan_cache_free(struct plan_cache *cache) {
 
 static struct plan *find_fresh(struct plan_cache *cache, tfp_bytes key) {
   struct plan *plan = NULL;
-  pthread_mutex_lock(&cache->lock);
+  mutex_lock(&cache->lock);
   for (struct cached_plan **link = &cache->plans; *link != NULL; link = &(*link)->next) {
     struct cached_plan *entry = *link;
     if (entry->key_size == key.size && memcmp(entry->key, key.data, key.size) == 0) {
@@ -70,7 +72,7 @@ static struct plan *find_fresh(struct plan_cache *cache, tfp_bytes key) {
       break;
     }
   }
-  pthread_mutex_unlock(&cache->lock);
+  mutex_unlock(&cache->lock);
   return plan;
 }
 
@@ -90,10 +92,10 @@ static tfp_code add(struct plan_cache *cache, tfp_bytes key, plan_compiler compi
   entry->plan = plan_ref(*plan);
   entry->key_size = key.size;
   memcpy(entry->key, key.data, key.size);
-  pthread_mutex_lock(&cache->lock);
+  mutex_lock(&cache->lock);
   entry->next = cache->plans;
   cache->plans = entry;
-  pthread_mutex_unlock(&cache->lock);
+  mutex_unlock(&cache->lock);
   return TFP_OK;
 }
 
@@ -103,9 +105,9 @@ tfp_code plan_cache_get(struct plan_cache *cache, tfp_bytes key, plan_compiler c
   if (*plan != NULL) {
     return TFP_OK;
   }
-  pthread_mutex_lock(&cache->compiling);
+  mutex_lock(&cache->compiling);
   *plan = find_fresh(cache, key);
   tfp_code code = *plan != NULL ? TFP_OK : add(cache, key, compile, context, plan, status);
-  pthread_mutex_unlock(&cache->compiling);
+  mutex_unlock(&cache->compiling);
   return code;
 }

@@ -3,6 +3,7 @@
 #include "exec/constants.h"
 #include "exec/inline.h"
 #include "exec/placement.h"
+#include "graph/library.h"
 #include "loader/registry.h"
 
 #include <stdlib.h>
@@ -95,6 +96,23 @@ static tfp_code check_type(struct port port, tfp_dtype expected, tfp_status *sta
   return TFP_OK;
 }
 
+/* No GraphDef says who made a node. What kept its name and its op is trusted as before. */
+static void restore_trust(const struct exported *exported, struct library *old_library,
+                          struct graph *graph) {
+  for (size_t i = 0; i < exported->trusted.count; i++) {
+    const struct trusted_node *old = &exported->trusted.items[i];
+    struct node *node = graph_node(graph, old->name, strlen(old->name));
+    if (node != NULL && strcmp(node->op, old->def->name) == 0) {
+      node->is_trusted = true;
+    }
+  }
+  for (size_t i = 0; i < library_count(graph->library); i++) {
+    struct function *function = library_at(graph->library, i);
+    const struct function *old = library_find(old_library, function->name);
+    function->is_trusted = old != NULL && old->is_trusted;
+  }
+}
+
 /* `subgraph` points into the arena of `exported`. */
 static tfp_code import_result(const tfp_graph *old, struct exported *exported, struct graph *graph,
                               struct subgraph *subgraph, tfp_status *status) {
@@ -108,6 +126,7 @@ static tfp_code import_result(const tfp_graph *old, struct exported *exported, s
       .wanted = exported->ports.items, .found = found, .wanted_count = count};
   tfp_bytes graph_def = {text_string(&exported->graph_def), exported->graph_def.size};
   TRY(graph_import(graph, graph_def, &options, status));
+  restore_trust(exported, old->compilation->options->library, graph);
   *subgraph = (struct subgraph){found, exported->feed_count, found + exported->feed_count,
                                 exported->fetch_count, targets};
   for (size_t i = (size_t)exported->feed_count + (size_t)exported->fetch_count; i < count; i++) {

@@ -96,6 +96,19 @@ tfp_code scope_prune(struct scope *scope, const struct subgraph *wanted, tfp_sta
   return scope_count_nodes(scope, scope->order.count, status);
 }
 
+static tfp_code note_given_strings(struct plan *plan, tfp_value *const *inputs, int32_t count,
+                                   tfp_status *status) {
+  for (int32_t i = 0; i < count; i++) {
+    const struct node *source = inputs[i]->source;
+    if (value_dtype(inputs[i]) == TFP_STRING && source != NULL && source->is_trusted &&
+        !ARRAY_PUSH(&plan->given_strings,
+                    tensor_of(attrs_find(&source->attrs, "value")->tensors[0]))) {
+      return status_no_memory(status);
+    }
+  }
+  return TFP_OK;
+}
+
 tfp_code scope_add(struct scope *scope, const struct op_use *use, const char *device,
                    tfp_value *const *inputs, const tfp_dtype *output_types, tfp_node **added,
                    tfp_status *status) {
@@ -105,6 +118,10 @@ tfp_code scope_add(struct scope *scope, const struct op_use *use, const char *de
   }
   TRY(ir_node(scope->graph, use, inputs, output_types, added, status));
   tfp_node *node = *added;
+  node->use.is_trusted = use->source != NULL && use->source->is_trusted && !scope->is_confined;
+  if (use->source != NULL && !node->use.is_trusted) {
+    TRY(note_given_strings(scope->graph->compilation->plan, inputs, use->input_count, status));
+  }
   node->runs_if = runs_if;
   node->requested_device = device;
   node->event = node->pure ? 0 : scope->node_start;

@@ -51,6 +51,7 @@ struct scope {
   /* While precedence is recorded: the events at which the scope and its latest node start. */
   int32_t start;
   int32_t node_start;
+  bool is_confined; /* a loaded model's node calls it */
 
   struct task *tasks; /* by node id */
   task_list order;

@@ -1,11 +1,14 @@
 #include "exec/session.h"
 
 #include "base/clock.h"
+#include "base/float_mode.h"
+#include "base/forks.h"
 #include "base/pool.h"
 #include "exec/partial.h"
 #include "exec/plan_cache.h"
 #include "exec/watchdog.h"
 #include "graph/verify.h"
+#include "loader/registry.h"
 
 #include <stdlib.h>
 
@@ -25,13 +28,25 @@ struct session {
   struct plan_cache plans;
   struct spreader *spreader; /* or NULL */
   int64_t timeout_ms;
+  int64_t longest_run_ms; /* the config's, which no other timeout extends; 0 is none */
   struct watchdog watchdog;
   struct partial_runs partial_runs;
   void (*release_adopted)(void *object);
   void *adopted;
   /* Each run holds it for reading, so that closing can wait for them all. */
   pthread_rwlock_t running;
+  struct fork_watch forks;
 };
+
+/* The runs of other threads are gone, and so is the watchdog's thread. */
+static void mend_in_child(void *context) {
+  struct session *session = context;
+  bool is_closed = cancellation_fired(&session->closing);
+  cancellation_init(&session->closing);
+  session->closing.fired = is_closed;
+  watchdog_init(&session->watchdog);
+  pthread_rwlock_init(&session->running, NULL);
+}
 
 static tfp_code choose_device(struct session *session, const struct session_options *options,
                               tfp_status *status) {
@@ -63,11 +78,13 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
   watchdog_init(&session->watchdog);
   partial_runs_init(&session->partial_runs);
   pthread_rwlock_init(&session->running, NULL);
+  forks_watch(&session->forks, mend_in_child, session);
   text_append(&session->config, options->config.data, options->config.size);
   session->environment = (struct environment){
       .threads = options->threads > 0 ? options->threads : pool_default_threads(),
       .resources = &session->resources,
       .cancellation = &session->closing,
+      .folders = &graph->folders,
       .config = {session->config.data, session->config.size},
   };
   session->plan_options = (struct plan_options){
@@ -81,6 +98,11 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
                       ? status_no_memory(status)
                       : device_set_open(&session->devices, options->device_requests,
                                         options->device_request_count, &options->gpu, status);
+  const struct model_limits limits = registry_model_limits();
+  session->longest_run_ms = limits.run_timeout * (NS_PER_SECOND / NS_PER_MS);
+  if (code == TFP_OK) {
+    code = budget_create(limits.session_memory_mb, &session->environment.budget, status);
+  }
   if (code == TFP_OK) {
     code = choose_device(session, options, status);
   }
@@ -128,6 +150,7 @@ void session_destroy(struct session *session) {
     return;
   }
   session_close(session);
+  forks_unwatch(&session->forks);
   if (session->spreader != NULL) {
     session->spreader->destroy(session->spreader);
   }
@@ -141,6 +164,7 @@ void session_destroy(struct session *session) {
   pthread_rwlock_destroy(&session->running);
   graph_unref(session->graph);
   text_free(&session->config);
+  budget_release(session->environment.budget);
   if (session->release_adopted != NULL) {
     session->release_adopted(session->adopted);
   }
@@ -236,6 +260,7 @@ struct compile_job {
   const struct session *session;
   const struct run_request *request;
   int32_t device; /* its place in the session's set, or 0 for the session's own choice */
+  tfp_cancellation *cancellation;
 };
 
 static void write_key(const struct compile_job *job, int32_t *key) {
@@ -282,6 +307,9 @@ static tfp_code compile_request(void *context, struct plan **plan, tfp_status *s
                                 request->fetch_count, request->targets,       request->target_count,
                                 request->finished,    request->finished_count};
     struct plan_options options = job->session->plan_options;
+    struct environment environment = *options.environment;
+    environment.cancellation = job->cancellation;
+    options.environment = &environment;
     options.optimise = !request->once;
     if (job->device > 0) {
       options.variable_device = options.device;
@@ -318,14 +346,22 @@ static tfp_code find_plan(struct session *session, struct compile_job *job, stru
 
 tfp_code session_plan(struct session *session, const struct run_request *request,
                       struct plan **plan, tfp_status *status) {
-  struct compile_job job = {session, request};
-  return find_plan(session, &job, plan, status);
+  struct compile_job job = {session, request, .cancellation = &session->closing};
+  struct budget *budget = session->environment.budget;
+  uint32_t refusals = budget_refusals(budget);
+  struct budget *outer = budget_switch(budget);
+  uint64_t mode = float_mode_enter();
+  tfp_code code = find_plan(session, &job, plan, status);
+  float_mode_leave(mode);
+  budget_switch(outer);
+  budget_explain(budget, refusals, status);
+  return code;
 }
 
-tfp_code session_run_part(struct session *session, const struct run_request *request,
-                          const tfp_device *device, const struct environment *environment,
-                          struct tensor *const *results, tfp_status *status) {
-  struct compile_job job = {session, request};
+static tfp_code run_part(struct session *session, const struct run_request *request,
+                         const tfp_device *device, const struct environment *environment,
+                         struct tensor *const *results, tfp_status *status) {
+  struct compile_job job = {session, request, .cancellation = environment->cancellation};
   tfp_device *const *devices = session->devices.devices;
   for (size_t i = 1; device != NULL && i < session->devices.count; i++) {
     job.device =
@@ -335,8 +371,26 @@ tfp_code session_run_part(struct session *session, const struct run_request *req
   TRY(find_plan(session, &job, &plan, status));
   /* Nothing is donated, so the feeds are only read. */
   struct tensor *const *feeds = (struct tensor *const *)request->feed_values;
-  tfp_code code = program_run(plan->program, environment, feeds, NULL, results, status);
+  tfp_code code = plan_run(plan, environment, feeds, NULL, results, status);
   plan_unref(plan);
+  return code;
+}
+
+tfp_code session_run_part(struct session *session, const struct run_request *request,
+                          const tfp_device *device, const struct environment *environment,
+                          struct tensor *const *results, tfp_status *status) {
+  struct budget *budget = environment->budget;
+  if (budget == NULL) {
+    return run_part(session, request, device, environment, results, status);
+  }
+  uint32_t refusals = budget_refusals(budget);
+  struct budget *outer = budget_switch(budget);
+  tfp_code code = run_part(session, request, device, environment, results, status);
+  budget_switch(outer);
+  /* Plans keep their arenas and packed weights, which the next run may need the room of. */
+  if (budget_explain(budget, refusals, status)) {
+    plan_cache_clear(&session->plans);
+  }
   return code;
 }
 
@@ -344,6 +398,9 @@ tfp_code session_run_part(struct session *session, const struct run_request *req
 static tfp_code unshare_results(struct tensor *const *results, int32_t count, tfp_status *status) {
   for (int32_t i = 0; i < count; i++) {
     TRY(tensor_unshare(results[i], status));
+    if (budgets_are_used() && results[i]->buffer != NULL) {
+      buffer_discharge(results[i]->buffer);
+    }
   }
   return TFP_OK;
 }
@@ -375,6 +432,7 @@ static tfp_code run_open(struct session *session, const struct run_request *requ
   struct environment environment = session->environment;
   environment.cancellation = token;
   environment.timer = request->timer;
+  environment.grants = &request->grant;
   environment.step_id = atomic_fetch_add_explicit(&step_count, 1, memory_order_relaxed) + 1;
   tfp_code code = spreader != NULL
                       ? spreader->run(spreader, session, request, &environment, results, status)
@@ -414,8 +472,11 @@ static tfp_code run_with_timeout(struct session *session, const struct run_reque
   cancellation_free(&token);
   if (code == TFP_CANCELLED && !cancellation_fired(&session->closing) &&
       clock_ns(CLOCK_MONOTONIC) >= deadline.due_ns) {
-    return FAIL(status, TFP_DEADLINE_EXCEEDED, "the run was stopped at its timeout of %lld ms",
-                (long long)timeout_ms);
+    return FAIL(status, TFP_DEADLINE_EXCEEDED, "the run was stopped at its timeout of %lld ms%s",
+                (long long)timeout_ms,
+                timeout_ms == session->longest_run_ms
+                    ? "; raise run_timeout under [core] in the config"
+                    : "");
   }
   return code;
 }
@@ -424,8 +485,13 @@ tfp_code session_run(struct session *session, const struct run_request *request,
                      struct tensor *const *results, tfp_status *status) {
   pthread_rwlock_rdlock(&session->running);
   int64_t timeout_ms = request->timeout_ms > 0 ? request->timeout_ms : session->timeout_ms;
+  if (session->longest_run_ms > 0 && (timeout_ms <= 0 || timeout_ms > session->longest_run_ms)) {
+    timeout_ms = session->longest_run_ms;
+  }
+  uint64_t mode = float_mode_enter();
   tfp_code code = timeout_ms > 0 ? run_with_timeout(session, request, timeout_ms, results, status)
                                  : run_open(session, request, &session->closing, results, status);
+  float_mode_leave(mode);
   pthread_rwlock_unlock(&session->running);
   return code;
 }

@@ -27,8 +27,9 @@ struct session_options {
   tfp_code (*open_spreader)(const struct session_options *options, struct spreader **spreader,
                             tfp_status *status);
   bool split_batch;
-  int64_t timeout_ms; /* for the runs that state none; 0 is none */
-  tfp_bytes config;   /* the ConfigProto that these came from, which kernels may ask for */
+  int64_t timeout_ms;      /* for the runs that state none; 0 is none */
+  int64_t load_timeout_ms; /* for each run that loads a model, if it is positive */
+  tfp_bytes config;        /* the ConfigProto that these came from, which kernels may ask for */
 };
 
 struct run_request {
@@ -46,6 +47,8 @@ struct run_request {
   /* As in a subgraph. */
   struct node *const *finished;
   int32_t finished_count;
+  /* Those of the values that came from the program, and so may name files for a loaded model. */
+  struct grant grant;
 };
 
 /* Takes the requests of a session on a wrapper device, and hands them back in parts. */

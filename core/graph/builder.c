@@ -1,5 +1,7 @@
 #include "graph/builder.h"
 
+#include "base/float_mode.h"
+#include "base/forks.h"
 #include "graph/library.h"
 #include "graph/node.h"
 
@@ -33,6 +35,7 @@ struct node_builder *node_builder_create(struct graph *graph, const char *op, co
     node_builder_destroy(builder);
     return NULL;
   }
+  builder->node->is_trusted = true;
   return builder;
 }
 
@@ -136,9 +139,11 @@ static tfp_code add_node(struct node_builder *builder, tfp_status *status) {
 }
 
 tfp_code node_builder_finish(struct node_builder *builder, struct node **node, tfp_status *status) {
-  pthread_mutex_lock(&builder->graph->lock);
+  mutex_lock(&builder->graph->lock);
+  uint64_t mode = float_mode_enter();
   tfp_code code = add_node(builder, status);
-  pthread_mutex_unlock(&builder->graph->lock);
+  float_mode_leave(mode);
+  mutex_unlock(&builder->graph->lock);
   if (code == TFP_OK) {
     *node = builder->node;
   } else {

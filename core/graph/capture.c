@@ -1,5 +1,6 @@
 #include "graph/capture.h"
 
+#include "base/forks.h"
 #include "graph/attr_proto.h"
 #include "graph/export.h"
 #include "graph/fields.h"
@@ -276,6 +277,9 @@ static tfp_code run_capture(struct capture *capture, struct text *out) {
   for (size_t i = 0; i < capture->body.count; i++) {
     TRY(put_node(capture, capture->body.items[i], &capture->rest));
     TRY(declare_placeholders(capture, capture->body.items[i]));
+    if (request->is_trusted != NULL) {
+      *request->is_trusted &= capture->body.items[i]->is_trusted;
+    }
     is_stateful |= (capture->body.items[i]->def->flags & TFP_OP_STATEFUL) != 0;
   }
   TRY(put_results(capture));
@@ -303,9 +307,9 @@ tfp_code graph_capture(struct graph *graph, const struct capture_request *reques
                        tfp_status *status) {
   TRY(graph_verify(graph, status));
   struct capture capture = {graph, request, status};
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   tfp_code code = run_capture(&capture, out);
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
   text_free(&capture.signature);
   text_free(&capture.rest);
   map_free(&capture.names);

@@ -21,6 +21,7 @@ struct capture_request {
   struct node *const *control_outputs;
   const char *const *control_output_names;
   int32_t control_output_count;
+  bool *is_trusted; /* NULL, or cleared if a node of the body is not */
 };
 
 /* Appends the fields of a FunctionDef. Takes the lock. INVALID_ARGUMENT if an edge enters the body

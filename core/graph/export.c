@@ -1,5 +1,6 @@
 #include "graph/export.h"
 
+#include "base/forks.h"
 #include "graph/attr_proto.h"
 #include "graph/fields.h"
 #include "graph/library.h"
@@ -33,13 +34,13 @@ static void encode_versions(const struct graph *graph, struct text *out) {
 }
 
 void graph_encode_versions(struct graph *graph, struct text *out) {
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   encode_versions(graph, out);
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
 }
 
 void graph_encode(struct graph *graph, struct text *out) {
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   for (size_t i = 0; i < graph->nodes.count; i++) {
     size_t mark = wire_begin(out, GRAPH_NODE);
     node_encode(graph->nodes.items[i], out);
@@ -51,7 +52,7 @@ void graph_encode(struct graph *graph, struct text *out) {
   mark = wire_begin(out, GRAPH_VERSIONS);
   encode_versions(graph, out);
   wire_end(out, mark);
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
 }
 
 static void encode_args(const struct arg_def *args, int32_t count, uint32_t number,

@@ -1,6 +1,7 @@
 /* Instantiates functions: from a FunctionDef and attribute values to a body. */
 #include "graph/function.h"
 
+#include "base/forks.h"
 #include "graph/fields.h"
 #include "graph/missing.h"
 #include "graph/reader.h"
@@ -135,6 +136,7 @@ static tfp_code make_node(struct instantiation *work, struct source *source) {
     TRY(collect(work, &source->inputs[i]));
   }
   TRY(node_reader_make(&work->reader, source, source->name, NULL, work->status));
+  source->node->is_trusted = work->function->is_trusted;
   source->node->id = (int32_t)work->reader.store->nodes.count - 1;
   return TFP_OK;
 }
@@ -284,13 +286,13 @@ static tfp_code bind(struct instance *instance, const struct op_def *signature,
  * added. */
 static struct instance *find_or_add(struct function *function, struct instance *wanted) {
   const char *key = text_string(&wanted->key);
-  pthread_mutex_lock(&function->lock);
+  mutex_lock(&function->lock);
   struct instance *found = map_find(&function->instances, key, wanted->key.size);
   if (found == NULL && wanted->store != NULL &&
       map_put(&function->instances, key, wanted->key.size, wanted)) {
     found = wanted;
   }
-  pthread_mutex_unlock(&function->lock);
+  mutex_unlock(&function->lock);
   return found;
 }
 

@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include "base/forks.h"
 #include "graph/library.h"
 #include "graph/node.h"
 
@@ -44,9 +45,9 @@ void graph_unref(struct graph *graph) {
 }
 
 struct node *graph_node(struct graph *graph, const char *name, size_t size) {
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   struct node *node = map_find(&graph->nodes_by_name, name, size);
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
   return node;
 }
 

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "op/fact.h"
+#include "op/paths.h"
 
 #include <pthread.h>
 
@@ -51,6 +52,8 @@ struct node {
   bool closes_loop;
   /* An attribute is a placeholder, so it can only become part of a function. */
   bool is_generic;
+  /* The program built it. One that was read from bytes may use only some files. */
+  bool is_trusted;
   int32_t input_count;
   int32_t control_count;
   int32_t output_count;
@@ -77,7 +80,8 @@ struct graph {
   struct map nodes_by_name;
   struct library *library;
   struct node_store *stores;
-  size_t linked_count; /* the nodes that are among the consumers of their inputs */
+  size_t linked_count;          /* the nodes that are among the consumers of their inputs */
+  struct model_folders folders; /* set before its first session is made */
   int32_t producer;
   int32_t min_consumer;
   /* The number of edits so far, and what it was when the graph last passed graph_verify. */

@@ -1,10 +1,13 @@
 #include "graph/import.h"
 
+#include "base/float_mode.h"
+#include "base/forks.h"
 #include "graph/fields.h"
 #include "graph/leaves.pb-c.h"
 #include "graph/missing.h"
 #include "graph/reader.h"
 #include "graph/rename.h"
+#include "loader/registry.h"
 
 /* Up to this version, a placeholder's empty shape means an unknown one and not a scalar. */
 enum { LAST_VERSION_WITHOUT_UNKNOWN_RANK = 21 };
@@ -307,6 +310,18 @@ static tfp_code run_import(struct import *import, tfp_bytes graph_def) {
   return commit(import);
 }
 
+/* A few bytes can state a huge constant. No session exists yet, so the import gets its own cap. */
+static tfp_code import_within_cap(struct import *import, tfp_bytes graph_def) {
+  struct budget *budget = NULL;
+  TRY(budget_create(registry_model_limits().session_memory_mb, &budget, import->status));
+  struct budget *outer = budget_switch(budget);
+  tfp_code code = run_import(import, graph_def);
+  budget_switch(outer);
+  budget_explain(budget, 0, import->status);
+  budget_release(budget);
+  return code;
+}
+
 tfp_code graph_import(struct graph *graph, tfp_bytes graph_def,
                       const struct import_options *options, tfp_status *status) {
   static const struct import_options defaults = {0};
@@ -314,9 +329,11 @@ tfp_code graph_import(struct graph *graph, tfp_bytes graph_def,
   import.reader.library = graph->library;
   import.reader.batch = &import.functions;
   import.reader.described.list = import.options->described_ops;
-  pthread_mutex_lock(&graph->lock);
-  tfp_code code = run_import(&import, graph_def);
-  pthread_mutex_unlock(&graph->lock);
+  mutex_lock(&graph->lock);
+  uint64_t mode = float_mode_enter();
+  tfp_code code = import_within_cap(&import, graph_def);
+  float_mode_leave(mode);
+  mutex_unlock(&graph->lock);
   node_reader_close(&import.reader);
   batch_free(&import.functions);
   map_free(&import.mappings);

@@ -1,5 +1,6 @@
 #include "graph/library.h"
 
+#include "base/forks.h"
 #include "graph/fields.h"
 
 #include <stdlib.h>
@@ -32,16 +33,16 @@ void library_destroy(struct library *library) {
 }
 
 size_t library_count(struct library *library) {
-  pthread_mutex_lock(&library->lock);
+  mutex_lock(&library->lock);
   size_t count = library->all.functions.count;
-  pthread_mutex_unlock(&library->lock);
+  mutex_unlock(&library->lock);
   return count;
 }
 
 struct function *library_at(struct library *library, size_t index) {
-  pthread_mutex_lock(&library->lock);
+  mutex_lock(&library->lock);
   struct function *function = library->all.functions.items[index];
-  pthread_mutex_unlock(&library->lock);
+  mutex_unlock(&library->lock);
   return function;
 }
 
@@ -50,11 +51,11 @@ struct function *function_lookup(struct library *library, const struct function_
   struct function *function =
       batch == NULL ? NULL : map_find(&batch->by_name, name.data, name.size);
   if (function == NULL && library != NULL) {
-    pthread_mutex_lock(&library->lock);
+    mutex_lock(&library->lock);
     function = map_find(&library->all.by_name, name.data, name.size);
     function =
         function != NULL ? function : map_find(&library->derived.by_name, name.data, name.size);
-    pthread_mutex_unlock(&library->lock);
+    mutex_unlock(&library->lock);
   }
   return function;
 }
@@ -83,9 +84,9 @@ static tfp_code retire(struct library *library, const char *name, tfp_status *st
 }
 
 tfp_code library_remove(struct library *library, const char *name, tfp_status *status) {
-  pthread_mutex_lock(&library->lock);
+  mutex_lock(&library->lock);
   tfp_code code = retire(library, name, status);
-  pthread_mutex_unlock(&library->lock);
+  mutex_unlock(&library->lock);
   return code;
 }
 
@@ -93,14 +94,14 @@ void library_encode(struct library *library, struct text *out) {
   for (size_t i = 0, count = library_count(library); i < count; i++) {
     struct function *function = library_at(library, i);
     wire_put_bytes(out, LIBRARY_FUNCTION, function->proto);
-    pthread_mutex_lock(&function->lock);
+    mutex_lock(&function->lock);
     if (function->gradient != NULL) {
       size_t mark = wire_begin(out, LIBRARY_GRADIENT);
       wire_put_string(out, GRADIENT_FUNCTION_NAME, function->name);
       wire_put_string(out, GRADIENT_NAME, function->gradient);
       wire_end(out, mark);
     }
-    pthread_mutex_unlock(&function->lock);
+    mutex_unlock(&function->lock);
   }
 }
 
@@ -176,6 +177,7 @@ tfp_code batch_add(struct function_batch *batch, struct library *library, tfp_by
   }
   pthread_mutex_init(&function->lock, NULL);
   function->library = library;
+  function->is_trusted = batch->is_trusted;
   function->signature_attrs.arena = &function->arena;
   function->name = arena_string(&function->arena, name.data, name.size);
   function->proto = proto;
@@ -195,46 +197,46 @@ tfp_code batch_add(struct function_batch *batch, struct library *library, tfp_by
 
 tfp_code library_add_derived(struct library *library, tfp_bytes proto, tfp_status *status) {
   struct function_batch *derived = &library->derived;
-  pthread_mutex_lock(&library->lock);
+  mutex_lock(&library->lock);
   size_t count = derived->functions.count;
   tfp_code code = batch_add(derived, NULL, proto, NULL, status);
   if (derived->functions.count > count) {
     derived->functions.items[count]->library = library;
   }
-  pthread_mutex_unlock(&library->lock);
+  mutex_unlock(&library->lock);
   return code;
 }
 
 tfp_code library_add_saved_gradient(struct library *library, const struct saved_gradient *gradient,
                                     tfp_status *status) {
-  pthread_mutex_lock(&library->lock);
+  mutex_lock(&library->lock);
   bool added =
       map_put(&library->saved_gradients, gradient->key, strlen(gradient->key), (void *)gradient);
-  pthread_mutex_unlock(&library->lock);
+  mutex_unlock(&library->lock);
   return added ? TFP_OK : status_no_memory(status);
 }
 
 const struct saved_gradient *library_saved_gradient(struct library *library, tfp_bytes key) {
-  pthread_mutex_lock(&library->lock);
+  mutex_lock(&library->lock);
   const struct saved_gradient *gradient = map_find(&library->saved_gradients, key.data, key.size);
-  pthread_mutex_unlock(&library->lock);
+  mutex_unlock(&library->lock);
   return gradient;
 }
 
 const char *function_gradient(struct function *function) {
-  pthread_mutex_lock(&function->lock);
+  mutex_lock(&function->lock);
   const char *gradient = function->gradient;
-  pthread_mutex_unlock(&function->lock);
+  mutex_unlock(&function->lock);
   return gradient;
 }
 
 tfp_code function_set_gradient(struct function *function, tfp_bytes gradient, tfp_status *status) {
-  pthread_mutex_lock(&function->lock);
+  mutex_lock(&function->lock);
   if (function->gradient == NULL) {
     function->gradient = arena_string(&function->arena, gradient.data, gradient.size);
   }
   const char *present = function->gradient;
-  pthread_mutex_unlock(&function->lock);
+  mutex_unlock(&function->lock);
   if (present == NULL) {
     return status_no_memory(status);
   }
@@ -277,7 +279,7 @@ tfp_code batch_add_graph_def(struct function_batch *batch, struct library *libra
 
 tfp_code batch_commit(struct function_batch *batch, struct library *library, tfp_status *status) {
   struct function_batch *all = &library->all;
-  pthread_mutex_lock(&library->lock);
+  mutex_lock(&library->lock);
   bool has_room =
       map_reserve(&all->by_name, batch->functions.count) &&
       array_reserve(&all->functions.items, &all->functions.capacity,
@@ -287,7 +289,7 @@ tfp_code batch_commit(struct function_batch *batch, struct library *library, tfp
     all->functions.items[all->functions.count++] = function;
     map_put(&all->by_name, function->name, strlen(function->name), function);
   }
-  pthread_mutex_unlock(&library->lock);
+  mutex_unlock(&library->lock);
   if (!has_room) {
     return status_no_memory(status);
   }

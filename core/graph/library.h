@@ -10,6 +10,7 @@ struct function {
   const char *name;
   tfp_bytes proto;        /* the FunctionDef */
   struct buffer *storage; /* holds `proto`; NULL if the arena does */
+  bool is_trusted;        /* as its nodes are */
 
   pthread_mutex_t lock; /* guards the rest */
   const char *gradient; /* a function's name, or NULL */
@@ -41,6 +42,7 @@ struct saved_gradient {
 struct function_batch {
   ARRAY_OF(struct function *) functions;
   struct map by_name;
+  bool is_trusted; /* for those that are added next */
 };
 
 /* NULL if memory ran out. */

@@ -1,5 +1,6 @@
 #include "graph/signature.h"
 
+#include "base/forks.h"
 #include "graph/attr_proto.h"
 #include "graph/fields.h"
 #include "graph/leaves.pb-c.h"
@@ -114,11 +115,11 @@ static tfp_code decode_signature(struct function *function, struct attr_decoder 
 tfp_code function_signature(struct function *function, const struct op_def **signature,
                             tfp_status *status) {
   struct attr_decoder decoder = {.owner = &function->signature_attrs};
-  pthread_mutex_lock(&function->lock);
+  mutex_lock(&function->lock);
   tfp_code code =
       function->signature == NULL ? decode_signature(function, &decoder, status) : TFP_OK;
   *signature = function->signature;
-  pthread_mutex_unlock(&function->lock);
+  mutex_unlock(&function->lock);
   attr_decoder_free(&decoder);
   if (code != TFP_OK) {
     status_add_context(status, "the signature of function '%s'", function->name);

@@ -1,3 +1,4 @@
+#include "base/float_mode.h"
 #include "graph/text_format.h"
 #include "graph/text_scanner.h"
 
@@ -154,7 +155,9 @@ tfp_code text_format_parse(const ProtobufCMessageDescriptor *type, tfp_bytes tex
     return status_no_memory(status);
   }
   locale_t before = uselocale(plain);
+  uint64_t mode = float_mode_enter();
   tfp_code code = parse_fields(&parser, type, '\0');
+  float_mode_leave(mode);
   uselocale(before);
   freelocale(plain);
   return code == TFP_OK && out->failed ? status_no_memory(status) : code;

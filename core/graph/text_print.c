@@ -1,5 +1,7 @@
 #include "graph/text_format.h"
 
+#include "base/float_mode.h"
+
 #include <inttypes.h>
 #include <locale.h>
 #include <stdio.h>
@@ -123,7 +125,9 @@ void text_format_print(const ProtobufCMessageDescriptor *type, tfp_bytes message
     return;
   }
   locale_t before = uselocale(plain);
+  uint64_t mode = float_mode_enter();
   print_fields((struct printer){out}, type, message);
+  float_mode_leave(mode);
   uselocale(before);
   freelocale(plain);
 }

@@ -1,5 +1,6 @@
 #include "graph/verify.h"
 
+#include "base/forks.h"
 #include "graph/node.h"
 
 #include <stdlib.h>
@@ -96,8 +97,8 @@ tfp_code graph_verify(struct graph *graph, tfp_status *status) {
   if (graph->verified_version == graph->version) {
     return TFP_OK;
   }
-  pthread_mutex_lock(&graph->lock);
+  mutex_lock(&graph->lock);
   tfp_code code = verify_locked(graph, status);
-  pthread_mutex_unlock(&graph->lock);
+  mutex_unlock(&graph->lock);
   return code;
 }

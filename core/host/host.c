@@ -2,6 +2,8 @@
 
 #include "autodiff/flow.h"
 #include "autodiff/services.h"
+#include "base/budget.h"
+#include "base/forks.h"
 #include "base/listeners.h"
 #include "base/log.h"
 #include "eager/services.h"
@@ -57,6 +59,9 @@ static const tfp_host host = {
     .handle = &handle_services,
     .gradient = &gradient_services,
     .join_job = job_join,
+    .reallocate = budget_reallocate,
+    .hold_forks = forks_hold,
+    .release_forks = forks_release,
 };
 
 const tfp_host *host_table(void) {

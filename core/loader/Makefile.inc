@@ -13,6 +13,7 @@ libcore_la_SOURCES += \
   %D%/job.c %D%/job.h \
   %D%/layout.c %D%/layout.h \
   %D%/library.c %D%/library.h \
+  %D%/limits.h \
   %D%/loader.c %D%/loader.h \
   %D%/locked_file.c %D%/locked_file.h \
   %D%/manifest.c %D%/manifest.h \

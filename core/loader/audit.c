@@ -158,6 +158,11 @@ static void add_plugin(struct listing *listing, const struct plugin *plugin) {
   }
 }
 
+static void add_as_written(struct listing *listing, const char *key, const char *otherwise) {
+  const struct ini_line *line = line_of(listing, key);
+  add(listing, key, line != NULL ? line->value : otherwise);
+}
+
 tfp_code audit_settings(struct settings *settings, tfp_status *status) {
   struct loader *loader = loader_lock_for_survey(true, status);
   if (loader == NULL) {
@@ -169,6 +174,10 @@ tfp_code audit_settings(struct settings *settings, tfp_status *status) {
   add(&listing, "plugin_dir", catalog->layout.plugin_dir);
   add(&listing, "manifest_dir", catalog->layout.manifest_dir);
   add(&listing, "strict_placement", catalog->strict_placement ? "yes" : "no");
+  add_as_written(&listing, "model_read_paths", "");
+  add_as_written(&listing, "model_write_paths", "");
+  add_as_written(&listing, "session_memory_mb", "0");
+  add_as_written(&listing, "run_timeout", "0");
   if (catalog->checksums != NULL) {
     add(&listing, "checksums", catalog->checksums);
   }

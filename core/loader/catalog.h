@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "loader/ini.h"
 #include "loader/layout.h"
+#include "loader/limits.h"
 #include "loader/manifest.h"
 
 enum verify_mode { VERIFY_OFF, VERIFY_PINNED, VERIFY_REQUIRED };
@@ -61,6 +62,7 @@ struct catalog {
   struct map lines;             /* for settings_line */
   enum verify_mode verify;
   bool strict_placement;
+  struct model_limits limits;
   const char *checksums;             /* or NULL */
   ARRAY_OF(struct plugin *) plugins; /* in name order */
   ARRAY_OF(struct plugin *) known;   /* those that have a manifest or a file */

@@ -1,5 +1,7 @@
 #include "loader/loader.h"
 
+#include "base/float_mode.h"
+#include "base/forks.h"
 #include "base/log.h"
 #include "loader/library.h"
 #include "loader/review.h"
@@ -18,31 +20,14 @@ struct loader *loader_lock(tfp_status *status) {
                   "a plugin may not ask for an op, a device or a file while it is being loaded");
     return NULL;
   }
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   holds_lock = true;
   return &the_loader;
 }
 
 void loader_unlock(void) {
   holds_lock = false;
-  pthread_mutex_unlock(&lock);
-}
-
-/* A child must not inherit the lock from a thread that it does not have. */
-static void before_fork(void) {
-  if (!holds_lock) {
-    pthread_mutex_lock(&lock);
-  }
-}
-
-static void after_fork(void) {
-  if (!holds_lock) {
-    pthread_mutex_unlock(&lock);
-  }
-}
-
-__attribute__((constructor)) static void watch_forks(void) {
-  pthread_atfork(before_fork, after_fork, after_fork);
+  mutex_unlock(&lock);
 }
 
 /* Finds or adds it. NULL if memory ran out. An empty topic is as good as none. */
@@ -233,7 +218,11 @@ void loader_open(struct loader *loader, struct plugin *plugin) {
     return;
   }
   plugin->state = PLUGIN_FAILED;
-  if (load(loader, plugin, &plugin->reason) == TFP_OK) {
+  uint64_t mode = float_mode_enter();
+  tfp_code code = load(loader, plugin, &plugin->reason);
+  /* Loading a library that was built with -ffast-math changes the mode. */
+  set_float_mode(mode);
+  if (code == TFP_OK) {
     plugin->state = PLUGIN_LOADED;
     log_message(TFP_LOG_INFO, "loaded plugin \"%s\" from %s", plugin->name, plugin->path);
   } else {

@@ -469,6 +469,18 @@ bool registry_strict_placement(void) {
   return is_strict;
 }
 
+struct model_limits registry_model_limits(void) {
+  tfp_status ignored = {0};
+  const struct loader *loader = loader_lock(&ignored);
+  status_clear(&ignored);
+  if (loader == NULL) {
+    return (struct model_limits){0};
+  }
+  struct model_limits limits = loader->catalog.limits;
+  loader_unlock();
+  return limits;
+}
+
 const char *registry_checksums(void) {
   tfp_status ignored = {0};
   const struct loader *loader = loader_lock(&ignored);

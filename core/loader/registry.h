@@ -7,6 +7,7 @@
 #define CORE_LOADER_REGISTRY_H
 
 #include "base/status.h"
+#include "loader/limits.h"
 #include "loader/wrapper_definition.h"
 
 #include <tf_plugin/device.h>
@@ -27,6 +28,8 @@ tfp_code registry_start(const tfp_host *host, const tfp_plugin *builtin, tfp_sta
 const char *registry_checksums(void);
 /* The config's key `strict_placement`. */
 bool registry_strict_placement(void);
+/* All that it points to lasts as long as the process. */
+struct model_limits registry_model_limits(void);
 
 /* NOT_FOUND if no plugin knows the op. If one does but is off or failed to load,
  * FAILED_PRECONDITION with the plugin, the reason and the remedy. */

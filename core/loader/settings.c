@@ -48,6 +48,40 @@ static tfp_code read_checksums(const struct ini_line *line, const char **manifes
                           status);
 }
 
+/* A second path after a colon, a semicolon or a blank would silently be part of the first. */
+static bool is_one_path(const char *path) {
+  const char *marker = strstr(path, "://");
+  if (path[0] != '/') {
+    return marker != NULL && marker == path + ascii_span(path, "+-.") && strstr(path, " /") == NULL;
+  }
+  return strstr(path, ":/") == NULL && strstr(path, ";/") == NULL && strstr(path, " /") == NULL &&
+         strpbrk(path, "*\t") == NULL;
+}
+
+static tfp_code read_paths(struct arena *arena, const struct ini_line *line,
+                           struct name_list *paths, tfp_status *status) {
+  const char **names = arena_zeroed(arena, strlen(line->value) / 2 + 1, sizeof *names);
+  *paths = (struct name_list){.names = names};
+  const char *rest = line->value;
+  while (*(rest += strspn(rest, ", \t")) != '\0') {
+    size_t size = strcspn(rest, ",");
+    while (rest[size - 1] == ' ' || rest[size - 1] == '\t') {
+      size--;
+    }
+    const char *path = arena_string(arena, rest, size);
+    if (names == NULL || path == NULL) {
+      return status_no_memory(status);
+    }
+    if (!is_one_path(path)) {
+      return ini_reject(line, "absolute paths or URIs, with commas between them and no wildcards",
+                        status);
+    }
+    names[paths->count++] = path;
+    rest += size;
+  }
+  return TFP_OK;
+}
+
 static tfp_code apply_core_key(struct catalog *catalog, const struct ini_line *line,
                                tfp_status *status) {
   if (strcmp(line->key, "verify") == 0) {
@@ -65,7 +99,23 @@ static tfp_code apply_core_key(struct catalog *catalog, const struct ini_line *l
   if (strcmp(line->key, "strict_placement") == 0) {
     return ini_bool(line, &catalog->strict_placement, status);
   }
+  if (strcmp(line->key, "model_read_paths") == 0) {
+    return read_paths(&catalog->arena, line, &catalog->limits.read_paths, status);
+  }
+  if (strcmp(line->key, "model_write_paths") == 0) {
+    return read_paths(&catalog->arena, line, &catalog->limits.write_paths, status);
+  }
+  if (strcmp(line->key, "session_memory_mb") == 0) {
+    return ini_int(line, 0, INT32_MAX, &catalog->limits.session_memory_mb, status);
+  }
+  if (strcmp(line->key, "run_timeout") == 0) {
+    return ini_int(line, 0, LONGEST_RUN_TIMEOUT, &catalog->limits.run_timeout, status);
+  }
   struct spelling search = {line->key};
+  spelling_consider(&search, "session_memory_mb");
+  spelling_consider(&search, "run_timeout");
+  spelling_consider(&search, "model_read_paths");
+  spelling_consider(&search, "model_write_paths");
   spelling_consider(&search, "strict_placement");
   spelling_consider(&search, "checksums");
   spelling_consider(&search, "verify");

@@ -1,5 +1,6 @@
 #include "model/bundle.h"
 
+#include "base/forks.h"
 #include "graph/fields.h"
 #include "graph/shape_proto.h"
 #include "model/table.h"
@@ -180,11 +181,11 @@ static tfp_code open_shard(tfp_checkpoint *checkpoint, uint32_t shard, tfp_statu
 /* Borrowed. */
 static tfp_code shard_file(tfp_checkpoint *checkpoint, uint32_t shard, tfp_reader **file,
                            tfp_status *status) {
-  pthread_mutex_lock(&checkpoint->lock);
+  mutex_lock(&checkpoint->lock);
   tfp_code code =
       checkpoint->shards[shard] != NULL ? TFP_OK : open_shard(checkpoint, shard, status);
   *file = checkpoint->shards[shard];
-  pthread_mutex_unlock(&checkpoint->lock);
+  mutex_unlock(&checkpoint->lock);
   return code;
 }
 

@@ -5,6 +5,7 @@
 #include "model/prefetch.h"
 #include "model/shard.h"
 #include "tensor/string.h"
+#include "vfs/reach.h"
 #include "vfs/vfs.h"
 
 #include <stdlib.h>
@@ -44,6 +45,9 @@ struct path_feeds {
   struct port *ports;
   struct tensor **values;
   int32_t count;
+  /* The model chooses its assets' names, so feeding those allows it nothing. */
+  bool are_the_programs;
+  int64_t timeout_ms;
 };
 
 static tfp_code feed_path(struct path_feeds *feeds, const char *tensor_name, const char *folder,
@@ -86,6 +90,9 @@ static tfp_code run_once(struct session *session, const struct path_feeds *feeds
       .targets = &target.node,
       .target_count = 1,
       .once = true,
+      .timeout_ms = feeds->timeout_ms,
+      .grant = {(const struct tensor *const *)feeds->values,
+                feeds->are_the_programs ? feed_count : 0},
   };
   return session_run(session, &request, NULL, status);
 }
@@ -118,10 +125,10 @@ static tfp_code restore_and_init(struct session *session, struct path_feeds *fee
 }
 
 static tfp_code prepare(const struct meta_graph *meta, struct graph *graph, struct session *session,
-                        tfp_status *status) {
+                        int64_t timeout_ms, tfp_status *status) {
   size_t room = meta->assets.count + 1;
   struct path_feeds feeds = {meta, graph, calloc(room, sizeof *feeds.ports),
-                             calloc(room, sizeof *feeds.values)};
+                             calloc(room, sizeof *feeds.values), .timeout_ms = timeout_ms};
   tfp_code code = feeds.ports == NULL || feeds.values == NULL
                       ? status_no_memory(status)
                       : restore_and_init(session, &feeds, status);
@@ -148,6 +155,21 @@ tfp_code saved_model_import(const struct meta_graph *meta, struct graph *graph,
   return code == TFP_OK ? objects_add_gradients(meta, graph->library, status) : code;
 }
 
+/* Caches and build tools make a model's folder of links to where its files really are. */
+static tfp_code note_folders(const struct meta_graph *meta, struct graph *graph,
+                             tfp_status *status) {
+  if (meta->is_frozen) {
+    return TFP_OK;
+  }
+  const char *folder = reach_anchor(meta->folder, &graph->arena);
+  const char *file = reach_anchor(meta->uri, &graph->arena);
+  const char *slash = file == NULL ? NULL : strrchr(file, '/');
+  const char *linked =
+      slash == NULL ? "" : arena_string(&graph->arena, file, (size_t)(slash - file));
+  graph->folders = (struct model_folders){{folder, linked}};
+  return folder == NULL || file == NULL || linked == NULL ? status_no_memory(status) : TFP_OK;
+}
+
 static void remove_checked_copy(void *folder) {
   memory_folder_remove(folder);
   free(folder);
@@ -171,9 +193,10 @@ tfp_code saved_model_load(struct meta_graph *meta, struct graph *graph,
                           tfp_status *status) {
   struct session *started = NULL;
   if (saved_model_import(meta, graph, status) != TFP_OK ||
+      note_folders(meta, graph, status) != TFP_OK ||
       session_create(graph, options, &started, status) != TFP_OK ||
       hand_over_files(meta, started, status) != TFP_OK ||
-      prepare(meta, graph, started, status) != TFP_OK) {
+      prepare(meta, graph, started, options->load_timeout_ms, status) != TFP_OK) {
     session_destroy(started);
     status_add_context(status, "cannot load the %s at %s", meta->is_frozen ? "graph" : "SavedModel",
                        meta->folder);
@@ -187,7 +210,7 @@ tfp_code saved_model_save_variables(const struct meta_graph *meta, struct sessio
                                     const char *folder, tfp_status *status) {
   struct port port;
   struct tensor *path = NULL;
-  struct path_feeds feeds = {meta, session_graph(session), &port, &path};
+  struct path_feeds feeds = {meta, session_graph(session), &port, &path, .are_the_programs = true};
   tfp_code code = feed_path(&feeds, meta->restore_path_tensor, folder, CHECKPOINT_PREFIX, status);
   code = code == TFP_OK ? run_once(session, &feeds, 1, meta->save_op, status) : code;
   tensor_delete(path);

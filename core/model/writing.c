@@ -40,8 +40,8 @@ static tfp_code write_file(const char *folder, const char *name, tfp_bytes bytes
   return code;
 }
 
-static tfp_code copy_asset(const struct meta_graph *meta, const char *file, const char *folder,
-                           tfp_status *status) {
+static tfp_code copy_asset(const struct meta_graph *meta, const struct graph *graph,
+                           const char *file, const char *folder, tfp_status *status) {
   if (strchr(file, '/') != NULL) {
     return FAIL(status, TFP_UNIMPLEMENTED, "its asset '%s' is not directly in the folder assets",
                 file);
@@ -50,8 +50,9 @@ static tfp_code copy_asset(const struct meta_graph *meta, const char *file, cons
   char *from = name == NULL ? NULL : vfs_join(meta->folder, name);
   char *data = NULL;
   size_t size = 0;
-  tfp_code code = from == NULL ? status_no_memory(status)
-                               : vfs_read_file(from, SIZE_MAX / 2, &data, &size, status);
+  tfp_code code =
+      from == NULL ? status_no_memory(status) : paths_check_read(&graph->folders, from, status);
+  code = code == TFP_OK ? vfs_read_file(from, SIZE_MAX / 2, &data, &size, status) : code;
   code = code == TFP_OK ? write_file(folder, name, (tfp_bytes){data, size}, status) : code;
   free(data);
   free(from);
@@ -85,7 +86,7 @@ static tfp_code write_files(const struct meta_graph *meta, struct session *sessi
                 meta->is_frozen ? "it is a frozen graph, which has no variables" : "name a folder");
   }
   for (size_t i = 0; i < meta->assets.count; i++) {
-    TRY(copy_asset(meta, meta->assets.items[i].file, folder, status));
+    TRY(copy_asset(meta, session_graph(session), meta->assets.items[i].file, folder, status));
   }
   TRY(meta->save_op == NULL ? TFP_OK : write_variables(meta, session, folder, status));
   TRY(remove_fingerprint(folder, status));

@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
   %D%/fact.c %D%/fact.h \
   %D%/invocation.c %D%/invocation.h \
   %D%/kernel.c %D%/kernel.h \
+  %D%/paths.c %D%/paths.h \
   %D%/request.c %D%/request.h \
   %D%/scanner.c %D%/scanner.h \
   %D%/scratch.c %D%/scratch.h \

@@ -63,9 +63,7 @@ static tfp_code explain_failure(struct call *call, tfp_code code) {
 }
 
 static __attribute__((noinline)) tfp_code clean_up(struct call *call, tfp_code code) {
-  if (call->temporary.blocks != NULL) {
-    arena_reset(&call->temporary);
-  }
+  arena_reset(&call->temporary);
   if (code != TFP_OK || call->value_failure.code != TFP_OK) {
     return explain_failure(call, code);
   }

@@ -3,6 +3,7 @@
 #define CORE_OP_CALL_H
 
 #include "op/fact.h"
+#include "op/paths.h"
 #include "tensor/device.h"
 #include "tensor/resources.h"
 
@@ -19,6 +20,10 @@ struct environment {
   const tfp_device *stand_in;
   const tfp_device *stood_in_for;
   struct step_timer *timer; /* only in a run that is profiled */
+  struct budget *budget;    /* or NULL */
+  /* What the ops of a loaded model may reach. Either may be NULL. */
+  const struct model_folders *folders;
+  const struct grant *grants;
   /* For kernels that ask about their surroundings. Each may be zero. */
   struct library *library; /* only while they are created */
   tfp_bytes config;        /* the client's ConfigProto */

@@ -10,8 +10,9 @@
 #include <string.h>
 
 static void *allocate(tfp_call *call, uint64_t size) {
-  void *memory =
-      size > SIZE_MAX ? NULL : arena_aligned(call_of(call)->memory, size, BUFFER_ALIGNMENT);
+  struct arena *arena = call_of(call)->memory;
+  bool fits = size <= LARGEST_BLOCK && charge_add(&arena->charge, size);
+  void *memory = fits ? arena_aligned(arena, size, BUFFER_ALIGNMENT) : NULL;
   if (memory == NULL) {
     status_format(call->status, TFP_RESOURCE_EXHAUSTED, "cannot allocate %" PRIu64 " bytes", size);
   } else if (call_of(call)->released_inputs != NULL) {
@@ -241,4 +242,5 @@ const tfp_call_services call_services = {
     .identify_device = identify_device,
     .shared_object = shared_object,
     .node_name = node_name,
+    .check_path = paths_check_call,
 };

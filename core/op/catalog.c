@@ -1,4 +1,5 @@
 /* The definitions that have been parsed so far. */
+#include "base/forks.h"
 #include "base/map.h"
 #include "loader/registry.h"
 #include "op/spec.h"
@@ -37,17 +38,17 @@ static tfp_code add_entry(const tfp_op *op, const struct entry **added, tfp_stat
 }
 
 tfp_code op_def_find(const char *name, const struct op_def **def, tfp_status *status) {
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   const struct entry *entry = find_entry(name);
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   if (entry == NULL) {
     /* Unlocked, since this may run a plugin's `init`. */
     const tfp_op *op = NULL;
     TRY(registry_op(name, &op, status));
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     entry = find_entry(name);
     tfp_code code = entry == NULL ? add_entry(op, &entry, status) : TFP_OK;
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     TRY(code);
   }
   *def = &entry->def;

@@ -37,6 +37,7 @@ struct op_use {
   int32_t input_count;
   int32_t output_count;
   const struct node *source; /* what it was compiled from, or NULL */
+  bool is_trusted;           /* the program made it, and no loaded model calls it */
 };
 
 /* Runs the op's shape function. The outputs arrive described with their types and unknown rank. */

@@ -1,5 +1,7 @@
 #include "op/scanner.h"
 
+#include "base/float_mode.h"
+
 #include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -62,7 +64,9 @@ tfp_code scan_float(struct scanner *scanner, float *value) {
     return status_no_memory(scanner->status);
   }
   char *end = NULL;
+  uint64_t mode = float_mode_enter();
   *value = strtof_l(scanner->next, &end, plain);
+  float_mode_leave(mode);
   freelocale(plain);
   if (end == scanner->next) {
     return scan_expected(scanner, "a number");

@@ -10,7 +10,14 @@ tfp_code scratch_reserve(struct scratch *scratch, tfp_device *device, uint64_t s
     return TFP_OK;
   }
   scratch_free(scratch);
-  TRY(device_allocate(device, size, &scratch->data, status));
+  if (device_home(device) == NULL && !charge_add(&scratch->charge, size)) {
+    return FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot allocate %llu bytes",
+                (unsigned long long)size);
+  }
+  if (device_allocate(device, size, &scratch->data, status) != TFP_OK) {
+    charge_drop(&scratch->charge);
+    return status->code;
+  }
   scratch->size = size;
   scratch->device = device;
   scratch->serial = atomic_fetch_add_explicit(&last_serial, 1, memory_order_relaxed) + 1;
@@ -19,5 +26,6 @@ tfp_code scratch_reserve(struct scratch *scratch, tfp_device *device, uint64_t s
 
 void scratch_free(struct scratch *scratch) {
   device_deallocate(scratch->device, scratch->data, scratch->size);
+  charge_drop(&scratch->charge);
   *scratch = (struct scratch){0};
 }

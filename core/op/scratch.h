@@ -10,6 +10,7 @@ struct scratch {
   uint64_t size;
   tfp_device *device;
   uint64_t serial; /* tells this allocation from any other, even at the same address */
+  struct charge charge;
 };
 
 /* Makes `data` at least `size` undefined bytes on the device. */

@@ -1,6 +1,7 @@
 #include "tensor/buffer.h"
 
 #include "base/blocks.h"
+#include "base/forks.h"
 #include "tensor/dtype.h"
 #include "tensor/object.h"
 #include "tensor/stream.h"
@@ -17,15 +18,22 @@ static pthread_mutex_t loaded_lock = PTHREAD_MUTEX_INITIALIZER;
 enum { OVERHEAD = sizeof(struct buffer) + BUFFER_ALIGNMENT };
 
 struct buffer *buffer_create(tfp_dtype dtype, size_t size) {
-  struct buffer *buffer = size > LARGEST_BLOCK ? NULL : block_take(OVERHEAD + size);
+  struct charge charge = {0};
+  bool fits = size <= LARGEST_BLOCK && charge_add(&charge, OVERHEAD + size);
+  struct buffer *buffer = fits ? block_take(OVERHEAD + size) : NULL;
   if (buffer == NULL) {
+    charge_drop(&charge);
     return NULL;
   }
   char *data = (char *)(buffer + 1);
   data += -(uintptr_t)data & (BUFFER_ALIGNMENT - 1);
   block_forbid(data + size, (char *)buffer + OVERHEAD + size);
-  *buffer = (struct buffer){
-      .references = 1, .dtype = dtype, .data = data, .size = size, .block_size = OVERHEAD + size};
+  *buffer = (struct buffer){.references = 1,
+                            .dtype = dtype,
+                            .data = data,
+                            .size = size,
+                            .block_size = OVERHEAD + size,
+                            .charge = charge};
   if (!dtype_is_plain(dtype)) {
     memset(data, 0, size);
   }
@@ -81,12 +89,12 @@ tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **creat
 
 /* A reference to the loaded elements, unless there are none or their last holder is leaving. */
 static struct buffer *share_loaded(struct buffer *stored) {
-  pthread_mutex_lock(&loaded_lock);
+  mutex_lock(&loaded_lock);
   struct buffer *loaded = stored->loaded;
   int count = loaded == NULL ? 0 : atomic_load(&loaded->references);
   while (count > 0 && !atomic_compare_exchange_weak(&loaded->references, &count, count + 1)) {
   }
-  pthread_mutex_unlock(&loaded_lock);
+  mutex_unlock(&loaded_lock);
   return count > 0 ? loaded : NULL;
 }
 
@@ -103,13 +111,13 @@ tfp_code buffer_load(struct buffer *stored, tfp_pool *pool, struct buffer **load
   }
   tfp_code code = stored->source->read(stored->context, fresh->data, fresh->size, pool, status);
   if (code != TFP_OK) {
-    free(fresh);
+    buffer_unref(fresh);
     return code;
   }
   fresh->origin = buffer_ref(stored);
-  pthread_mutex_lock(&loaded_lock);
+  mutex_lock(&loaded_lock);
   stored->loaded = fresh;
-  pthread_mutex_unlock(&loaded_lock);
+  mutex_unlock(&loaded_lock);
   *loaded = fresh;
   return TFP_OK;
 }
@@ -125,12 +133,20 @@ static void destroy_elements(struct buffer *buffer) {
   }
 }
 
+void buffer_discharge(struct buffer *buffer) {
+  charge_drop(&buffer->charge);
+  tfp_string *strings = buffer->data;
+  for (size_t i = 0; buffer->dtype == TFP_STRING && i < buffer->size / sizeof *strings; i++) {
+    string_discharge(&strings[i]);
+  }
+}
+
 static void forget_loaded(struct buffer *loaded) {
-  pthread_mutex_lock(&loaded_lock);
+  mutex_lock(&loaded_lock);
   if (loaded->origin->loaded == loaded) {
     loaded->origin->loaded = NULL;
   }
-  pthread_mutex_unlock(&loaded_lock);
+  mutex_unlock(&loaded_lock);
   buffer_unref(loaded->origin);
 }
 
@@ -149,6 +165,7 @@ void buffer_unref(struct buffer *buffer) {
   if (buffer->origin != NULL) {
     forget_loaded(buffer);
   }
+  charge_drop(&buffer->charge);
   /* Weights are read once. */
   block_give_back(buffer, buffer->origin == NULL ? buffer->block_size : 0);
 }

@@ -2,6 +2,7 @@
 #ifndef CORE_TENSOR_BUFFER_H
 #define CORE_TENSOR_BUFFER_H
 
+#include "base/budget.h"
 #include "base/status.h"
 
 #include <stdatomic.h>
@@ -37,6 +38,7 @@ struct buffer {
   /* Of a stored buffer: its elements while anyone holds them. Of those: the way back. */
   struct buffer *loaded;
   struct buffer *origin;
+  struct charge charge;
 };
 
 /* Each returns one reference, or NULL if memory ran out. */
@@ -57,6 +59,9 @@ tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **creat
  * `pool` may be NULL. */
 tfp_code buffer_load(struct buffer *stored, tfp_pool *pool, struct buffer **loaded,
                      tfp_status *status);
+
+/* For one that goes to the client, and that nothing else refers to: it counts for no session. */
+void buffer_discharge(struct buffer *buffer);
 
 static inline struct buffer *buffer_ref(struct buffer *buffer) {
   atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);

@@ -1,6 +1,7 @@
 #include "tensor/device.h"
 
 #include "base/array.h"
+#include "base/forks.h"
 #include "base/map.h"
 #include "loader/registry.h"
 #include "tensor/device_name.h"
@@ -122,7 +123,7 @@ static tfp_code check_naming(const tfp_device_driver *driver, int32_t ordinal,
 /* A negative `driver_ordinal` accepts the device that has the name already. */
 static tfp_code open_once(const tfp_device_driver *driver, int32_t ordinal, int32_t driver_ordinal,
                           tfp_device **device, tfp_status *status) {
-  pthread_mutex_lock(&open_lock);
+  mutex_lock(&open_lock);
   *device = find_open(driver, ordinal);
   if (driver_ordinal < 0) {
     driver_ordinal = *device != NULL ? (*device)->driver_ordinal : ordinal;
@@ -131,7 +132,7 @@ static tfp_code open_once(const tfp_device_driver *driver, int32_t ordinal, int3
   if (code == TFP_OK && *device == NULL) {
     code = open_new(driver, ordinal, driver_ordinal, device, status);
   }
-  pthread_mutex_unlock(&open_lock);
+  mutex_unlock(&open_lock);
   return code;
 }
 
@@ -154,7 +155,7 @@ tfp_code device_host(tfp_device **device, tfp_status *status) {
 
 static tfp_code count_devices(const tfp_device_driver *driver, int32_t requested, int32_t *count,
                               tfp_status *status) {
-  pthread_mutex_lock(&open_lock);
+  mutex_lock(&open_lock);
   tfp_device *sibling = find_open(driver, -1);
   if (sibling != NULL) {
     device_enter(sibling);
@@ -163,7 +164,7 @@ static tfp_code count_devices(const tfp_device_driver *driver, int32_t requested
   if (sibling != NULL) {
     device_leave(sibling);
   }
-  pthread_mutex_unlock(&open_lock);
+  mutex_unlock(&open_lock);
   return code;
 }
 
@@ -188,14 +189,14 @@ static int32_t count_wrapped(const char *type) {
 static int32_t count_unlisted(const tfp_device_driver *driver, int32_t count) {
   int32_t open = 0;
   bool renamed = false;
-  pthread_mutex_lock(&open_lock);
+  mutex_lock(&open_lock);
   for (struct open_device *entry = open_devices; entry != NULL; entry = entry->next) {
     if (entry->device.driver == driver) {
       open++;
       renamed = renamed || entry->device.ordinal != entry->device.driver_ordinal;
     }
   }
-  pthread_mutex_unlock(&open_lock);
+  mutex_unlock(&open_lock);
   return renamed && open < count ? open : count;
 }
 

@@ -1,7 +1,8 @@
 #include "tensor/device_name.h"
 
+#include "base/plain.h"
+
 #include <string.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
@@ -41,7 +42,7 @@ static bool read_word(const char **text, tfp_bytes *word) {
 }
 
 static bool is_word(tfp_bytes word, const char *expected) {
-  return word.size == strlen(expected) && strncasecmp(word.data, expected, word.size) == 0;
+  return word.size == strlen(expected) && plain_alike(word.data, expected, word.size);
 }
 
 static bool read_part(const char **text, struct device_name *name) {

@@ -1,9 +1,9 @@
 #include "tensor/dtype.h"
 
 #include "base/array.h"
+#include "base/plain.h"
 
 #include <string.h>
-#include <strings.h>
 
 static const struct {
   const char *name;
@@ -48,7 +48,7 @@ const char *dtype_name(tfp_dtype dtype) {
 }
 
 static bool spells(const char *candidate, const char *name, size_t size) {
-  return candidate != NULL && strlen(candidate) == size && strncasecmp(candidate, name, size) == 0;
+  return candidate != NULL && strlen(candidate) == size && plain_alike(candidate, name, size);
 }
 
 tfp_dtype dtype_parse(const char *name, size_t size) {

@@ -1,5 +1,6 @@
 #include "tensor/resources.h"
 
+#include "base/forks.h"
 #include "base/text.h"
 #include "tensor/object.h"
 #include "tensor/variable.h"
@@ -54,12 +55,12 @@ static tfp_code find_or_make(struct resources *resources, struct text *key, tfp_
     text_free(key);
     return status_no_memory(status);
   }
-  pthread_mutex_lock(&resources->lock);
+  mutex_lock(&resources->lock);
   tfp_object *found = map_find(&resources->by_name, key->data, key->size);
   tfp_code code =
       found != NULL ? TFP_OK : add_object(resources, key, make, context, &found, status);
   *object = code == TFP_OK ? object_ref(found) : NULL;
-  pthread_mutex_unlock(&resources->lock);
+  mutex_unlock(&resources->lock);
   text_free(key);
   return code;
 }

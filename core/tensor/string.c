@@ -1,11 +1,17 @@
 #include "tensor/string.h"
 
+#include "base/budget.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 /* The low two bits of the first byte give the form, and the size sits above them. */
 enum form { SMALL, LARGE, OFFSET, VIEW };
 enum { FORM_BITS = 2, FORM_MASK = 3, SMALL_CAPACITY = sizeof(tfp_string) - 2 };
+
+/* A large string that counts towards a session's cap has its charge after its NUL. It states this
+ * capacity, which no other large one can have, and which makes TensorFlow's code reallocate. */
+enum { CHARGED_CAPACITY = 1 };
 
 union layout {
   tfp_string whole;
@@ -49,8 +55,21 @@ tfp_bytes string_view(const tfp_string *string) {
   }
 }
 
+void string_discharge(tfp_string *string) {
+  union layout layout;
+  memcpy(&layout, string, sizeof layout);
+  if (budgets_are_used() && form_of(string) == LARGE && layout.large.capacity == CHARGED_CAPACITY) {
+    struct charge charge;
+    layout.large.capacity = layout.large.size >> FORM_BITS;
+    memcpy(&charge, layout.large.bytes + layout.large.capacity + 1, sizeof charge);
+    charge_drop(&charge);
+    memcpy(string, &layout, sizeof layout);
+  }
+}
+
 void string_free(tfp_string *string) {
   if (form_of(string) == LARGE) {
+    string_discharge(string);
     union layout layout;
     memcpy(&layout, string, sizeof layout);
     free(layout.large.bytes);
@@ -66,12 +85,18 @@ char *string_reset(tfp_string *string, uint64_t size) {
     start[size + 1] = '\0';
     return start + 1;
   }
-  char *bytes = size > SIZE_MAX >> FORM_BITS ? NULL : malloc(size + 1);
+  struct charge charge = {0};
+  bool fits = size <= SIZE_MAX >> FORM_BITS && charge_add(&charge, size + 1 + sizeof charge);
+  size_t trailer = charge.budget == NULL ? 0 : sizeof charge;
+  char *bytes = fits ? malloc(size + 1 + trailer) : NULL;
   if (bytes == NULL) {
+    charge_drop(&charge);
     return NULL;
   }
   bytes[size] = '\0';
-  union layout layout = {.large = {size << FORM_BITS | LARGE, size, bytes}};
+  memcpy(bytes + size + 1, &charge, trailer);
+  union layout layout = {
+      .large = {size << FORM_BITS | LARGE, trailer == 0 ? size : CHARGED_CAPACITY, bytes}};
   memcpy(string, &layout, sizeof *string);
   return bytes;
 }

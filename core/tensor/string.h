@@ -13,6 +13,8 @@ char *string_reset(tfp_string *string, uint64_t size);
 bool string_assign(tfp_string *string, const char *data, uint64_t size);
 /* Leaves it empty. */
 void string_free(tfp_string *string);
+/* From then on it counts for no session. */
+void string_discharge(tfp_string *string);
 
 /* False if memory ran out. */
 bool strings_copy(tfp_string *to, const tfp_string *from, int64_t count);

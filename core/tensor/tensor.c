@@ -190,20 +190,33 @@ void tensor_clear(struct tensor *tensor) {
   tensor->view = (tfp_tensor){0};
 }
 
+/* A list of many items is mostly headers. */
+struct lone_header {
+  struct tensor tensor;
+  struct charge charge;
+};
+
 struct tensor *tensor_new(void) {
   /* Not calloc, which bypasses glibc's per-thread cache; the dimensions need no zeros. */
-  struct tensor *tensor = malloc(sizeof *tensor);
-  if (tensor != NULL) {
-    tensor->view = (tfp_tensor){0};
-    tensor->buffer = NULL;
-    tensor->long_dims = NULL;
+  struct lone_header *header = malloc(sizeof *header);
+  if (header == NULL) {
+    return NULL;
   }
-  return tensor;
+  header->tensor.view = (tfp_tensor){0};
+  header->tensor.buffer = NULL;
+  header->tensor.long_dims = NULL;
+  header->charge = (struct charge){0};
+  if (!charge_add(&header->charge, sizeof *header)) {
+    free(header);
+    return NULL;
+  }
+  return &header->tensor;
 }
 
 void tensor_delete(struct tensor *tensor) {
   if (tensor != NULL) {
     tensor_clear(tensor);
+    charge_drop(&((struct lone_header *)tensor)->charge);
     free(tensor);
   }
 }

@@ -1,5 +1,6 @@
 #include "tensor/variable.h"
 
+#include "base/forks.h"
 #include "tensor/object.h"
 
 #include <pthread.h>
@@ -73,7 +74,7 @@ uint64_t variable_serial(const struct variable *variable) {
 }
 
 static void lock_unclaimed(struct variable *variable) {
-  pthread_mutex_lock(&variable->lock);
+  mutex_lock(&variable->lock);
   while (variable->claimed) {
     pthread_cond_wait(&variable->unclaimed, &variable->lock);
   }
@@ -82,14 +83,14 @@ static void lock_unclaimed(struct variable *variable) {
 tfp_dtype variable_dtype(struct variable *variable) {
   lock_unclaimed(variable);
   tfp_dtype dtype = variable->value.view.dtype;
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
   return dtype;
 }
 
 uint64_t variable_stored_place(struct variable *variable) {
   lock_unclaimed(variable);
   uint64_t place = variable->value.buffer == NULL ? 0 : variable->value.buffer->costly_place;
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
   return place;
 }
 
@@ -145,7 +146,7 @@ tfp_code variable_read(struct variable *variable, struct tensor *value, tfp_stat
   if (code == TFP_OK) {
     code = tensor_keep(value, &variable->value, status);
   }
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
   return code;
 }
 
@@ -164,7 +165,7 @@ tfp_code variable_assign(struct variable *variable, const struct tensor *value, 
       tensor_move(&variable->value, &kept);
       note_write(variable);
     }
-    pthread_mutex_unlock(&variable->lock);
+    mutex_unlock(&variable->lock);
   }
   tensor_clear(&kept);
   return code;
@@ -183,14 +184,14 @@ tfp_code variable_edit(struct variable *variable, tfp_variable_editor editor, vo
   if (code == TFP_OK) {
     note_write(variable);
   }
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
   return code;
 }
 
 void variable_claim(struct variable *variable) {
   lock_unclaimed(variable);
   variable->claimed = true;
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
 }
 
 tfp_code variable_claimed_value(struct variable *variable, struct tensor **value,
@@ -200,13 +201,13 @@ tfp_code variable_claimed_value(struct variable *variable, struct tensor **value
 }
 
 void variable_end_claim(struct variable *variable, bool written) {
-  pthread_mutex_lock(&variable->lock);
+  mutex_lock(&variable->lock);
   if (written) {
     note_write(variable);
   }
   variable->claimed = false;
   pthread_cond_broadcast(&variable->unclaimed);
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
 }
 
 /* Claims made in one order cannot wait for each other. */
@@ -257,7 +258,7 @@ void variable_reset(struct variable *variable) {
   tensor_clear(&variable->value);
   note_new_shape(variable);
   note_write(variable);
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
 }
 
 tfp_code variable_freeze(struct variable *variable, struct tensor *value, uint64_t *generation,
@@ -269,7 +270,7 @@ tfp_code variable_freeze(struct variable *variable, struct tensor *value, uint64
     *generation = atomic_load(&variable->generation);
     variable->frozen = true;
   }
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
   return code;
 }
 
@@ -280,7 +281,7 @@ bool variable_rely_on_shape(struct variable *variable, tfp_dtype dtype, tfp_shap
   bool holds = value->dtype == dtype && shape_equal(shape_of(value), shape);
   variable->shape_is_relied_on |= holds;
   *generation = atomic_load(&variable->shape_generation);
-  pthread_mutex_unlock(&variable->lock);
+  mutex_unlock(&variable->lock);
   return holds;
 }
 

@@ -1,5 +1,6 @@
 libcore_la_SOURCES += \
   %D%/paths.c \
+  %D%/reach.c %D%/reach.h \
   %D%/reader.c \
   %D%/replacement.c %D%/replacement.h \
   %D%/route.c %D%/route.h \

@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* 0 for a plain path. */
-static size_t scheme_size(const char *uri) {
+size_t route_scheme_size(const char *uri) {
   size_t size = ascii_is_letter(uri[0]) ? ascii_span(uri, "+-.") : 0;
   return strncmp(uri + size, "://", 3) == 0 ? size : 0;
 }
@@ -15,13 +14,14 @@ static size_t scheme_size(const char *uri) {
 tfp_code route(const char *uri, const tfp_filesystem **filesystem, tfp_status *status) {
   enum { MAX_WRAPPING = 8 };
   int depth = 0;
-  for (const char *inner = uri; scheme_size(inner) > 0; inner += scheme_size(inner) + 3) {
+  for (const char *inner = uri; route_scheme_size(inner) > 0;
+       inner += route_scheme_size(inner) + 3) {
     if (++depth > MAX_WRAPPING) {
       return FAIL(status, TFP_INVALID_ARGUMENT, "%.200s has more than %d schemes inside each other",
                   uri, MAX_WRAPPING);
     }
   }
-  char *scheme = strndup(uri, scheme_size(uri));
+  char *scheme = strndup(uri, route_scheme_size(uri));
   if (scheme == NULL) {
     return status_no_memory(status);
   }

@@ -6,6 +6,9 @@
 
 #include <tf_plugin/filesystem.h>
 
+/* 0 for a plain path. */
+size_t route_scheme_size(const char *uri);
+
 tfp_code route(const char *uri, const tfp_filesystem **filesystem, tfp_status *status);
 
 /* UNIMPLEMENTED: the filesystem lacks the slot to do `action`, such as "write", to the URI. */

@@ -1,8 +1,8 @@
 #include "vfs/tree.h"
 
+#include "base/plain.h"
 #include "base/text.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,7 +75,7 @@ static tfp_code expand_children(struct text *path, const char *pattern, int dept
       unless_absent(vfs_children(path->size > 0 ? path->data : ".", &children, status), status);
   for (size_t i = 0, size = path->size; code == TFP_OK && i < children.entries.count; i++) {
     const struct listed *child = &children.entries.items[i];
-    if (fnmatch(wanted, child->name, 0) != 0) {
+    if (!plain_matches(wanted, child->name, 0)) {
       continue;
     }
     path->size = size;

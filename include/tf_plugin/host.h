@@ -61,8 +61,18 @@ typedef struct tfp_host {
   const struct tfp_file_services *file;             /* filesystem.h */
   const struct tfp_handle_services *handle;         /* wrapper.h */
   const struct tfp_gradient_services *gradient;     /* gradient.h */
+
+  /* For memory that grows with what a model does. What a kernel takes this way counts towards its
+   * session's cap, as tensors do. NULL `memory` gives new, zeroed bytes, and a `size` of 0 frees
+   * them; otherwise it is like realloc. Any thread. */
+  void *(*reallocate)(void *memory, uint64_t size);
+
+  /* Between these two, another thread's `fork` waits, for ten seconds at most. Put them around
+   * each use of a lock that a child may need. They nest, and pair on one thread. */
+  void (*hold_forks)(void);
+  void (*release_forks)(void);
 } tfp_host;
-#define TFP_HOST_SIZE TFP_SIZE_THROUGH(tfp_host, gradient)
+#define TFP_HOST_SIZE TFP_SIZE_THROUGH(tfp_host, release_forks)
 
 #ifdef __cplusplus
 }

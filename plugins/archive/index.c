@@ -235,7 +235,7 @@ static tfp_code decode(struct index *index, struct source *source, struct member
 
 tfp_code index_prepare(struct index *index, struct member *member, tfp_status *status) {
   tfp_code code = TFP_OK;
-  pthread_mutex_lock(&index->lock);
+  mutex_lock(&index->lock);
   if (member->storage == STORED_ENCODED) {
     struct source source;
     code = decode(index, &source, member, status);
@@ -247,6 +247,6 @@ tfp_code index_prepare(struct index *index, struct member *member, tfp_status *s
       member->data = (struct bytes){0};
     }
   }
-  pthread_mutex_unlock(&index->lock);
+  mutex_unlock(&index->lock);
   return code;
 }

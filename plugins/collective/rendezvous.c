@@ -2,7 +2,6 @@
 #include "collective/ops.h"
 #include "collective/parcel.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <search.h>
 #include <stdio.h>
@@ -149,7 +148,7 @@ static tfp_code read_endpoint(tfp_call *call, const char *attr, struct endpoint 
                    attr, given);
   }
   for (int i = 0; i <= length; i++) {
-    end->text[i] = (char)toupper((unsigned char)rest[i]);
+    end->text[i] = (char)(rest[i] >= 'a' && rest[i] <= 'z' ? rest[i] - 'a' + 'A' : rest[i]);
   }
   if (end->rank == THIS_PROCESS) {
     return TFP_OK;

@@ -2,8 +2,6 @@
 #include "cpu/cpu.h"
 #include "cpu/dense/pairs.h"
 
-#include <strings.h>
-
 enum cpu_level cpu_level;
 const struct pair_kernels *cpu_pair_kernels;
 
@@ -31,12 +29,12 @@ static enum cpu_level best_level(void) {
 
 static tfp_code choose_isa(const char *wanted, tfp_status *status) {
   enum cpu_level best = best_level();
-  if (wanted == NULL || strcasecmp(wanted, "auto") == 0) {
+  if (wanted == NULL || same_word(wanted, "auto")) {
     cpu_level = best;
     return TFP_OK;
   }
   for (enum cpu_level level = CPU_PORTABLE; level < CPU_LEVEL_COUNT; level++) {
-    if (strcasecmp(wanted, level_names[level]) != 0) {
+    if (!same_word(wanted, level_names[level])) {
       continue;
     }
     if (level != best && level != CPU_PORTABLE && !(level == CPU_AVX2 && best == CPU_AVX512)) {
@@ -53,7 +51,7 @@ static tfp_code choose_isa(const char *wanted, tfp_status *status) {
 }
 
 static tfp_code choose_precision(const char *wanted, tfp_status *status) {
-  if (wanted == NULL || strcasecmp(wanted, "bfloat16") != 0) {
+  if (wanted == NULL || !same_word(wanted, "bfloat16")) {
     return TFP_OK;
   }
 #ifdef HAVE_X86_BF16

@@ -174,7 +174,7 @@ tfp_code gzip_reader_read(void *handle, uint64_t offset, uint64_t size, void *to
                           tfp_status *status) {
   struct reader *reader = handle;
   *count = 0;
-  pthread_mutex_lock(&reader->lock);
+  mutex_lock(&reader->lock);
   tfp_code code = seek(reader, offset, status);
   while (code == TFP_OK && *count < size && !reader->current->has_ended) {
     code = decode(reader, (char *)to + *count, size - *count, count, status);
@@ -183,6 +183,6 @@ tfp_code gzip_reader_read(void *handle, uint64_t offset, uint64_t size, void *to
     free_decoder(reader->current);
     reader->current = NULL;
   }
-  pthread_mutex_unlock(&reader->lock);
+  mutex_unlock(&reader->lock);
   return blame_uri(code, "read", reader->uri, status);
 }

@@ -1,5 +1,6 @@
 /* The ops that read, write and find files, on any filesystem. */
 #include "io/writing.h"
+#include "sdk/strings/numerals.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ static tfp_code run_read(tfp_call *call) {
 static tfp_code run_write(tfp_call *call) {
   char *uri;
   TRY(file_name(call, string_at(call->inputs[0], 0), &uri));
+  TRY(host->call->check_path(call, uri, TFP_PATH_WRITE));
   return replace_file(call, uri, string_at(call->inputs[1], 0));
 }
 
@@ -39,7 +41,10 @@ static tfp_code visit(void *context, const char *name, uint32_t flags, tfp_statu
   (void)status;
   const struct search *search = context;
   bool may_be_directory = (flags & (TFP_FILE_IS_DIRECTORY | TFP_FILE_IS_LINK)) != 0;
-  if (fnmatch(search->name, name, 0) != 0 || (search->rest != NULL && !may_be_directory)) {
+  locale_t own = uselocale(c_locale);
+  bool matches = fnmatch(search->name, name, 0) == 0;
+  uselocale(own);
+  if (!matches || (search->rest != NULL && !may_be_directory)) {
     return TFP_OK;
   }
   struct buffer path = {search->found->call};
@@ -85,6 +90,7 @@ static tfp_code run_matching(tfp_call *call) {
   for (int64_t i = 0; i < call->inputs[0]->count; i++) {
     char *pattern;
     TRY(file_name(call, string_at(call->inputs[0], i), &pattern));
+    TRY(host->call->check_path(call, pattern, TFP_PATH_READ));
     TRY(search_from("", pattern, &found));
   }
   const char **paths = (void *)found.data;
@@ -94,6 +100,8 @@ static tfp_code run_matching(tfp_call *call) {
   }
   TRY(make_vector(call, 0, count));
   for (int64_t i = 0; i < count; i++) {
+    /* The search may have passed through a link. */
+    TRY(host->call->check_path(call, paths[i], TFP_PATH_READ));
     TRY(string_set(call, call->outputs[0], i, bytes_of(paths[i])));
   }
   return TFP_OK;
@@ -105,13 +113,14 @@ static tfp_code infer_matching(tfp_call *call) {
 }
 
 /* Files change between runs, so what is read must not become a constant. */
-#define READS (TFP_OP_STATEFUL | TFP_OP_READS_ONLY)
+#define READS (TFP_OP_STATEFUL | TFP_OP_READS_ONLY | TFP_OP_USES_FILES)
 
 static const struct cpu_op rows[] = {
     {CPU_OP("ReadFile", "filename: string", "contents: string", NULL), .op.flags = READS,
      .op.infer = infer_file, .kernel.run = run_read},
     {CPU_OP("WriteFile", "filename: string; contents: string", NULL, NULL),
-     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_file, .kernel.run = run_write},
+     .op.flags = TFP_OP_STATEFUL | TFP_OP_USES_FILES, .op.infer = infer_file,
+     .kernel.run = run_write},
     {CPU_OP("MatchingFiles", "pattern: string", "filenames: string", NULL), .op.flags = READS,
      .op.infer = infer_matching, .kernel.run = run_matching},
 };

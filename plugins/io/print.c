@@ -1,5 +1,6 @@
 /* The ops by which a model asks to print, and the time that it may want to print. */
 #include "io/writing.h"
+#include "sdk/signals.h"
 #include "sdk/strings/summary.h"
 
 #include <stdatomic.h>
@@ -9,8 +10,11 @@
 static tfp_code print_to(FILE *stream, const struct buffer *text) {
   TRY(buffer_check(text));
   /* A closed or full stream is no reason for a model to fail. */
-  (void)fwrite(buffer_bytes(text).data, 1, text->size, stream);
-  (void)fflush(stream);
+  struct muted_signals signals;
+  mute_write_signals(&signals);
+  bool is_written = fwrite(buffer_bytes(text).data, 1, text->size, stream) == text->size;
+  is_written &= fflush(stream) == 0;
+  unmute_write_signals(&signals, is_written ? 0 : errno);
   return TFP_OK;
 }
 
@@ -47,7 +51,9 @@ static tfp_code run_print_v2(tfp_call *call) {
   buffer_add(&text, attr_bytes(call->attrs, "end"));
   TRY(buffer_check(&text));
   if (bytes_start_with(bytes_of(stream), "file://")) {
-    return append_to_file(stream + strlen("file://"), buffer_bytes(&text), call->status);
+    const char *uri = stream + strlen("file://");
+    TRY(host->call->check_path(call, uri, TFP_PATH_WRITE));
+    return append_to_file(uri, buffer_bytes(&text), call->status);
   }
   buffer_append(&text, "", 1);
   TRY(buffer_check(&text));
@@ -90,7 +96,8 @@ static const struct cpu_op rows[] = {
      .kernel.run = run_print},
     {CPU_OP("PrintV2", "input: string", NULL,
             "output_stream: string = 'stderr'; end: string = '\n'"),
-     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_print_v2, .kernel.run = run_print_v2},
+     .op.flags = TFP_OP_STATEFUL | TFP_OP_USES_FILES, .op.infer = infer_print_v2,
+     .kernel.run = run_print_v2},
     {CPU_OP("Timestamp", NULL, "ts: double", NULL), .op.flags = TFP_OP_STATEFUL,
      .op.infer = infer_scalars, .kernel.run = run_timestamp},
 };

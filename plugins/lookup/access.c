@@ -151,9 +151,11 @@ static tfp_code remove_keys(tfp_call *call, struct table *table) {
 static tfp_code run_locked(tfp_call *call, int (*lock)(pthread_rwlock_t *), table_action action) {
   struct table *table;
   TRY(table_of_input(call, &table));
+  host->hold_forks();
   lock(&table->lock);
   tfp_code code = action(call, table);
   pthread_rwlock_unlock(&table->lock);
+  host->release_forks();
   return code;
 }
 
@@ -195,6 +197,7 @@ tfp_code add_fixed_entry(tfp_call *call, struct store *store, const void *key, c
 }
 
 void table_install(struct table *table, struct store *store, int64_t *count_held) {
+  host->hold_forks();
   pthread_rwlock_wrlock(&table->lock);
   if (table->kind != TABLE_FIXED || !table->is_initialized) {
     struct store old = table->store;
@@ -207,6 +210,7 @@ void table_install(struct table *table, struct store *store, int64_t *count_held
   }
   *count_held = table->store.count;
   pthread_rwlock_unlock(&table->lock);
+  host->release_forks();
   store_clear(store);
 }
 

@@ -72,7 +72,7 @@ static struct store_slot *slot_for(const struct store *store, const void *key, u
 void store_clear(struct store *store) {
   host->tensor->release(store->keys);
   host->tensor->release(store->values);
-  free(store->slots);
+  host->reallocate(store->slots, 0);
   *store = (struct store){store->key, store->value};
 }
 
@@ -89,7 +89,7 @@ static tfp_code allocate_parts(struct store *store, tfp_status *status) {
                            &store->keys, status));
   TRY(host->tensor->create(store->value.dtype, 2, (int64_t[]){store->capacity, store->value.width},
                            &store->values, status));
-  store->slots = calloc(2 * (size_t)store->capacity, sizeof *store->slots);
+  store->slots = host->reallocate(NULL, 2 * (uint64_t)store->capacity * sizeof *store->slots);
   return store->slots == NULL ? no_memory(status) : TFP_OK;
 }
 

@@ -179,10 +179,12 @@ static const char attrs[] = "key_index: int >= -2; value_index: int >= -2; "
 static const struct cpu_op rows[] = {
     {CPU_OP("InitializeTableFromTextFile", "table_handle: Ref(string); filename: string", NULL,
             attrs),
-     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_from_file, .kernel.run = run_from_file},
+     .op.flags = TFP_OP_STATEFUL | TFP_OP_USES_FILES, .op.infer = infer_from_file,
+     .kernel.run = run_from_file},
     {CPU_OP("InitializeTableFromTextFileV2", "table_handle: resource; filename: string", NULL,
             attrs),
-     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_from_file, .kernel.run = run_from_file},
+     .op.flags = TFP_OP_STATEFUL | TFP_OP_USES_FILES, .op.infer = infer_from_file,
+     .kernel.run = run_from_file},
 };
 
 const struct op_rows vocabulary_rows = {rows, COUNT_OF(rows)};

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define MOST_MEBIBYTES (INT64_C(1) << 30)
 
@@ -34,7 +33,7 @@ static cl_device_type wanted_types(const tfp_options *options) {
                {"cpu", CL_DEVICE_TYPE_CPU}};
   const char *kind = host->option(options, "kind");
   for (size_t i = 0; kind != NULL && i < COUNT_OF(kinds); i++) {
-    if (strcasecmp(kind, kinds[i].name) == 0) {
+    if (same_word(kind, kinds[i].name)) {
       return kinds[i].type;
     }
   }

@@ -47,8 +47,44 @@ struct crew {
   bool stopping;
   int32_t size;
   int32_t started;
+  struct crew *next;
   struct worker workers[];
 };
+
+static pthread_mutex_t crews_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct crew *crews;
+
+/* A forked child has none of the workers. It starts its own, and forgets the parent's jobs. */
+static void start_over_in_child(void) {
+  for (struct crew *crew = crews; crew != NULL; crew = crew->next) {
+    *crew = (struct crew){.job_limit = crew->job_limit, .size = crew->size, .next = crew->next};
+    pthread_mutex_init(&crew->lock, NULL);
+    pthread_cond_init(&crew->job_ended, NULL);
+  }
+}
+
+static void watch_forks(void) {
+  pthread_atfork(NULL, NULL, start_over_in_child);
+}
+
+static void enlist(struct crew *crew) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_forks);
+  mutex_lock(&crews_lock);
+  crew->next = crews;
+  crews = crew;
+  mutex_unlock(&crews_lock);
+}
+
+static void delist(const struct crew *crew) {
+  mutex_lock(&crews_lock);
+  struct crew **link = &crews;
+  while (*link != crew) {
+    link = &(*link)->next;
+  }
+  *link = crew->next;
+  mutex_unlock(&crews_lock);
+}
 
 tfp_code crew_create(int32_t size, int64_t job_limit, struct crew **created, tfp_status *status) {
   struct crew *crew = calloc(1, sizeof *crew + (size_t)size * sizeof *crew->workers);
@@ -59,6 +95,7 @@ tfp_code crew_create(int32_t size, int64_t job_limit, struct crew **created, tfp
   pthread_cond_init(&crew->job_ended, NULL);
   crew->job_limit = job_limit == 0 ? UINT64_MAX : (uint64_t)job_limit;
   crew->size = size;
+  enlist(crew);
   *created = crew;
   return TFP_OK;
 }
@@ -67,6 +104,7 @@ void crew_destroy(struct crew *crew) {
   if (crew == NULL) {
     return;
   }
+  delist(crew);
   pthread_mutex_lock(&crew->lock);
   crew->stopping = true;
   for (int32_t i = 0; i < crew->started; i++) {

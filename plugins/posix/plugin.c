@@ -4,7 +4,8 @@
 #define LOCAL_FILES(name)                                                                          \
   {                                                                                                \
     .struct_size = TFP_FILESYSTEM_SIZE, .scheme = (name),                                          \
-    .flags = TFP_FILESYSTEM_DIRECTORIES | TFP_FILESYSTEM_APPENDS | TFP_FILESYSTEM_ATOMIC_RENAME,   \
+    .flags = TFP_FILESYSTEM_DIRECTORIES | TFP_FILESYSTEM_APPENDS | TFP_FILESYSTEM_ATOMIC_RENAME |  \
+             TFP_FILESYSTEM_LOCAL_PATHS,                                                           \
     .stat = posix_stat, .reader_open = posix_reader_open, .reader_read = posix_reader_read,        \
     .reader_close = posix_reader_close, .writer_open = posix_writer_open,                          \
     .writer_append = posix_writer_append, .writer_close = posix_writer_close,                      \

@@ -1,5 +1,6 @@
 /* Buffered here and not by stdio, so that a discarded writer writes nothing more. */
 #include "posix/posix.h"
+#include "sdk/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,8 +51,12 @@ tfp_code posix_writer_open(const char *uri, tfp_write_mode mode, void **handle,
 static tfp_code write_all(const struct writer *writer, const char *from, uint64_t size,
                           tfp_status *status) {
   while (size > 0) {
+    struct muted_signals signals;
+    mute_write_signals(&signals);
     ssize_t done =
         write(writer->descriptor, from, size < LARGEST_TRANSFER ? size : LARGEST_TRANSFER);
+    /* A pipe that closes midway raises the signal too, though the write succeeds in part. */
+    unmute_write_signals(&signals, done < 0 ? errno : (uint64_t)done < size ? EPIPE : 0);
     if (done >= 0) {
       from += done;
       size -= (uint64_t)done;

@@ -58,10 +58,10 @@ static void describe(const struct contents *contents, tfp_file_info *info) {
 static tfp_code look_up(const char *uri, enum kind kind, struct contents **contents,
                         tfp_status *status) {
   struct tree_node *node = NULL;
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   tfp_code code = find(uri, kind, &node, status);
   *contents = code == TFP_OK && node->file != NULL ? contents_ref(node->file) : NULL;
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   return code;
 }
 
@@ -117,9 +117,9 @@ static tfp_code put(const char *uri, tfp_write_mode mode, struct contents *conte
                     tfp_status *status) {
   struct contents *old = NULL;
   contents_touch(contents);
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   tfp_code code = put_locked(uri, mode, contents, &old, status);
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   contents_unref(old);
   return blame_uri(code, "write", uri, status);
 }
@@ -195,9 +195,9 @@ static tfp_code copy_names(const char *uri, struct bytes *names, tfp_status *sta
 
 static tfp_code list(const char *uri, tfp_entry_visitor visit, void *context, tfp_status *status) {
   struct bytes names = {0};
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   tfp_code code = blame_uri(copy_names(uri, &names, status), "list", uri, status);
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   for (size_t i = 0; code == TFP_OK && i < names.size; i += strlen(names.data + i) + 1) {
     code = visit(context, names.data + i + 1, names.data[i] == 'd' ? TFP_FILE_IS_DIRECTORY : 0,
                  status);
@@ -209,9 +209,9 @@ static tfp_code list(const char *uri, tfp_entry_visitor visit, void *context, tf
 static tfp_code make_directory(const char *uri, tfp_status *status) {
   struct tree_node *node;
   bool is_new;
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   tfp_code code = walk(uri, MAKE, &node, &is_new, status);
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   if (code == TFP_OK && !is_new) {
     code = FAIL(status, TFP_ALREADY_EXISTS, "something has that name");
   }
@@ -221,7 +221,7 @@ static tfp_code make_directory(const char *uri, tfp_status *status) {
 static tfp_code remove_node(const char *uri, enum kind kind, tfp_status *status) {
   struct tree_node *node = NULL;
   struct contents *old = NULL;
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   tfp_code code = find(uri, kind, &node, status);
   if (code == TFP_OK && node->first_child != NULL) {
     code = FAIL(status, TFP_FAILED_PRECONDITION, "it is not empty");
@@ -229,7 +229,7 @@ static tfp_code remove_node(const char *uri, enum kind kind, tfp_status *status)
     old = node->file;
     tree_remove(node);
   }
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   contents_unref(old);
   return blame_uri(code, "remove", uri, status);
 }
@@ -246,7 +246,7 @@ static tfp_code rename_file(const char *from, const char *to, tfp_status *status
   struct tree_node *source = NULL;
   struct tree_node *target = NULL;
   struct contents *old = NULL;
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   tfp_code code = find(from, KIND_FILE, &source, status);
   if (code == TFP_OK) {
     code = blame_uri(put_locked(to, TFP_WRITE_REPLACE, source->file, &old, status), "write", to,
@@ -258,7 +258,7 @@ static tfp_code rename_file(const char *from, const char *to, tfp_status *status
     contents_unref(source->file);
     tree_remove(source);
   }
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   contents_unref(old);
   return code;
 }

@@ -10,7 +10,8 @@ libsdk_la_SOURCES = \
   %D%/window.c %D%/window.h \
   %D%/half.h \
   %D%/numbers.c %D%/numbers.h \
-  %D%/sdk.c %D%/sdk.h
+  %D%/sdk.c %D%/sdk.h \
+  %D%/signals.h
 
 # What the kernels and patterns of an op share on every device.
 noinst_LTLIBRARIES += libsdk_ops.la

@@ -152,3 +152,14 @@ tfp_code keep_host(const tfp_host *services, const tfp_options *options, tfp_sta
   host = services;
   return TFP_OK;
 }
+
+static int lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+bool same_word(const char *a, const char *b) {
+  for (; *a != '\0' && lower(*a) == lower(*b); a++) {
+    b++;
+  }
+  return *a == *b;
+}

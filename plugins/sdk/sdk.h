@@ -2,6 +2,7 @@
 #ifndef PLUGINS_SDK_SDK_H
 #define PLUGINS_SDK_SDK_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <tf_plugin/fusion.h>
 #include <tf_plugin/kernel.h>
@@ -41,6 +42,20 @@ tfp_code keep_host(const tfp_host *services, const tfp_options *options, tfp_sta
 #define BUNDLED_PLUGIN(plugin_name)                                                                \
   .struct_size = TFP_PLUGIN_SIZE, .abi_major = TFP_ABI_MAJOR, .abi_minor = TFP_ABI_MINOR,          \
   .name = (plugin_name), .version = PACKAGE_VERSION
+
+/* Whether two words differ in ASCII letter case at most, whatever the program's locale. */
+bool same_word(const char *a, const char *b);
+
+/* For a mutex that a forked child may need. */
+static inline void mutex_lock(pthread_mutex_t *mutex) {
+  host->hold_forks();
+  pthread_mutex_lock(mutex);
+}
+
+static inline void mutex_unlock(pthread_mutex_t *mutex) {
+  pthread_mutex_unlock(mutex);
+  host->release_forks();
+}
 
 /* "CPU:0" for a device's full name. It points into that. */
 const char *short_name(const char *device_name);

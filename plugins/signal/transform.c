@@ -58,19 +58,19 @@ static struct transform *take(const struct transform_shape *shape, double *in, d
 }
 
 static struct transform *acquire(const struct transform_shape *shape, double *in, double *out) {
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   struct transform *transform = take(shape, in, out);
   if (transform != NULL) {
     transform->users++;
     transform->next = latest;
     latest = transform;
   }
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
   return transform;
 }
 
 static void release(struct transform *transform) {
-  pthread_mutex_lock(&lock);
+  mutex_lock(&lock);
   transform->users--;
   int64_t seen = 0;
   for (struct transform **link = &latest; *link != NULL;) {
@@ -83,7 +83,7 @@ static void release(struct transform *transform) {
     fftw_destroy_plan(old->plan);
     free(old);
   }
-  pthread_mutex_unlock(&lock);
+  mutex_unlock(&lock);
 }
 
 void transform_run(const struct transform_lane *lane) {

@@ -83,7 +83,7 @@ static void write_span(FILE *stream, const struct span *span, int64_t end) {
 
 void timeline_add(struct timeline *timeline, const struct span *span) {
   int64_t end = timeline_now();
-  pthread_mutex_lock(&timeline->lock);
+  mutex_lock(&timeline->lock);
   bool has_room = timeline->size < LARGEST_FILE && timeline->dropped == 0;
   if (has_room) {
     fputs(timeline->size == 0 ? "\n" : ",\n", timeline->stream);
@@ -94,7 +94,7 @@ void timeline_add(struct timeline *timeline, const struct span *span) {
   } else {
     timeline->dropped++;
   }
-  pthread_mutex_unlock(&timeline->lock);
+  mutex_unlock(&timeline->lock);
 }
 
 static tfp_code write_file(const struct timeline *timeline, const char *uri, tfp_status *status) {
@@ -129,14 +129,14 @@ static tfp_code replace_file(const struct timeline *timeline, tfp_status *status
 }
 
 static tfp_code save(struct timeline *timeline, bool always, tfp_status *status) {
-  pthread_mutex_lock(&timeline->lock);
+  mutex_lock(&timeline->lock);
   size_t growth = timeline->size - timeline->saved_size;
   tfp_code code = TFP_OK;
   if (always || growth > (timeline->size < LARGE_FILE ? 0 : timeline->saved_size / 10)) {
     code = replace_file(timeline, status);
     timeline->saved_size = code == TFP_OK ? timeline->size : timeline->saved_size;
   }
-  pthread_mutex_unlock(&timeline->lock);
+  mutex_unlock(&timeline->lock);
   if (code != TFP_OK) {
     host->fail(status, code,
                "cannot write the trace to '%s' (choose another with the key file): %s",
@@ -158,9 +158,9 @@ void timeline_close(struct timeline *timeline) {
 }
 
 static bool has_unsaved_events(struct timeline *timeline) {
-  pthread_mutex_lock(&timeline->lock);
+  mutex_lock(&timeline->lock);
   bool has_some = timeline->size != timeline->saved_size;
-  pthread_mutex_unlock(&timeline->lock);
+  mutex_unlock(&timeline->lock);
   return has_some;
 }
 
@@ -198,8 +198,8 @@ static struct timeline *find_or_add(const char *uri) {
 }
 
 tfp_code timeline_open(const char *uri, struct timeline **timeline, tfp_status *status) {
-  pthread_mutex_lock(&timelines_lock);
+  mutex_lock(&timelines_lock);
   *timeline = find_or_add(uri);
-  pthread_mutex_unlock(&timelines_lock);
+  mutex_unlock(&timelines_lock);
   return *timeline == NULL ? no_memory(status) : save(*timeline, true, status);
 }

@@ -1,5 +1,6 @@
 #include "loader/site.h"
 
+#include "base/forks.h"
 #include "base/log.h"
 #include "loader/options.h"
 #include "loader/registry.h"
@@ -87,6 +88,8 @@ tfp_code site_start(const char *config) {
       .option_bool = options_bool,
       .option_int = options_int,
       .file = &vfs_services,
+      .hold_forks = forks_hold,
+      .release_forks = forks_release,
   };
   const char *text =
       test_format("%s\n[core]\nplugin_dir = plugins\nmanifest_dir = manifests\n", config);

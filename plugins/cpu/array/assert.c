@@ -3,6 +3,7 @@
 #include "cpu/array/numbers.h"
 #include "sdk/arguments.h"
 
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -20,11 +21,18 @@ static TFP_PRINTF(2, 3) void append(struct message *message, const char *format,
   if (is_full(message)) {
     return;
   }
+  /* The program's locale may have a decimal comma. */
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  locale_t own = uselocale(plain);
   va_list arguments;
   va_start(arguments, format);
   int length = vsnprintf(message->text + message->used, sizeof message->text - message->used,
                          format, arguments);
   va_end(arguments);
+  uselocale(own);
+  if (plain != (locale_t)0) {
+    freelocale(plain);
+  }
   message->used += (size_t)max_i64(length, 0);
 }
 

@@ -24,6 +24,12 @@ static tfp_code text_at(tfp_call *call, const tfp_tensor *tensor, int64_t index,
   return strlen(*text) == bytes.size ? TFP_OK : INVALID(call, "a NUL follows '%s'", *text);
 }
 
+static tfp_code prefix_at(tfp_call *call, int32_t input, int64_t index, uint32_t use,
+                          char **prefix) {
+  TRY(text_at(call, call->inputs[input], index, prefix));
+  return host->call->check_path(call, *prefix, use | TFP_PATH_CHECKPOINT);
+}
+
 /* A part of a saved tensor. "4 5 0,2:-" is rows 0 and 1 of a [4,5]. */
 struct saved_slice {
   struct partial_shape whole;
@@ -135,7 +141,7 @@ static tfp_code restore_one(tfp_call *call, tfp_checkpoint *checkpoint, int32_t 
 static tfp_code run_restore(tfp_call *call) {
   char *prefix;
   tfp_checkpoint *checkpoint;
-  TRY(text_at(call, call->inputs[0], 0, &prefix));
+  TRY(prefix_at(call, 0, 0, TFP_PATH_READ, &prefix));
   TRY(host->checkpoint->open(prefix, &checkpoint, call->status));
   tfp_code code = TFP_OK;
   for (int32_t i = 0; code == TFP_OK && i < call->output_count; i++) {
@@ -167,7 +173,7 @@ static tfp_code describe_saved(tfp_call *call, int32_t index, tfp_saved_tensor *
 
 static tfp_code run_save(tfp_call *call) {
   char *prefix;
-  TRY(text_at(call, call->inputs[0], 0, &prefix));
+  TRY(prefix_at(call, 0, 0, TFP_PATH_WRITE, &prefix));
   int32_t count = call->input_count - FIRST_SAVED_INPUT;
   tfp_saved_tensor *tensors = call_zeroed(call, (uint64_t)count * sizeof *tensors);
   if (tensors == NULL) {
@@ -185,7 +191,7 @@ static tfp_code infer_merge(tfp_call *call) {
 }
 
 static tfp_code collect_part(tfp_call *call, int64_t index, char **parts, int32_t *count) {
-  TRY(text_at(call, call->inputs[0], index, &parts[*count]));
+  TRY(prefix_at(call, 0, index, TFP_PATH_WRITE, &parts[*count]));
   tfp_checkpoint *checkpoint = NULL;
   tfp_code code = host->checkpoint->open(parts[*count], &checkpoint, call->status);
   host->checkpoint->close(checkpoint);
@@ -213,7 +219,7 @@ static void remove_folder_of(tfp_call *call, char *prefix) {
 
 static tfp_code run_merge(tfp_call *call) {
   char *prefix;
-  TRY(text_at(call, call->inputs[1], 0, &prefix));
+  TRY(prefix_at(call, 1, 0, TFP_PATH_WRITE, &prefix));
   int64_t given = call->inputs[0]->count;
   char **parts = call_zeroed(call, (uint64_t)(given + 1) * sizeof *parts);
   if (parts == NULL) {
@@ -301,15 +307,17 @@ static tfp_code run_sharded_filename(tfp_call *call) {
 static const struct cpu_op ops[] = {
     {CPU_OP("RestoreV2", "prefix: string; tensor_names: string; shape_and_slices: string",
             "tensors: dtypes", "dtypes: list(type) >= 1"),
-     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_restore,
+     .op.flags = TFP_OP_STATEFUL | TFP_OP_USES_FILES, .op.infer = infer_restore,
      .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.run = run_restore},
     {CPU_OP("SaveV2",
             "prefix: string; tensor_names: string; shape_and_slices: string; tensors: dtypes", NULL,
             "dtypes: list(type) >= 1"),
-     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_save, .kernel.run = run_save},
+     .op.flags = TFP_OP_STATEFUL | TFP_OP_USES_FILES, .op.infer = infer_save,
+     .kernel.run = run_save},
     {CPU_OP("MergeV2Checkpoints", "checkpoint_prefixes: string; destination_prefix: string", NULL,
             "delete_old_dirs: bool = true; allow_missing_files: bool = false"),
-     .op.flags = TFP_OP_STATEFUL, .op.infer = infer_merge, .kernel.run = run_merge},
+     .op.flags = TFP_OP_STATEFUL | TFP_OP_USES_FILES, .op.infer = infer_merge,
+     .kernel.run = run_merge},
     {CPU_OP("StringJoin", "inputs: N * string", "output: string",
             "N: int >= 0; separator: string = ''"),
      .op.infer = infer_string_join, .kernel.run = run_string_join},

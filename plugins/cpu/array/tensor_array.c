@@ -27,7 +27,7 @@ static void destroy_array(void *payload) {
   host->tensor->object_unref(array->first_gradient);
   host->tensor->object_unref(array->next_gradient);
   pthread_mutex_destroy(&array->lock);
-  free(array->items);
+  host->reallocate(array->items, 0);
   free(array->source);
   free(array);
 }
@@ -41,10 +41,10 @@ struct tensor_array *array_of(const tfp_object *object) {
 /* NULL if memory ran out. */
 static tfp_object *new_array(tfp_dtype dtype, int64_t count) {
   struct tensor_array *array = calloc(1, sizeof *array);
-  struct array_item *items = calloc((size_t)count + 1, sizeof *items);
+  struct array_item *items = host->reallocate(NULL, ((uint64_t)count + 1) * sizeof *items);
   if (array == NULL || items == NULL || pthread_mutex_init(&array->lock, NULL) != 0) {
     free(array);
-    free(items);
+    host->reallocate(items, 0);
     return NULL;
   }
   array->dtype = dtype;
@@ -77,7 +77,7 @@ static tfp_code reach(tfp_call *call, struct tensor_array *array, int64_t index,
   }
   if (index >= array->capacity) {
     int64_t capacity = max_i64(index + 1, 2 * array->capacity);
-    struct array_item *items = realloc(array->items, (size_t)capacity * sizeof *items);
+    struct array_item *items = host->reallocate(array->items, (uint64_t)capacity * sizeof *items);
     if (items == NULL) {
       return out_of_memory(call);
     }

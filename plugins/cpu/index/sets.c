@@ -3,8 +3,6 @@
 #include "cpu/index/keys.h"
 #include "cpu/index/sparse.h"
 
-#include <strings.h>
-
 /* One operand: its elements, and for each the number of its set in the shape of the sets. */
 struct sets {
   tfp_shape shape;
@@ -75,7 +73,7 @@ static tfp_code read_operation(tfp_call *call, unsigned *kept) {
   } operations[] = {{"a-b", 0x2}, {"b-a", 0x4}, {"intersection", 0x8}, {"union", 0xe}};
   const char *name = attr_string(call->attrs, "set_operation");
   for (size_t i = 0; i < COUNT_OF(operations); i++) {
-    if (strcasecmp(name, operations[i].name) == 0) {
+    if (same_word(name, operations[i].name)) {
       *kept = operations[i].kept;
       return TFP_OK;
     }

@@ -5,7 +5,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <strings.h>
 
 static tfp_code allocate_filter(tfp_call *call, int64_t width, struct filter *filter) {
   filter->width = min_i64(width, filter->original);
@@ -159,7 +158,7 @@ static const struct curve {
 static tfp_code find_curve(tfp_call *call, const struct curve **curve) {
   const char *name = attr_string(call->attrs, "kernel_type");
   for (size_t i = 0; i < COUNT_OF(curves); i++) {
-    if (strcasecmp(name, curves[i].name) == 0) {
+    if (same_word(name, curves[i].name)) {
       *curve = &curves[i];
       return TFP_OK;
     }

@@ -13,17 +13,17 @@ static void destroy_list(void *payload) {
   for (int64_t i = list->set_begin; i < list->set_end; i++) {
     host->tensor->release(list->items[i]);
   }
-  free(list->items);
+  host->reallocate(list->items, 0);
   free(list);
 }
 
 /* NULL if memory ran out. */
 static struct list *new_list(tfp_dtype dtype, tfp_shape shape, int64_t count) {
   struct list *list = malloc(sizeof *list + (size_t)max_i64(shape.rank, 0) * sizeof(int64_t));
-  tfp_tensor **items = calloc((size_t)max_i64(count, 1), sizeof *items);
+  tfp_tensor **items = host->reallocate(NULL, (uint64_t)max_i64(count, 1) * sizeof *items);
   if (list == NULL || items == NULL) {
     free(list);
-    free(items);
+    host->reallocate(items, 0);
     return NULL;
   }
   *list = (struct list){dtype, -1, count, count, items, 0, 0, {shape.rank, list->element_dims}};
@@ -206,7 +206,7 @@ tfp_code list_resize(tfp_call *call, struct list *list, int64_t count) {
   TRY(check_count(call, count));
   if (count > list->capacity) {
     int64_t capacity = max_i64(count, 2 * list->capacity);
-    tfp_tensor **items = realloc(list->items, (size_t)capacity * sizeof *items);
+    tfp_tensor **items = host->reallocate(list->items, (uint64_t)capacity * sizeof *items);
     if (items == NULL) {
       return out_of_memory(call->status);
     }

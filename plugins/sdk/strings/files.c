@@ -28,6 +28,7 @@ static tfp_code read_rest(tfp_reader *reader, uint64_t size, struct buffer *cont
 tfp_code read_whole(const char *uri, struct buffer *contents) {
   tfp_reader *reader;
   tfp_file_info info = {TFP_FILE_INFO_SIZE};
+  TRY(host->call->check_path(contents->call, uri, TFP_PATH_READ));
   TRY(host->file->reader_open(uri, &reader, &info, contents->call->status));
   tfp_code code = read_rest(reader, info.size, contents);
   host->file->reader_close(reader);

@@ -8,7 +8,7 @@
 
 /* A copy with a NUL after it, which lasts until the phase ends. */
 tfp_code file_name(tfp_call *call, tfp_bytes name, char **uri);
-/* Appends a whole file. */
+/* Appends a whole file, if the node may read it. */
 tfp_code read_whole(const char *uri, struct buffer *contents);
 
 #endif
