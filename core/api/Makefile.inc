@@ -59,6 +59,7 @@ libcore_la_SOURCES += \
   %D%/model_training.c \
   %D%/monitoring.c \
   %D%/named_session.c \
+  %D%/native.c \
   %D%/op_definition.c \
   %D%/operation.c \
   %D%/options.c \

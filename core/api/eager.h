@@ -43,6 +43,9 @@ tfp_code api_check_handles(TFE_TensorHandle *const *handles, int count, const ch
 /* INVALID_ARGUMENT unless a client may make a tensor of that type and shape. */
 tfp_code api_count_elements(tfp_dtype dtype, tfp_shape shape, int64_t *count, tfp_status *status);
 
+/* INVALID_ARGUMENT, as it has no memory, unless `wrapper` is NULL. */
+tfp_code api_refuse_wrapper(const tfp_wrapper_device *wrapper, tfp_status *status);
+
 /* A handle over plain elements that stay the client's. After a failure nothing has been called. */
 tfp_code api_handle_over(tfp_device *device, tfp_dtype dtype, tfp_shape shape, void *data,
                          size_t size, buffer_deallocator deallocate, void *context,

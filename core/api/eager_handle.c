@@ -128,7 +128,7 @@ tfp_code api_handle_over(tfp_device *device, tfp_dtype dtype, tfp_shape shape, v
   return TFP_OK;
 }
 
-static tfp_code refuse_wrapper(const tfp_wrapper_device *wrapper, tfp_status *status) {
+tfp_code api_refuse_wrapper(const tfp_wrapper_device *wrapper, tfp_status *status) {
   return wrapper == NULL
              ? TFP_OK
              : FAIL(status, TFP_INVALID_ARGUMENT,
@@ -145,7 +145,7 @@ TFE_NewTensorHandleFromDeviceMemory(TFE_Context *context, const char *device_nam
   tfp_handle *handle = NULL;
   if (api_enter(context, "context", status) == TFP_OK &&
       context_need_target(api_context(context), device_name, &target, own) == TFP_OK &&
-      refuse_wrapper(target.wrapper, own) == TFP_OK) {
+      api_refuse_wrapper(target.wrapper, own) == TFP_OK) {
     api_handle_over(target.device, type, (tfp_shape){num_dims, dims}, data, length, deallocator,
                     argument, &handle, own);
   }
@@ -317,7 +317,7 @@ TFE_TensorHandle *TFE_TensorHandleCopyToDevice(TFE_TensorHandle *handle, TFE_Con
 static const struct tensor *memory_of(TFE_TensorHandle *handle, TF_Status *status) {
   bool has_memory =
       api_enter(handle, "handle", status) == TFP_OK &&
-      refuse_wrapper(api_handle(handle)->target.wrapper, own_status(status)) == TFP_OK &&
+      api_refuse_wrapper(api_handle(handle)->target.wrapper, own_status(status)) == TFP_OK &&
       handle_wait(api_handle(handle), own_status(status)) == TFP_OK;
   return has_memory ? &api_handle(handle)->tensor : NULL;
 }

@@ -34,9 +34,8 @@ static tfp_step_kind kind_of(const struct step *step) {
   if (step->kind != STEP_KERNEL) {
     return step->kind == STEP_FAILURE ? TFP_STEP_FAILURE : TFP_STEP_CONTROL;
   }
-  const char *op = step->use.def->name;
-  return strcmp(op, COPY_TO_HOST_OP) == 0 || strcmp(op, COPY_TO_DEVICE_OP) == 0 ? TFP_STEP_COPY
-                                                                                : TFP_STEP_KERNEL;
+  bool is_copy = strncmp(step->use.def->name, COPY_OP_PREFIX, strlen(COPY_OP_PREFIX)) == 0;
+  return is_copy ? TFP_STEP_COPY : TFP_STEP_KERNEL;
 }
 
 static const char *describe_kernel(const struct step *step, struct arena *arena) {

@@ -1,6 +1,7 @@
 /* Ops that supply a value or pass one on. */
 #include "base/array.h"
 #include "exec/builtin.h"
+#include "tensor/arrays.h"
 #include "tensor/stream.h"
 
 #include <string.h>
@@ -99,6 +100,19 @@ static tfp_code run_copy(tfp_call *call) {
   return device_copy(call_output(call, 0), from, 0, call->status);
 }
 
+static tfp_code run_array_copy(tfp_call *call) {
+  const struct tensor *from = tensor_of(call->inputs[0]);
+  tfp_device *home = call_of(call)->output_plans[0].home;
+  if (home == NULL && device_has_arrays(from->view.device)) {
+    return array_to_host(call_output(call, 0), from, call_services.input_is_exclusive(call, 0) != 0,
+                         call->status);
+  }
+  if (from->view.device == NULL && device_has_arrays(home)) {
+    return array_over(call_output(call, 0), from, home, call->status);
+  }
+  return FAIL(call->status, TFP_INVALID_ARGUMENT, "only the compiler may add this op");
+}
+
 static tfp_code run_nothing(tfp_call *call) {
   (void)call;
   return TFP_OK;
@@ -153,6 +167,13 @@ static const struct builtin rows[] = {
      .op.infer = infer_copy, .kernel.host_inputs = 1, .kernel.run = run_copy},
     {BUILTIN_OP("_CopyToHost", ROLE_KERNEL, "input: T", "output: T", "T: type"),
      .op.infer = infer_copy, .kernel.host_outputs = 1, .kernel.run = run_copy},
+    /* The same for a device of arrays, where an output cannot be allocated and then filled. */
+    {BUILTIN_OP("_CopyToArray", ROLE_KERNEL, "input: T", "output: T", "T: type"),
+     .op.infer = infer_copy, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.host_inputs = 1,
+     .kernel.run = run_array_copy},
+    {BUILTIN_OP("_CopyFromArray", ROLE_KERNEL, "input: T", "output: T", "T: type"),
+     .op.infer = infer_copy, .kernel.flags = TFP_KERNEL_SETS_OUTPUTS, .kernel.host_outputs = 1,
+     .kernel.run = run_array_copy},
     /* A read never copies here, so there is nothing to disable. */
     {BUILTIN_OP("DisableCopyOnRead", ROLE_IDENTITY, "resource: resource", NULL, NULL),
      .op.flags = TFP_OP_STATEFUL, .kernel.run = run_nothing},

@@ -28,8 +28,7 @@ struct slot {
 enum { HOST_PLACE = 0 };
 
 /* The ops of the steps that move a value between places. */
-#define COPY_TO_HOST_OP "_CopyToHost"
-#define COPY_TO_DEVICE_OP "_CopyToDevice"
+#define COPY_OP_PREFIX "_Copy"
 
 enum { LOOP_CONDITION, LOOP_BODY, LOOP_REGIONS };
 

@@ -2,6 +2,7 @@
 
 #include "exec/analysis.h"
 #include "op/kernel.h"
+#include "tensor/stream.h"
 
 tfp_device *node_input_home(const tfp_node *node, int32_t input) {
   if (node->region_count > 0) {
@@ -47,6 +48,13 @@ void place_arguments(const tfp_node *node) {
   }
 }
 
+static const char *copy_op(const tfp_device *from, const tfp_device *to) {
+  if (to == NULL) {
+    return device_has_arrays(from) ? "_CopyFromArray" : "_CopyToHost";
+  }
+  return device_has_arrays(to) ? "_CopyToArray" : "_CopyToDevice";
+}
+
 /* A copy to `home` from host memory, or to host memory if that is NULL. */
 static tfp_code add_copy(tfp_graph *graph, tfp_value *value, tfp_device *home, tfp_value **copy,
                          tfp_status *status) {
@@ -55,7 +63,7 @@ static tfp_code add_copy(tfp_graph *graph, tfp_value *value, tfp_device *home, t
                        .input_count = 1,
                        .output_count = 1};
   tfp_attrs *attrs = NULL;
-  TRY(op_def_find(home == NULL ? COPY_TO_HOST_OP : COPY_TO_DEVICE_OP, &use.def, status));
+  TRY(op_def_find(copy_op(value->home, home), &use.def, status));
   TRY(plan_new_attrs(graph->compilation->plan, &attrs, status));
   TRY(attrs_set_int(attrs, "T", TFP_ATTR_TYPE, dtype, status));
   use.attrs = attrs;

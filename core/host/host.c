@@ -11,6 +11,7 @@
 #include "exec/fusion.h"
 #include "exec/inline.h"
 #include "foreign/library.h"
+#include "loader/bridge.h"
 #include "loader/job.h"
 #include "loader/options.h"
 #include "loader/registry.h"
@@ -59,6 +60,7 @@ static const tfp_host host = {
     .handle = &handle_services,
     .gradient = &gradient_services,
     .join_job = job_join,
+    .open_library = bridge_open_library,
     .reallocate = budget_reallocate,
     .hold_forks = forks_hold,
     .release_forks = forks_release,

@@ -2,6 +2,7 @@ libcore_la_SOURCES += \
   %D%/advice.c %D%/advice.h \
   %D%/ascii.h \
   %D%/audit.c %D%/audit.h \
+  %D%/bridge.c %D%/bridge.h \
   %D%/by_call.c %D%/by_call.h \
   %D%/catalog.c %D%/catalog.h \
   %D%/declaration.c %D%/declaration.h \

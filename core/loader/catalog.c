@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "loader/advice.h"
+#include "loader/bridge.h"
 #include "loader/review.h"
 #include "loader/settings.h"
 
@@ -139,7 +140,7 @@ const char *catalog_default_path(struct catalog *catalog, const char *name) {
 tfp_code catalog_check_pinned(struct catalog *catalog, const struct plugin *plugin,
                               tfp_status *status) {
   if (catalog->verify != VERIFY_REQUIRED || plugin->pin != NULL) {
-    return TFP_OK;
+    return bridge_check_pinned(catalog, plugin, status);
   }
   struct text first = {0};
   if (plugin->by_call) {
@@ -166,6 +167,10 @@ static void decide_state(struct catalog *catalog, struct plugin *plugin) {
                   line != NULL ? plugin->decided_by : "it",
                   line != NULL ? "turns it off" : "is off by default",
                   advice_command(catalog, "enable", plugin, line));
+    if (plugin->manifest.library != NULL && bridge_request(plugin).path == NULL) {
+      status_format(&plugin->reason, TFP_FAILED_PRECONDITION, "%s, and " BRIDGE_ADVICE,
+                    status_message(&plugin->reason), plugin->manifest.library, plugin->name);
+    }
   } else {
     plugin->state = PLUGIN_ENABLED;
   }

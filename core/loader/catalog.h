@@ -82,7 +82,7 @@ struct plugin *catalog_plugin(struct catalog *catalog, const char *name);
 /* Where its file is unless the config says otherwise. NULL if memory ran out. */
 const char *catalog_default_path(struct catalog *catalog, const char *name);
 
-/* FAILED_PRECONDITION if the config demands pins, and the plugin has none. */
+/* FAILED_PRECONDITION if the config demands pins, and the plugin or its library has none. */
 tfp_code catalog_check_pinned(struct catalog *catalog, const struct plugin *plugin,
                               tfp_status *status);
 

@@ -2,6 +2,7 @@
 
 #include "loader/advice.h"
 #include "loader/ascii.h"
+#include "loader/bridge.h"
 #include "loader/ini_edit.h"
 #include "loader/library.h"
 #include "loader/locked_file.h"
@@ -26,6 +27,9 @@ struct change {
   const char *name;
   const char *word; /* NULL removes the key */
   char digest[PIN_DIGITS + 1];
+  /* A bridge's library is pinned and unpinned with it. */
+  bool has_library;
+  char library_digest[PIN_DIGITS + 1];
 };
 
 struct edit {
@@ -70,9 +74,15 @@ static tfp_code prepare(struct edit *edit, const char *typed, struct change *cha
   if (plugin == NULL || (plugin->is_unknown && edit->action == EDIT_ENABLE)) {
     return review_reject_name(catalog, name, status);
   }
+  struct library_request library = bridge_request(plugin);
+  change->has_library = edit->action == EDIT_PIN
+                            ? library.path != NULL
+                            : edit->action == EDIT_UNPIN && library.pin != NULL;
   if (edit->action == EDIT_PIN) {
     change->word = change->digest;
-    if (library_digest(plugin->path, change->digest, status) != TFP_OK) {
+    if (library_digest(&(struct library_request){plugin->path}, change->digest, status) != TFP_OK ||
+        (change->has_library &&
+         library_digest(&library, change->library_digest, status) != TFP_OK)) {
       status_add_context(status, "cannot pin plugin \"%s\"", name);
       return status->code;
     }
@@ -80,12 +90,12 @@ static tfp_code prepare(struct edit *edit, const char *typed, struct change *cha
   return TFP_OK;
 }
 
-static tfp_code apply(struct edit *edit, const struct change *change, struct ini_file *file,
-                      tfp_status *status) {
+static tfp_code apply(struct edit *edit, const char *plugin, const char *key, const char *word,
+                      struct ini_file *file, tfp_status *status) {
   struct text section = {0};
   struct text edited = {0};
-  text_format(&section, "plugin.%s", change->name);
-  ini_edit(file, text_string(&section), actions[edit->action].key, change->word, &edited);
+  text_format(&section, "plugin.%s", plugin);
+  ini_edit(file, text_string(&section), key, word, &edited);
   tfp_code code = section.failed || edited.failed
                       ? status_no_memory(status)
                       : ini_parse(&edit->before.arena, edit->path, text_string(&edited),
@@ -100,7 +110,12 @@ static tfp_code rewrite(struct edit *edit, const struct locked_file *locked, tfp
   TRY(ini_read(&edit->before.arena, locked->path, &old, status));
   struct ini_file new = old;
   for (size_t i = 0; i < edit->count; i++) {
-    TRY(apply(edit, &edit->changes[i], &new, status));
+    const struct change *change = &edit->changes[i];
+    TRY(apply(edit, change->name, actions[edit->action].key, change->word, &new, status));
+    if (change->has_library) {
+      const char *word = change->word == NULL ? NULL : change->library_digest;
+      TRY(apply(edit, change->name, BRIDGE_PIN_KEY, word, &new, status));
+    }
   }
   if (new.size == old.size && (old.size == 0 || memcmp(new.text, old.text, old.size) == 0)) {
     return TFP_OK;
@@ -212,18 +227,26 @@ tfp_code edit_config(enum edit_action action, struct name_list plugins, const ch
   return code;
 }
 
+static tfp_code verify_file(struct catalog *catalog, const struct plugin *plugin,
+                            struct library_request file, tfp_status *status) {
+  if (file.path == NULL || file.pin == NULL) {
+    return TFP_OK;
+  }
+  char digest[PIN_DIGITS + 1];
+  TRY(library_digest(&file, digest, status));
+  return pin_compare(digest, file.path, file.pin, advice_command(catalog, "pin", plugin, file.pin),
+                     status);
+}
+
 static tfp_code verify_plugin(struct catalog *catalog, const struct plugin *plugin,
                               tfp_status *status) {
   /* A pin may be lost under a misspelt key or heading. */
   if (plugin->state == PLUGIN_FAILED) {
     return status_copy(status, &plugin->reason);
   }
-  if (plugin->pin == NULL) {
-    return plugin->enabled ? catalog_check_pinned(catalog, plugin, status) : TFP_OK;
-  }
-  char digest[PIN_DIGITS + 1];
-  TRY(library_digest(plugin->path, digest, status));
-  return pin_compare(digest, plugin->path, plugin->pin, plugin->pin_command, status);
+  TRY(plugin->enabled ? catalog_check_pinned(catalog, plugin, status) : TFP_OK);
+  TRY(verify_file(catalog, plugin, (struct library_request){plugin->path, plugin->pin}, status));
+  return verify_file(catalog, plugin, bridge_request(plugin), status);
 }
 
 static void report_pin(struct catalog *catalog, const struct plugin *plugin,

@@ -33,17 +33,24 @@ static tfp_code refuse(const char *path, const char *problem, tfp_status *status
   return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s %s", path, problem);
 }
 
+static tfp_code refuse_path(const struct library_request *request, const char *problem,
+                            tfp_status *status) {
+  return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s %s; %s", request->path, problem,
+              request->is_bridged ? "reinstall that or correct the key `library`"
+                                  : "reinstall the plugin or correct its `path`");
+}
+
 /* The dynamic linker maps a truncated file without a check, and the process dies on touching it. */
-static tfp_code check_format(int file, const char *path, uint64_t size, tfp_status *status) {
+static tfp_code check_format(int file, const struct library_request *request, uint64_t size,
+                             tfp_status *status) {
   ElfW(Ehdr) header;
   if (pread(file, &header, sizeof header, 0) != sizeof header ||
       memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-    return refuse(path, "is not a shared library; reinstall the plugin or correct its `path`",
-                  status);
+    return refuse_path(request, "is not a shared library", status);
   }
   if (header.e_ident[EI_CLASS] != (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32)) {
-    return refuse(path, "was built for another kind of machine; install the build for this one",
-                  status);
+    return refuse(request->path,
+                  "was built for another kind of machine; install the build for this one", status);
   }
   for (size_t i = 0; i < header.e_phnum; i++) {
     ElfW(Phdr) segment;
@@ -51,7 +58,7 @@ static tfp_code check_format(int file, const char *path, uint64_t size, tfp_stat
     if (pread(file, &segment, sizeof segment, place) != sizeof segment ||
         (segment.p_type == PT_LOAD &&
          (segment.p_offset > size || segment.p_filesz > size - segment.p_offset))) {
-      return refuse(path, "is truncated; reinstall the plugin", status);
+      return refuse_path(request, "is truncated", status);
     }
   }
   return TFP_OK;
@@ -141,8 +148,9 @@ static tfp_code verify_and_map(int contents, const struct stat *info,
   if (*handle != NULL) {
     return TFP_OK;
   }
-  TRY(the_adapter == NULL ? TFP_OK : the_adapter->begin(contents, request, status));
-  TRY(check_format(contents, request->path, (uint64_t)info->st_size, status));
+  TRY(the_adapter == NULL || request->is_bridged ? TFP_OK
+                                                 : the_adapter->begin(contents, request, status));
+  TRY(check_format(contents, request, (uint64_t)info->st_size, status));
   TRY(request->pin != NULL && request->sealed ? map_copy(contents, request, handle, status)
                                               : map_file(request->path, request, handle, status));
   struct library library = {info->st_dev, info->st_ino, info->st_mtim, *handle};
@@ -163,7 +171,7 @@ static tfp_code check_directory(const char *path, char *entry, tfp_status *statu
 static tfp_code check_file(int file, const struct library_request *request, struct stat *info,
                            tfp_status *status) {
   if (fstat(file, info) != 0 || !S_ISREG(info->st_mode)) {
-    return refuse(request->path, "is not a regular file; correct the plugin's `path`", status);
+    return refuse_path(request, "is not a regular file", status);
   }
   if (request->trust_any_writer) {
     return TFP_OK;
@@ -179,10 +187,12 @@ static tfp_code check_file(int file, const struct library_request *request, stru
                                                 : check_directory(request->path, entry, status);
 }
 
-static tfp_code open_for_reading(const char *path, int *file, tfp_status *status) {
+static tfp_code open_for_reading(const struct library_request *request, int *file,
+                                 tfp_status *status) {
+  const char *path = request->path;
   *file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   if (*file < 0 && errno == ENOENT) {
-    return refuse(path, "is missing; reinstall the plugin or correct its `path`", status);
+    return refuse_path(request, "is missing", status);
   }
   if (*file < 0) {
     return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s cannot be read: %s", path,
@@ -191,13 +201,14 @@ static tfp_code open_for_reading(const char *path, int *file, tfp_status *status
   return TFP_OK;
 }
 
-tfp_code library_digest(const char *path, char digest[PIN_DIGITS + 1], tfp_status *status) {
+tfp_code library_digest(const struct library_request *request, char digest[PIN_DIGITS + 1],
+                        tfp_status *status) {
   int file = -1;
-  TRY(open_for_reading(path, &file, status));
+  TRY(open_for_reading(request, &file, status));
   struct stat info;
-  tfp_code code = check_file(file, &(struct library_request){.path = path}, &info, status);
+  tfp_code code = check_file(file, request, &info, status);
   if (code == TFP_OK) {
-    code = pin_digest(file, path, digest, status);
+    code = pin_digest(file, request->path, digest, status);
   }
   close(file);
   return code;
@@ -220,7 +231,7 @@ static tfp_code open_file(int file, const struct library_request *request, lt_dl
 tfp_code library_open(const struct library_request *request, const tfp_plugin **descriptor,
                       tfp_status *status) {
   int file = -1;
-  TRY(open_for_reading(request->path, &file, status));
+  TRY(open_for_reading(request, &file, status));
   lt_dlhandle handle = NULL;
   tfp_code code = open_file(file, request, &handle, status);
   close(file);
@@ -243,6 +254,17 @@ tfp_code library_open(const struct library_request *request, const tfp_plugin **
   memcpy(&entry, &symbol, sizeof entry);
   *descriptor = entry();
   return TFP_OK;
+}
+
+tfp_code library_find_symbol(const struct library_request *request, const char *symbol,
+                             void **address, tfp_status *status) {
+  int file = -1;
+  TRY(open_for_reading(request, &file, status));
+  lt_dlhandle handle = NULL;
+  tfp_code code = open_file(file, request, &handle, status);
+  close(file);
+  *address = code == TFP_OK ? lt_dlsym(handle, symbol) : NULL;
+  return code;
 }
 
 bool library_is_same_file(const char *path, const char *other_path) {

@@ -16,6 +16,7 @@ struct library_request {
   bool trust_any_writer;      /* accept a file that every user may change */
   const char *name;           /* for a library that has none of its own; may be NULL */
   bool by_call;               /* the program named the file, and no config did */
+  bool is_bridged;            /* no plugin, but the library that one asks for */
 };
 
 /* A flag of the descriptors that an adapter makes. Their lists of tables work only on the thread
@@ -40,8 +41,13 @@ void library_use_adapter(const struct library_adapter *adapter);
 tfp_code library_open(const struct library_request *request, const tfp_plugin **descriptor,
                       tfp_status *status);
 
+/* The same for a bridged library. `*address` is NULL if it has no such symbol. */
+tfp_code library_find_symbol(const struct library_request *request, const char *symbol,
+                             void **address, tfp_status *status);
+
 /* The SHA-256 of a file that library_open would go on to hash. */
-tfp_code library_digest(const char *path, char digest[PIN_DIGITS + 1], tfp_status *status);
+tfp_code library_digest(const struct library_request *request, char digest[PIN_DIGITS + 1],
+                        tfp_status *status);
 
 bool library_is_same_file(const char *path, const char *other_path);
 

@@ -30,6 +30,10 @@ void loader_unlock(void) {
   mutex_unlock(&lock);
 }
 
+struct loader *loader_held(void) {
+  return holds_lock ? &the_loader : NULL;
+}
+
 /* Finds or adds it. NULL if memory ran out. An empty topic is as good as none. */
 static struct topic *topic_of(struct loader *loader, enum table_kind kind, const char *key) {
   size_t size = strlen(key);
@@ -204,6 +208,7 @@ static tfp_code load(struct loader *loader, struct plugin *plugin, tfp_status *s
   /* Its manifest may be absent, or out of date. */
   TRY(declaration_describe(&catalog->arena, &plugin->descriptor, &plugin->manifest.declaration,
                            status));
+  plugin->manifest.library = plugin->descriptor.library;
   TRY(review_options(plugin, status));
   return loader_register(loader, plugin, status);
 }

@@ -56,6 +56,8 @@ struct loader *loader_lock(tfp_status *status);
  * of each that is loaded then says what the plugin itself does. */
 struct loader *loader_lock_for_survey(bool open_enabled, tfp_status *status);
 void loader_unlock(void);
+/* NULL unless this thread has it locked. */
+struct loader *loader_held(void);
 
 tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plugin *builtin,
                       tfp_status *status);

@@ -46,6 +46,8 @@ static tfp_code read_key(struct arena *arena, const struct ini_line *line,
                          struct manifest *manifest, tfp_status *status) {
   if (strcmp(line->key, "version") == 0) {
     manifest->version = line->value;
+  } else if (strcmp(line->key, "library") == 0) {
+    manifest->library = line->value;
   } else if (strcmp(line->key, "on_by_default") == 0) {
     return ini_bool(line, &manifest->on_by_default, status);
   }
@@ -119,6 +121,7 @@ tfp_code manifest_describe(struct arena *arena, const tfp_plugin *descriptor,
   struct manifest found = {
       .version = descriptor->version,
       .on_by_default = (descriptor->flags & TFP_PLUGIN_ON_BY_DEFAULT) != 0,
+      .library = descriptor->library,
   };
   for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
     TRY(list_keys(arena, descriptor, kind, &found.provides[kind], status));
@@ -133,6 +136,11 @@ void manifest_write(const struct manifest *manifest, struct text *text) {
                     "[manifest]\nversion = ");
   ini_append_quoted(text, manifest->version);
   text_format(text, "\non_by_default = %s\n", manifest->on_by_default ? "yes" : "no");
+  if (manifest->library != NULL) {
+    text_format(text, "library = ");
+    ini_append_quoted(text, manifest->library);
+    text_format(text, "\n");
+  }
   for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
     const struct name_list *list = &manifest->provides[kind];
     text_format(text, "%s =", table_types[kind].manifest_key);

@@ -10,6 +10,7 @@
 struct manifest {
   const char *version;
   bool on_by_default;
+  const char *library; /* what a bridge needs installed, or NULL */
   struct name_list provides[TABLE_KIND_COUNT];
   struct declaration declaration;
 };

@@ -73,13 +73,19 @@ tfp_code pin_digest(int file, const char *path, char digest[PIN_DIGITS + 1], tfp
   return TFP_OK;
 }
 
+tfp_code pin_check_line(const struct ini_line *line, tfp_status *status) {
+  bool is_digest = strspn(line->value, "0123456789abcdefABCDEF") == PIN_DIGITS &&
+                   line->value[PIN_DIGITS] == '\0';
+  return is_digest ? TFP_OK : ini_reject(line, "the 64 hex digits from sha256sum", status);
+}
+
 tfp_code pin_compare(const char *digest, const char *path, const struct ini_line *pin,
                      const char *command, tfp_status *status) {
   if (!ascii_matches(pin->value, digest)) {
     return FAIL(status, TFP_FAILED_PRECONDITION,
-                "its file %s has the checksum %s, but %s:%d pins sha256 = %s; reinstall the plugin "
+                "its file %s has the checksum %s, but %s:%d pins %s = %s; reinstall it "
                 "or, if you upgraded it, pin it again with `%s`",
-                path, digest, pin->path, pin->number, pin->value, command);
+                path, digest, pin->path, pin->number, pin->key, pin->value, command);
   }
   return TFP_OK;
 }

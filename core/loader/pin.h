@@ -18,4 +18,7 @@ tfp_code pin_digest(int file, const char *path, char digest[PIN_DIGITS + 1], tfp
 tfp_code pin_compare(const char *digest, const char *path, const struct ini_line *pin,
                      const char *command, tfp_status *status);
 
+/* INVALID_ARGUMENT unless the line's value is a SHA-256. */
+tfp_code pin_check_line(const struct ini_line *line, tfp_status *status);
+
 #endif

@@ -1,4 +1,5 @@
 #include "loader/review.h"
+#include "loader/bridge.h"
 
 #include "loader/settings.h"
 #include "loader/wrapper_definition.h"
@@ -23,6 +24,10 @@ static struct spelling nearest_key(const struct plugin *plugin, const char *key)
   if (is_wrapper_key(plugin, WRAPPER_CHILDREN_KEY)) {
     spelling_consider(&search, WRAPPER_CHILDREN_KEY);
   }
+  if (plugin->manifest.library != NULL) {
+    spelling_consider(&search, BRIDGE_PATH_KEY);
+    spelling_consider(&search, BRIDGE_PIN_KEY);
+  }
   for (const char *const *known = settings_plugin_keys; *known != NULL; known++) {
     spelling_consider(&search, *known);
   }
@@ -40,6 +45,9 @@ static bool resembles_safeguard(const char *key) {
 
 tfp_code review_line(const struct plugin *plugin, const struct ini_line *line, tfp_status *status) {
   const struct declaration *declared = &plugin->manifest.declaration;
+  if (bridge_has_key(plugin, line->key)) {
+    return bridge_check_line(line, status);
+  }
   const tfp_option *option = declaration_find(declared, line->key);
   if (option != NULL) {
     return option_check_value(option, line, status);
@@ -56,7 +64,8 @@ bool review_may_show(const struct plugin *plugin, const struct ini_line *line) {
   const struct declaration *declared = &plugin->manifest.declaration;
   const tfp_option *option = declaration_find(declared, line->key);
   return option != NULL ? (option->flags & TFP_OPTION_SECRET) == 0
-                        : !declared->exists || is_wrapper_key(plugin, line->key);
+                        : !declared->exists || is_wrapper_key(plugin, line->key) ||
+                              bridge_has_key(plugin, line->key);
 }
 
 static tfp_code review_lines(const struct plugin *plugin, const tfp_options *options,

@@ -126,10 +126,6 @@ static tfp_code apply_core_key(struct catalog *catalog, const struct ini_line *l
               line->number, line->key, search.nearest);
 }
 
-static bool is_digest(const char *text) {
-  return strspn(text, "0123456789abcdefABCDEF") == PIN_DIGITS && text[PIN_DIGITS] == '\0';
-}
-
 static tfp_code apply_plugin_key(struct plugin *plugin, const struct ini_line *line,
                                  tfp_status *status) {
   if (strcmp(line->key, "enabled") == 0) {
@@ -151,8 +147,7 @@ static tfp_code apply_plugin_key(struct plugin *plugin, const struct ini_line *l
   }
   if (strcmp(line->key, "sha256") == 0) {
     plugin->pin = line;
-    return is_digest(line->value) ? TFP_OK
-                                  : ini_reject(line, "the 64 hex digits from sha256sum", status);
+    return pin_check_line(line, status);
   }
   return ARRAY_PUSH(&plugin->options.lines, line) ? TFP_OK : status_no_memory(status);
 }

@@ -84,18 +84,35 @@ static const char *check_captures(const tfp_device_driver *driver) {
   return NULL;
 }
 
-static const char *complete_driver(void *table) {
-  tfp_device_driver *driver = table;
-  REQUIRE(driver, type);
-  REQUIRE(driver, count);
-  REQUIRE(driver, open);
+static const char *check_bytes(const tfp_device_driver *driver) {
   REQUIRE(driver, allocate);
-  REQUIRE(driver, deallocate);
   if ((driver->flags & TFP_DEVICE_HOST_MEMORY) == 0) {
     REQUIRE(driver, copy_to_device);
     REQUIRE(driver, copy_to_host);
     REQUIRE(driver, copy_within);
   }
+  return NULL;
+}
+
+static const char *check_arrays(const tfp_device_driver *driver) {
+  REQUIRE(driver, array_create);
+  REQUIRE(driver, array_read);
+  REQUIRE(driver, array_describe);
+  if (driver->array_map != NULL || driver->array_unmap != NULL) {
+    REQUIRE(driver, array_map);
+    REQUIRE(driver, array_unmap);
+  }
+  bool has_bytes = (driver->flags & TFP_DEVICE_HOST_MEMORY) != 0 || driver->dlpack_type != 0 ||
+                   driver->capture_begin != NULL;
+  return has_bytes ? "a device of arrays cannot use host memory, DLPack or recording" : NULL;
+}
+
+static const char *complete_driver(void *table) {
+  tfp_device_driver *driver = table;
+  REQUIRE(driver, type);
+  REQUIRE(driver, count);
+  REQUIRE(driver, open);
+  REQUIRE(driver, deallocate);
   if (!is_device_type(driver->type)) {
     return not_a_device_type;
   }
@@ -104,7 +121,9 @@ static const char *complete_driver(void *table) {
     driver->threading = TFP_THREADING_SERIAL;
   }
   DEFAULT(driver, close, release_nothing);
-  const char *flaw = check_streams(driver);
+  const char *flaw =
+      (driver->flags & TFP_DEVICE_ARRAYS) != 0 ? check_arrays(driver) : check_bytes(driver);
+  flaw = flaw != NULL ? flaw : check_streams(driver);
   return flaw != NULL ? flaw : check_captures(driver);
 }
 
@@ -248,6 +267,9 @@ static const char *check_descriptor(const tfp_plugin *descriptor) {
   REQUIRE(descriptor, version);
   if (!is_plugin_name(descriptor->name)) {
     return "its `name` is not made of lower-case letters, digits, '-' and '_'";
+  }
+  if (descriptor->library != NULL && strpbrk(descriptor->library, "\r\n") != NULL) {
+    return "its `library` holds a line end";
   }
   return strpbrk(descriptor->version, "\r\n") == NULL ? NULL : "its `version` holds a line end";
 }

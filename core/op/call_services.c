@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "op/call.h"
 #include "op/cancellation.h"
+#include "tensor/arrays.h"
 #include "tensor/stream.h"
 
 #include <inttypes.h>
@@ -134,6 +135,7 @@ static tfp_code alias_output(tfp_call *call, int32_t output, int32_t input, int6
                 input);
   }
   struct output_plan *plan = &call_of(call)->output_plans[output];
+  TRY(device_has_arrays(plan->home) ? array_check_view(from, to, call->status) : TFP_OK);
   plan->is_alias = true;
   plan->alias_input = input;
   plan->alias_offset = (size_t)(first * element_size);
@@ -181,6 +183,17 @@ static tfp_code set_output(tfp_call *call, int32_t output, const tfp_tensor *ten
   TRY(check_output(call, output, tensor->dtype, shape_of(tensor)));
   return tensor_transfer(call_output(call, output), tensor_of(tensor),
                          call_of(call)->output_plans[output].home, call->status);
+}
+
+static tfp_code adopt_output(tfp_call *call, int32_t output, void *memory) {
+  tfp_device *device = call_of(call)->device;
+  struct tensor array = {0};
+  tfp_code code = array_adopt(&array, device, memory, call->status);
+  if (code == TFP_OK) {
+    code = set_output(call, output, &array.view);
+  }
+  tensor_clear(&array);
+  return code;
 }
 
 static int32_t input_is_exclusive(tfp_call *call, int32_t input) {
@@ -242,5 +255,6 @@ const tfp_call_services call_services = {
     .identify_device = identify_device,
     .shared_object = shared_object,
     .node_name = node_name,
+    .adopt_output = adopt_output,
     .check_path = paths_check_call,
 };

@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+  %D%/arrays.c %D%/arrays.h \
   %D%/buffer.c %D%/buffer.h \
   %D%/capture.c %D%/capture.h \
   %D%/device.c %D%/device.h \

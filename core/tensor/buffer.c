@@ -70,21 +70,24 @@ static void free_on_device(void *memory, size_t size, void *device) {
   device_deallocate(device, memory, size);
 }
 
-tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **created,
-                          tfp_status *status) {
+struct buffer *buffer_adopt(tfp_device *device, void *memory, size_t size) {
   struct buffer *buffer = bare_buffer(size, device);
   if (buffer == NULL) {
-    return status_no_memory(status);
+    device_deallocate(device, memory, size);
+    return NULL;
   }
+  buffer->data = memory;
   buffer->device = device;
   buffer->deallocate = free_on_device;
-  tfp_code code = size == 0 ? TFP_OK : device_allocate(device, size, &buffer->data, status);
-  if (code != TFP_OK) {
-    free(buffer);
-    return code;
-  }
-  *created = buffer;
-  return TFP_OK;
+  return buffer;
+}
+
+tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **created,
+                          tfp_status *status) {
+  void *memory = NULL;
+  TRY(size == 0 ? TFP_OK : device_allocate(device, size, &memory, status));
+  *created = buffer_adopt(device, memory, size);
+  return *created == NULL ? status_no_memory(status) : TFP_OK;
 }
 
 /* A reference to the loaded elements, unless there are none or their last holder is leaving. */

@@ -30,6 +30,8 @@ struct buffer {
   size_t block_size; /* of the struct with its elements, if they are one block */
   /* A client can reach the bytes and may change them, so whatever outlives a call copies them. */
   bool foreign;
+  /* The elements belong to something else too, which only reads them. */
+  bool read_only;
   buffer_deallocator deallocate;
   const struct buffer_source *source;
   void *context;
@@ -50,6 +52,9 @@ struct buffer *buffer_create(tfp_dtype dtype, size_t size);
 struct buffer *buffer_wrap(void *data, size_t size, buffer_deallocator deallocate, void *context);
 /* Plain elements that are read on demand. It owns `context`, unless it returns NULL. */
 struct buffer *buffer_stored(size_t size, const struct buffer_source *source, void *context);
+
+/* Takes over what the device allocated, even if it returns NULL. */
+struct buffer *buffer_adopt(tfp_device *device, void *memory, size_t size);
 
 /* One reference to undefined bytes in a device's own memory. */
 tfp_code buffer_on_device(tfp_device *device, size_t size, struct buffer **created,

@@ -1,6 +1,12 @@
 #include "tensor/stream.h"
 
 tfp_code device_allocate(tfp_device *device, uint64_t size, void **memory, tfp_status *status) {
+  if (device_has_arrays(device)) {
+    *memory = NULL;
+    return FAIL(status, TFP_INTERNAL,
+                "%s holds only arrays, so its kernels must supply them with adopt_output",
+                device->name);
+  }
   device_enter(device);
   tfp_code code = device->driver->allocate(device->handle, device->stream, size, memory, status);
   device_leave(device);
@@ -56,6 +62,11 @@ tfp_code device_finish(tfp_device *device, uint64_t mark, tfp_status *status) {
 static tfp_code queue_copy(tfp_device *device, const tfp_tensor *to, const tfp_tensor *from,
                            size_t offset, size_t size, tfp_status *status) {
   const tfp_device_driver *driver = device->driver;
+  if (device_has_arrays(device)) {
+    return to->device == NULL
+               ? driver->array_read(device->handle, device->stream, from->memory, to, status)
+               : FAIL(status, TFP_INTERNAL, "an array cannot be written");
+  }
   if (from->device == NULL) {
     return driver->copy_to_device(device->handle, device->stream, to->memory, to->offset,
                                   (const char *)from->data + offset, size, status);

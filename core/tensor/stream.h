@@ -13,6 +13,11 @@ static inline tfp_device *device_home(tfp_device *device) {
   return (device->driver->flags & TFP_DEVICE_HOST_MEMORY) != 0 ? NULL : device;
 }
 
+/* See arrays.h. Accepts NULL. */
+static inline bool device_has_arrays(const tfp_device *device) {
+  return device != NULL && (device->driver->flags & TFP_DEVICE_ARRAYS) != 0;
+}
+
 /* These two serve host-memory devices too. Freeing accepts NULL. */
 tfp_code device_allocate(tfp_device *device, uint64_t size, void **memory, tfp_status *status);
 void device_deallocate(tfp_device *device, void *memory, uint64_t size);

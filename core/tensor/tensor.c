@@ -1,5 +1,6 @@
 #include "tensor/tensor.h"
 
+#include "tensor/arrays.h"
 #include "tensor/object.h"
 #include "tensor/stream.h"
 #include "tensor/string.h"
@@ -91,6 +92,9 @@ tfp_code tensor_create(struct tensor *tensor, tfp_dtype dtype, tfp_shape shape,
 /* Gives a described header its own copy of the elements of `from` that start at byte `offset`. */
 static tfp_code copy_from(struct tensor *to, const struct tensor *from, size_t offset,
                           tfp_device *home, tfp_status *status) {
+  if (device_has_arrays(home)) {
+    return array_from(to, from, home, status);
+  }
   TRY(tensor_allocate_at(to, home, status));
   if (to->view.count == 0) {
     return TFP_OK;
@@ -124,6 +128,9 @@ tfp_code tensor_keep_part(struct tensor *to, const struct tensor *from, int64_t 
                 "a part of shape %s at element %" PRId64 " lies outside a tensor of shape %s",
                 shape_text(shape).text, first, shape_text(shape_of(&from->view)).text);
   }
+  if (device_has_arrays(from->view.device)) {
+    TRY(array_check_view(&from->view, &to->view, status));
+  }
   return tensor_keep_elements(to, from, (size_t)first * dtype_size(from->view.dtype), status);
 }
 
@@ -145,7 +152,9 @@ tfp_code tensor_transfer(struct tensor *to, const struct tensor *from, tfp_devic
   struct tensor moved = {0};
   tfp_code code = tensor_describe_like(&moved, from, status);
   if (code == TFP_OK) {
-    code = copy_from(&moved, from, 0, home, status);
+    code = home == NULL && device_has_arrays(from->view.device)
+               ? array_to_host(&moved, from, false, status)
+               : copy_from(&moved, from, 0, home, status);
   }
   if (code == TFP_OK) {
     tensor_move(to, &moved);

@@ -68,7 +68,8 @@ void tensor_move(struct tensor *to, struct tensor *from);
 /* Whether only this header refers to the elements, which the core itself allocated. */
 static inline bool tensor_is_exclusive(const struct tensor *tensor) {
   const struct buffer *buffer = tensor->buffer;
-  return buffer != NULL && !buffer->foreign && buffer->origin == NULL && buffer->source == NULL &&
+  return buffer != NULL && !buffer->foreign && !buffer->read_only && buffer->origin == NULL &&
+         buffer->source == NULL &&
          atomic_load_explicit(&buffer->references, memory_order_acquire) == 1;
 }
 /* Makes it so, by copying them if need be. */

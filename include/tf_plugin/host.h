@@ -49,6 +49,12 @@ typedef struct tfp_host {
   tfp_code (*option_int)(const tfp_options *options, const char *key, int64_t lowest,
                          int64_t highest, int64_t *value, tfp_status *status);
 
+  /* Only in `probe` or `init`, with their options, for a plugin whose descriptor has a `library`.
+   * Loads the file that the config names, for good, under the same checks and pins as a plugin,
+   * and finds a symbol in it. A failure names the file, or says what to install. */
+  tfp_code (*open_library)(const tfp_options *options, const char *symbol, void **address,
+                           tfp_status *status);
+
   /* Opens the transport, if that has not been tried yet, and so may wait for the other ranks. A
    * failure is the same for every caller. Not for `probe`, `init` or a transport's `open`. */
   tfp_code (*join_job)(const struct tfp_job **job, tfp_status *status); /* transport.h */

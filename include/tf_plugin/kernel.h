@@ -265,6 +265,9 @@ typedef struct tfp_call_services {
   const tfp_tensor *(*allocate_output)(tfp_call *call, int32_t output, int32_t rank,
                                        const int64_t *dims);
   tfp_code (*set_output)(tfp_call *call, int32_t output, const tfp_tensor *tensor);
+  /* `run`, on a device with TFP_DEVICE_ARRAYS. The same for one of its arrays, which the host takes
+   * over even if this fails. */
+  tfp_code (*adopt_output)(tfp_call *call, int32_t output, void *memory);
   /* `run`. Non-zero if nothing will read the input's elements again. The kernel may then change
    * them, and an unshared object among them, and pass the input to `set_output`. */
   int32_t (*input_is_exclusive)(tfp_call *call, int32_t input);

@@ -45,6 +45,9 @@ typedef struct tfp_plugin {
   const char *name;    /* mandatory: lower-case letters, digits, '-' and '_' */
   const char *version; /* mandatory */
   uint32_t flags;
+  /* For a bridge to a library that the operator chooses: what to install, in a few words on one
+   * line. Its section then has the keys `library` and `library_sha256`; see `open_library`. */
+  const char *library;
 
   /* Both optional. The host calls `probe` and then `init` at most once, on one thread, after all
    * else that could keep the plugin out, and uses nothing that it offers unless both succeed.

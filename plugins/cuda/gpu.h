@@ -25,8 +25,6 @@ struct gpu {
   uint64_t limit;
   uint64_t in_use;
   uint64_t peak;
-  uint64_t allocations;
-  uint64_t reservations;
 
   cudaLibrary_t library;
   cudaKernel_t entries[ENTRY_COUNT];

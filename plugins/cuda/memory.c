@@ -55,7 +55,6 @@ tfp_code pool_allocate(void *device, void *stream, uint64_t size, void **memory,
   if (size > room_under_limit(gpu)) {
     return report_exhaustion(gpu, size, status);
   }
-  uint64_t held = bytes_held(gpu);
   tfp_code code =
       CUDA(cudaMallocFromPoolAsync(memory, size, gpu->pool, gpu_stream(gpu, stream)), status);
   if (code != TFP_OK) {
@@ -63,8 +62,6 @@ tfp_code pool_allocate(void *device, void *stream, uint64_t size, void **memory,
   }
   gpu->in_use += size;
   gpu->peak = gpu->in_use > gpu->peak ? gpu->in_use : gpu->peak;
-  gpu->allocations++;
-  gpu->reservations += bytes_held(gpu) > held;
   return gpu_settle(gpu, stream, status);
 }
 
@@ -102,11 +99,8 @@ tfp_code pool_limit(void *device, double fraction, int32_t grows, tfp_status *st
 void pool_statistics(void *device, tfp_memory_statistics *statistics) {
   const struct gpu *gpu = device;
   if (statistics->struct_size >= TFP_MEMORY_STATISTICS_SIZE) {
-    statistics->limit_bytes = gpu->limit;
     statistics->used_bytes = gpu->in_use;
     statistics->peak_bytes = gpu->peak;
     statistics->reserved_bytes = bytes_held(gpu);
-    statistics->allocations = gpu->allocations;
-    statistics->reservations = gpu->reservations;
   }
 }

@@ -7,9 +7,11 @@ conform_PROGRAMS = %D%/tfplug-conform
 %C%_tfplug_conform_LDADD = tools/libnpy.la libcore.la -lm
 %C%_tfplug_conform_SOURCES = \
   %D%/arithmetic.c \
+  %D%/arrays.c \
   %D%/check.c %D%/check.h \
   %D%/descriptor.c \
   %D%/devices.c \
+  %D%/driver_calls.c %D%/driver_calls.h \
   %D%/files.c %D%/files.h %D%/files_reading.c %D%/files_writing.c %D%/filesystems.c \
   %D%/fixture.c %D%/fixture.h \
   %D%/gradients.c \

@@ -1,70 +1,20 @@
 /* Checks of a device driver, made on its own slots. */
+#include "driver_calls.h"
 #include "pattern.h"
 #include "random.h"
 #include "settings.h"
 #include "suites.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tf_plugin/device.h>
 #include <unistd.h>
 
-/* Copies of BIG take long enough for a missing wait to show. */
-enum { MOST_DEVICES = 2, ALIGNMENT = 64, BIG = 1 << 20, ROUNDS = 4, MARGIN = 64 };
-
-struct device {
-  const tfp_device_driver *driver;
-  void *handle;
-  pthread_mutex_t *lock; /* as the threading model asks; NULL for none */
-};
-
-/* A driver's first devices, opened once in a process. */
-static struct {
-  int32_t count;
-  struct device devices[MOST_DEVICES];
-} opened;
-
-/* Evaluates a call on a slot as the host would make it. */
-#define LOCKED(device, statement)                                                                  \
-  do {                                                                                             \
-    if ((device)->lock != NULL) {                                                                  \
-      pthread_mutex_lock((device)->lock);                                                          \
-    }                                                                                              \
-    (statement);                                                                                   \
-    if ((device)->lock != NULL) {                                                                  \
-      pthread_mutex_unlock((device)->lock);                                                        \
-    }                                                                                              \
-  } while (0)
-#define CALL(device, slot, ...)                                                                    \
-  LOCKED(device, MUST((device)->driver->slot((device)->handle, __VA_ARGS__, check_status()), #slot))
+enum { ALIGNMENT = 64, MARGIN = 64 };
 
 static bool has_host_memory(const struct device *device) {
   return (device->driver->flags & TFP_DEVICE_HOST_MEMORY) != 0;
-}
-
-static void *new_stream(const struct device *device) {
-  void *stream = NULL;
-  if (device->driver->stream_create != NULL) {
-    CALL(device, stream_create, &stream);
-    EXPECT(stream != NULL, "stream_create gave NULL, which means no stream");
-  }
-  return stream;
-}
-
-static void finish(const struct device *device, void *stream) {
-  if (stream != NULL) {
-    CALL(device, stream_synchronize, stream);
-  }
-}
-
-static void end_stream(const struct device *device, void *stream) {
-  finish(device, stream);
-  if (stream != NULL) {
-    LOCKED(device, device->driver->stream_destroy(device->handle, stream));
-  }
 }
 
 static void *allocate(const struct device *device, void *stream, uint64_t size) {
@@ -74,10 +24,6 @@ static void *allocate(const struct device *device, void *stream, uint64_t size) 
   EXPECT(!has_host_memory(device) || (uintptr_t)memory % ALIGNMENT == 0,
          "allocate gave %p, which is not aligned to %d bytes", memory, ALIGNMENT);
   return memory;
-}
-
-static void deallocate(const struct device *device, void *stream, void *memory, uint64_t size) {
-  LOCKED(device, device->driver->deallocate(device->handle, stream, memory, size));
 }
 
 /* The host reaches host memory by itself, so these three do too. */
@@ -108,85 +54,6 @@ static void move(const struct device *device, void *stream, void *to, uint64_t t
   } else {
     CALL(device, copy_within, stream, to, to_offset, from, from_offset, size);
   }
-}
-
-static void *record(const struct device *device, void *stream) {
-  void *event = NULL;
-  CALL(device, event_record, stream, &event);
-  return event;
-}
-
-static bool has_happened(const struct device *device, void *event) {
-  int32_t happened = -1;
-  CALL(device, event_query, event, &happened);
-  EXPECT(happened == 0 || happened == 1, "event_query set %d instead of 0 or 1", happened);
-  return happened == 1;
-}
-
-static void end_event(const struct device *device, void *event) {
-  LOCKED(device, device->driver->event_destroy(device->handle, event));
-}
-
-static char *patterned(uint64_t seed, size_t size) {
-  char *bytes = malloc(size);
-  EXPECT(bytes != NULL, "out of memory");
-  pattern_fill(bytes, seed, 0, size);
-  return bytes;
-}
-
-/* From the end, which a copy in progress reaches last. */
-static bool holds(const char *bytes, uint64_t seed, size_t size) {
-  size_t tail = size < MARGIN ? size : MARGIN;
-  return pattern_mismatch(bytes + size - tail, seed, size - tail, tail) == tail &&
-         pattern_mismatch(bytes, seed, 0, size) == size;
-}
-
-static int32_t count_devices(const tfp_device_driver *driver, int32_t requested) {
-  int32_t count = -1;
-  MUST(driver->count(requested, &count, check_status()), "count");
-  EXPECT(count >= 0, "count gave %d devices", count);
-  return count;
-}
-
-static void open_device(const tfp_device_driver *driver, int32_t ordinal, uint32_t info_size) {
-  static pthread_mutex_t locks[MOST_DEVICES] = {PTHREAD_MUTEX_INITIALIZER,
-                                                PTHREAD_MUTEX_INITIALIZER};
-  struct device *device = &opened.devices[ordinal];
-  *device = (struct device){.driver = driver};
-  if (driver->threading != TFP_THREADING_CONCURRENT) {
-    device->lock = &locks[driver->threading == TFP_THREADING_PER_DEVICE ? ordinal : 0];
-  }
-  tfp_device_info *info = sized_struct(info_size);
-  MUST(driver->open(ordinal, &device->handle, info, check_status()), "open");
-  expect_within_size(info, info_size, "open");
-  check_note("%s", info->description != NULL ? info->description : "");
-}
-
-/* The first device. NULL, with the check skipped, if there is none. */
-static const struct device *open_with(const tfp_device_driver *driver, uint32_t info_size) {
-  if (opened.count == 0) {
-    int32_t count = count_devices(driver, -1);
-    for (; opened.count < count && opened.count < MOST_DEVICES; opened.count++) {
-      open_device(driver, opened.count, info_size);
-    }
-  }
-  if (opened.count == 0) {
-    check_skip("it finds no device on this machine");
-  }
-  return opened.count == 0 ? NULL : &opened.devices[0];
-}
-
-static const struct device *first_device(const tfp_device_driver *driver) {
-  return open_with(driver, TFP_DEVICE_INFO_SIZE + 32);
-}
-
-/* NULL, with the check skipped, unless there is work that a stream could put out of order. */
-static const struct device *device_with_streams(const tfp_device_driver *driver) {
-  if (driver->stream_create == NULL) {
-    check_skip("it has no streams");
-    return NULL;
-  }
-  return first_device(driver);
 }
 
 static void counts(const void *driver) {
@@ -563,11 +430,16 @@ static void close_devices(const void *data) {
 }
 
 void check_devices(void) {
-  static const struct named_check checks[] = {
-      {"count", counts},          {"open", open_devices},       {"memory", memory},
-      {"exhaustion", exhaustion}, {"copies", copies},           {"stream-order", stream_order},
-      {"events", events},         {"stream-wait", stream_wait}, {"ordered-free", ordered_free},
-      {"capture", captures},      {"threading", threading},     {"close", close_devices},
+  static const struct named_check byte_checks[] = {
+      {"memory", memory},
+      {"exhaustion", exhaustion},
+      {"copies", copies},
+      {"stream-order", stream_order},
+      {"events", events},
+      {"stream-wait", stream_wait},
+      {"ordered-free", ordered_free},
+      {"capture", captures},
+      {"threading", threading},
   };
   const tfp_device_driver *driver = NULL;
   for (uint32_t i = 0; (driver = registered_table(TABLE_DRIVER, i)) != NULL; i++) {
@@ -577,7 +449,14 @@ void check_devices(void) {
     check_fresh_process();
     check_run(group, "older-info", older_info, driver);
     check_fresh_process();
-    check_run_all(group, checks, COUNT_OF(checks), driver);
+    check_run(group, "count", counts, driver);
+    check_run(group, "open", open_devices, driver);
+    if ((driver->flags & TFP_DEVICE_ARRAYS) != 0) {
+      check_arrays(group, driver);
+    } else {
+      check_run_all(group, byte_checks, COUNT_OF(byte_checks), driver);
+    }
+    check_run(group, "close", close_devices, driver);
     check_fresh_process();
   }
 }

@@ -23,6 +23,8 @@ void check_startup(void);
 const void *registered_table(enum table_kind kind, uint32_t index);
 
 void check_devices(void);
+/* The part of those that is for a driver with TFP_DEVICE_ARRAYS. */
+void check_arrays(const char *group, const struct tfp_device_driver *driver);
 void check_filesystems(void);
 void check_kernels(void);
 void check_gradients(void);

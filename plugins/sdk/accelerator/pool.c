@@ -19,6 +19,7 @@ struct memory_pool {
   const struct memory_source *source;
   void *device;
   pthread_mutex_t lock;
+  uint64_t limit;
   tfp_memory_statistics counts;
   struct block *unused[BINS];
 };
@@ -37,7 +38,7 @@ struct memory_pool *memory_pool_create(const struct memory_source *source, void 
   if (pool != NULL) {
     pool->source = source;
     pool->device = device;
-    pool->counts.limit_bytes = limit < INT64_MAX ? limit : INT64_MAX;
+    pool->limit = limit < INT64_MAX ? limit : INT64_MAX;
     pthread_mutex_init(&pool->lock, NULL);
   }
   return pool;
@@ -86,16 +87,16 @@ static tfp_code exhausted(const struct memory_pool *pool, uint64_t size, const c
   return FAIL(status, TFP_RESOURCE_EXHAUSTED,
               "cannot allocate %" PRIu64 " bytes, with %" PRIu64 " in use and a limit of %" PRIu64
               " (%s); use a smaller batch",
-              size, pool->counts.used_bytes, pool->counts.limit_bytes, cause);
+              size, pool->counts.used_bytes, pool->limit, cause);
 }
 
 static tfp_code reserve(struct memory_pool *pool, uint64_t asked, uint64_t size, void **memory,
                         tfp_status *status) {
   tfp_memory_statistics *counts = &pool->counts;
-  if (size > counts->limit_bytes - counts->used_bytes) {
+  if (size > pool->limit - counts->used_bytes) {
     return exhausted(pool, asked, "the limit is in the way", status);
   }
-  shrink(pool, counts->limit_bytes - size);
+  shrink(pool, pool->limit - size);
   tfp_code code = pool->source->reserve(pool->device, size, memory, status);
   if (code == TFP_RESOURCE_EXHAUSTED && counts->reserved_bytes > counts->used_bytes) {
     forget_failure(status);
@@ -104,7 +105,6 @@ static tfp_code reserve(struct memory_pool *pool, uint64_t asked, uint64_t size,
   }
   if (code == TFP_OK) {
     counts->reserved_bytes += size;
-    counts->reservations++;
   }
   return code == TFP_RESOURCE_EXHAUSTED
              ? exhausted(pool, asked, host->status_message(status), status)
@@ -114,7 +114,7 @@ static tfp_code reserve(struct memory_pool *pool, uint64_t asked, uint64_t size,
 static tfp_code allocate(struct memory_pool *pool, void *stream, uint64_t asked, void **memory,
                          tfp_status *status) {
   tfp_memory_statistics *counts = &pool->counts;
-  if (asked > counts->limit_bytes) {
+  if (asked > pool->limit) {
     return exhausted(pool, asked, "the limit is in the way", status);
   }
   size_t bin = 0;
@@ -123,7 +123,6 @@ static tfp_code allocate(struct memory_pool *pool, void *stream, uint64_t asked,
   if (*memory == NULL) {
     TRY(reserve(pool, asked, size, memory, status));
   }
-  counts->allocations++;
   counts->used_bytes += size;
   if (counts->used_bytes > counts->peak_bytes) {
     counts->peak_bytes = counts->used_bytes;
