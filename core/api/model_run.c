@@ -91,6 +91,17 @@ tfp_code model_check_input(const tfp_signature_tensor *input, const tfp_tensor *
   return TFP_OK;
 }
 
+/* Whether each device's share of the batch has the declared, fixed number of rows. */
+static bool fits_when_split(const tfp_model *model, const tfp_signature_tensor *input,
+                            const tfp_tensor *given) {
+  int32_t parts = session_part_count(model->session);
+  return parts > 1 && given->dtype == (tfp_dtype)input->dtype && given->rank > 0 &&
+         given->rank == input->rank && given->dims[0] % parts == 0 &&
+         given->dims[0] / parts == input->dims[0] &&
+         shape_compatible((tfp_shape){given->rank - 1, given->dims + 1},
+                          (tfp_shape){input->rank - 1, input->dims + 1});
+}
+
 static bool has_default(const tfp_signature_tensor *input) {
   const struct node *node = model_tensor_of(input)->port.node;
   return node != NULL && strcmp(node->op, "PlaceholderWithDefault") == 0;
@@ -183,7 +194,8 @@ static tfp_code run(tfp_model *model, const tfp_signature *signature, const stru
     if (call->inputs[i] == NULL) {
       return FAIL(status, TFP_INVALID_ARGUMENT, "input '%s' is NULL", input->name);
     }
-    TRY(model_check_input(input, &api_tensor(call->inputs[i])->view, status));
+    const tfp_tensor *given = &api_tensor(call->inputs[i])->view;
+    TRY(fits_when_split(model, input, given) ? TFP_OK : model_check_input(input, given, status));
   }
   binding->request.feed_values = (const struct tensor *const *)call->inputs;
   binding->request.grant = (struct grant){binding->request.feed_values, call->input_count};

@@ -11,7 +11,6 @@ struct splitter {
   struct spreader spreader;
   struct context *context; /* owns the wrapper */
   tfp_wrapper_device *wrapper;
-  int32_t part_count; /* the plain devices under it */
 };
 
 struct batch {
@@ -202,7 +201,7 @@ static tfp_code run(struct spreader *spreader, struct session *session,
                     const struct run_request *request, const struct environment *environment,
                     struct tensor *const *results, tfp_status *status) {
   const struct splitter *splitter = (struct splitter *)spreader;
-  struct batch batch = {session, request, splitter->part_count, -1};
+  struct batch batch = {session, request, splitter->spreader.part_count, -1};
   if (batch.part_count > 1) {
     TRY(count_rows(request, &batch.rows, status));
     if (batch.rows <= 1) {
@@ -238,7 +237,7 @@ static tfp_code survey(struct splitter *splitter, struct target target, tfp_stat
                 "%s cannot take part in a session's runs; use it in eager mode",
                 target_name(target));
   }
-  if (wrapper == NULL && ++splitter->part_count > MOST_WRAPPER_CHILDREN) {
+  if (wrapper == NULL && ++splitter->spreader.part_count > MOST_WRAPPER_CHILDREN) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "a batch cannot be split over more than %d devices",
                 MOST_WRAPPER_CHILDREN);
   }
@@ -258,12 +257,12 @@ static tfp_code prepare(struct splitter *splitter, const struct session_options 
   TRY(context_need_target(splitter->context, options->device, &target, status));
   splitter->wrapper = target.wrapper;
   TRY(survey(splitter, target, status));
-  if (splitter->part_count > 1 && !options->split_batch) {
+  if (splitter->spreader.part_count > 1 && !options->split_batch) {
     return FAIL(
         status, TFP_INVALID_ARGUMENT,
         "%s has %d components, so a session can use it only by splitting each batch; if the "
         "rows are independent, ask for that (--split-batch, or split_batch in the options)",
-        target_name(target), splitter->part_count);
+        target_name(target), splitter->spreader.part_count);
   }
   return TFP_OK;
 }

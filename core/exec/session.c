@@ -126,6 +126,10 @@ bool session_is_spread(const struct session *session) {
   return session->spreader != NULL;
 }
 
+int32_t session_part_count(const struct session *session) {
+  return session->spreader == NULL ? 1 : session->spreader->part_count;
+}
+
 struct graph *session_graph(const struct session *session) {
   return session->graph;
 }

@@ -57,6 +57,7 @@ struct spreader {
                   const struct run_request *request, const struct environment *environment,
                   struct tensor *const *results, tfp_status *status);
   void (*destroy)(struct spreader *spreader);
+  int32_t part_count; /* the devices that a batch is divided among */
 };
 
 /* Holds a reference to the graph, which may go on growing. */
@@ -68,6 +69,9 @@ tfp_code session_create(struct graph *graph, const struct session_options *optio
  * graph. DEADLINE_EXCEEDED after a timeout. Several threads may run at once. */
 tfp_code session_run(struct session *session, const struct run_request *request,
                      struct tensor *const *results, tfp_status *status);
+
+/* How many devices share a batch: 1 without a spreader. */
+int32_t session_part_count(const struct session *session);
 
 /* For a spreader: runs a request on `device`, with the given threads and token. All CPUs share one
  * plan. The results may share their elements. */
