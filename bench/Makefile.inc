@@ -21,6 +21,13 @@ CLEANFILES += %D%/device$(EXEEXT)
 %C%_device_SOURCES = %D%/device.c %D%/timing.h
 %C%_device_LDADD = libtfplug.la -lm
 
+EXTRA_PROGRAMS += %D%/pjrt
+CLEANFILES += %D%/pjrt$(EXEEXT)
+EXTRA_DIST += %D%/jax_models.py
+%C%_pjrt_SOURCES = %D%/pjrt.c %D%/timing.h
+%C%_pjrt_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/plugins -I$(srcdir)/tools
+%C%_pjrt_LDADD = tools/libnpy.la libtfplug.la
+
 PYTHON_COMMAND = python3
 
 .PHONY: bench

@@ -37,7 +37,7 @@ AC_DEFUN([TFP_MPI_MODULE], [
 
 # TFP_PLUGINS: sets tfp_plugins and tfp_left_out, for the summary.
 AC_DEFUN([TFP_PLUGINS], [
-  tfp_plugins='collective cpu gradients io leftovers lookup parallel posix ram trace'
+  tfp_plugins='collective cpu gradients io leftovers lookup parallel pjrt posix ram trace'
   tfp_left_out=
   TFP_PLUGIN([archive], [libarchive >= 3.4], [libarchive-dev])
   TFP_CUDA

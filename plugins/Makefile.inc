@@ -23,6 +23,7 @@ include plugins/lookup/Makefile.inc
 include plugins/mpi/Makefile.inc
 include plugins/opencl/Makefile.inc
 include plugins/parallel/Makefile.inc
+include plugins/pjrt/Makefile.inc
 include plugins/posix/Makefile.inc
 include plugins/ram/Makefile.inc
 include plugins/records/Makefile.inc

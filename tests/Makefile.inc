@@ -79,6 +79,7 @@ include tests/mpi/Makefile.inc
 include tests/accelerator/Makefile.inc
 include tests/opencl/Makefile.inc
 include tests/cuda/Makefile.inc
+include tests/pjrt/Makefile.inc
 include tests/foreign/Makefile.inc
 include tests/cpu/array.inc
 include tests/cpu/training.inc

@@ -11,7 +11,7 @@ static atomic_bool compiles_on_cpu;
 static atomic_bool compiles_by_itself;
 static atomic_bool leaves_constants;
 
-/* There is no XLA, and a session always folds and fuses. The switches can be read back */
+/* No graph goes through XLA, and a session always folds and fuses. The switches can be read back */
 
 void TF_EnableXLACompilation(TF_SessionOptions *options, unsigned char enable) {
   if (enable) {

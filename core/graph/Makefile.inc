@@ -1,7 +1,9 @@
-# core/LAYER/NAME.proto gives "LAYER/NAME.pb-c.h". A layer lists its own like those below.
+# core/LAYER/NAME.proto gives "LAYER/NAME.pb-c.h", and likewise in plugins/. A folder lists its own
+# like those below.
+proto_root = $(firstword $(subst /, ,$*))
 %.pb-c.c %.pb-c.h: %.proto
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	  $(PROTOC_C) --proto_path=$(srcdir)/core --c_out=core $(srcdir)/$*.proto
+	  $(PROTOC_C) --proto_path=$(srcdir)/$(proto_root) --c_out=$(proto_root) $(srcdir)/$*.proto
 
 graph_generated = \
   %D%/leaves.pb-c.c %D%/leaves.pb-c.h %D%/text_schema.pb-c.c %D%/text_schema.pb-c.h

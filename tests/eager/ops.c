@@ -127,6 +127,11 @@ static void add_part(TFE_Op *op, const struct node_part *part, TF_Status *status
   case PART_STRING:
     TFE_OpSetAttrString(op, part->name, values, strlen(values));
     break;
+  case PART_SHAPES:
+    assert_int_equal(part->count, 1);
+    TFE_OpSetAttrShapeList(op, part->name, (const int64_t *[]){shape->size}, &shape->rank, 1,
+                           status);
+    break;
   case PART_SHAPE:
     TFE_OpSetAttrShape(op, part->name, shape->size, shape->rank, status);
     break;

@@ -1,11 +1,11 @@
 /* Models with `train`, `infer`, `save` and `restore` signatures, which make_trainers.py wrote.
  * Given the folders of such models, it tests those, and leaves the checkpoint `trained` in each. */
 #include "model/fixtures.h"
+#include "support/heap.h"
 
 #include "npy.h"
 
 #include <dirent.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -154,17 +154,6 @@ static void a_loop_of_training_and_inference_stops_compiling(void **state) {
   assert_int_equal(seen->programs, 0);
 }
 
-#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 233
-static size_t heap_bytes(void) {
-  struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
-}
-#else
-static size_t heap_bytes(void) {
-  return 0;
-}
-#endif
-
 static void train_for(const struct trainer *trainer, int steps, TF_Status *status) {
   for (int step = 0; step < steps && TF_GetCode(status) == TF_OK; step++) {
     TF_Tensor *loss = NULL;
@@ -177,7 +166,6 @@ static void train_for(const struct trainer *trainer, int steps, TF_Status *statu
 
 static void memory_is_flat_over_ten_thousand_steps(void **state) {
   (void)state;
-  /* A sanitizer's allocator does not say, and finds leaks by itself. */
   if (heap_bytes() == 0) {
     skip();
   }
