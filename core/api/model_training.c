@@ -3,9 +3,11 @@
 #include "api/model.h"
 #include "autodiff/eager_builder.h"
 #include "autodiff/replay.h"
+#include "base/clock.h"
 #include "base/forks.h"
 #include "exec/builtin.h"
 #include "graph/cone.h"
+#include "loader/registry.h"
 #include "model/objects.h"
 #include "model/writing.h"
 
@@ -243,6 +245,8 @@ static void call(tfp_model *model, const struct model_function *function,
   eager->arguments = fragment.given_terms;
   eager->argument_count = signature->input_count;
   struct replay replay = {builder, model->graph->library, .owner = model->graph};
+  int64_t timeout_ns = registry_model_limits().run_timeout * NS_PER_SECOND;
+  replay.due_ns = timeout_ns == 0 ? 0 : clock_ns(CLOCK_MONOTONIC) + timeout_ns;
   tfp_term **results = replay_fragment(replay, &fragment);
   if (results != NULL) {
     eager_results(builder, results, signature->output_count, outputs);

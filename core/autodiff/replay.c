@@ -3,6 +3,7 @@
 #include "autodiff/backward.h"
 #include "autodiff/flow.h"
 #include "autodiff/saved_gradient.h"
+#include "base/clock.h"
 #include "exec/builtin.h"
 #include "exec/inline.h"
 #include "graph/library.h"
@@ -429,6 +430,10 @@ tfp_term **replay_body(struct replay replay, const struct function_body *body,
                         "calls nest more than %d deep at function '%s'; recursion is not "
                         "supported, so write it as a loop",
                         MAX_CALL_DEPTH, body->name);
+  }
+  if (replay.due_ns > 0 && clock_ns(CLOCK_MONOTONIC) >= replay.due_ns) {
+    return builder_fail(replay.builder, TFP_DEADLINE_EXCEEDED,
+                        "the call was stopped; raise run_timeout under [core] in the config");
   }
   struct port *given = builder_allocate(replay.builder, (size_t)arg_count, sizeof *given);
   bool fit = given != NULL && arg_count == body->arg_count;

@@ -13,6 +13,7 @@ struct replay {
   int32_t depth;       /* of calls, branches and loops */
   struct graph *owner; /* of the library, for an eager builder. NULL for a context's. */
   bool is_confined;    /* a loaded model's node calls what is being replayed */
+  int64_t due_ns;      /* when the config's timeout ends it, by CLOCK_MONOTONIC; 0 for never */
 };
 
 static inline bool replay_runs_at_once(struct replay replay) {

@@ -52,7 +52,9 @@ static tfp_code read_checksums(const struct ini_line *line, const char **manifes
 static bool is_one_path(const char *path) {
   const char *marker = strstr(path, "://");
   if (path[0] != '/') {
-    return marker != NULL && marker == path + ascii_span(path, "+-.") && strstr(path, " /") == NULL;
+    const char *blank = strpbrk(path, " \t;");
+    return marker != NULL && marker == path + ascii_span(path, "+-.") &&
+           (blank == NULL || (strstr(blank, "://") == NULL && strstr(blank, " /") == NULL));
   }
   return strstr(path, ":/") == NULL && strstr(path, ";/") == NULL && strstr(path, " /") == NULL &&
          strpbrk(path, "*\t") == NULL;

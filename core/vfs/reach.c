@@ -166,12 +166,13 @@ static bool starts_with(const char *uri, tfp_bytes fed) {
   return strnlen(uri, fed.size) == fed.size && memcmp(uri, fed.data, fed.size) == 0;
 }
 
-/* "_temp/part...", "_temp_HEX/part...", ".part-..." on S3, and "-00000-of-00001". */
+/* "_temp/part...", "_temp_HEX/part...", ".part-..." on S3, and "-00000-of-00001". An export from
+ * Windows has a backslash. */
 static bool is_savers_ending(const char *ending) {
   const char *rest = AFTER(ending, "_temp");
   if (rest != NULL) {
     rest += rest[0] == '_' ? 1 + strspn(rest + 1, "0123456789abcdef") : 0;
-    rest = AFTER(rest, "/part");
+    rest = rest[0] == '/' || rest[0] == '\\' ? AFTER(rest + 1, "part") : NULL;
   } else {
     rest = AFTER(ending, ".part") != NULL ? AFTER(ending, ".part") : ending;
   }

@@ -135,6 +135,20 @@ static void names_an_optimiser_that_returns_nonsense(void **state) {
   assert_contains(TF_Message(status), "pass \"optimizer_plugin\"");
 }
 
+static void a_rewrite_neither_gives_nor_takes_trust(void **state) {
+  (void)state;
+  only_on_tfplug();
+  const char *path = path_in(temp_folder(), "file");
+  write_whole_file(path, "words", strlen("words"));
+  assert_ok(IMPORT(const_node("path", TF_STRING, SCALAR, pb_string(8, path)),
+                   NODE("read", "ReadFile", INPUT("path"))));
+  TF_Output rewritten = waves(F32(SHAPE(1), 1));
+  TF_Tensor **results = FETCH_ALL(rewritten, OP("ReadFile", IN(output_named("path"))));
+  assert_close(results[0], F32(SHAPE(1), sin(-cos(1))), 1e-6);
+  assert_tensor(results[1], STRINGS(SCALAR, "words"));
+  assert_error(TRY_FETCH(rewritten, output_named("read")).status, TF_PERMISSION_DENIED, path);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(rewrites_all_but_the_preserved_nodes),
                                      TEST(sees_types_and_shapes),
@@ -142,6 +156,7 @@ int main(void) {
                                      TEST(keeps_reads_and_writes_in_order),
                                      TEST(keeps_loops_and_their_functions),
                                      TEST(keeps_the_branches_and_variables_of_tensorflow_1),
+                                     TEST(a_rewrite_neither_gives_nor_takes_trust),
                                      TEST(runs_the_graph_as_it_was_after_a_failure),
                                      TEST(names_an_optimiser_that_returns_nonsense)};
   return cmocka_run_group_tests(tests, load, NULL);

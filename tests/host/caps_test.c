@@ -1,9 +1,10 @@
 /* The config's cap on a session's memory, and its timeout. */
-#include "exec/builders.h"
+#include "eager/ops.h"
 #include "host/loaded.h"
 #include "host/runner.h"
 
 #include <sys/wait.h>
+#include <tfplug_tape.h>
 #include <unistd.h>
 
 #define MEMORY_KEY "session_memory_mb"
@@ -152,6 +153,16 @@ static void an_endless_run_is_stopped_and_the_next_works(void **state) {
   assert_tensor(fetch(negated(fed(F32(SCALAR, 1)))), F32(SCALAR, -1));
 }
 
+static void an_endless_call_of_a_model_is_stopped(void **state) {
+  (void)state;
+  const char *folder = temp_folder();
+  TF_Status *status = test_status();
+  save_model(folder, endless(constant(F32(SCALAR, 1)), negated), PB_NOTHING);
+  tfp_model_call(open_model(folder, 1), test_context(), NULL, (handle[]){on_host(text(""))}, 1,
+                 &(handle){NULL}, 1, status);
+  assert_error(status, TF_DEADLINE_EXCEEDED, "run_timeout");
+}
+
 int main(void) {
   const struct CMUnitTest memory_tests[] = {
       TEST(a_run_beyond_the_cap_fails_and_the_next_works),
@@ -165,6 +176,7 @@ int main(void) {
   const struct CMUnitTest time_tests[] = {
       TEST(an_endless_loop_is_stopped_even_while_loading),
       TEST(an_endless_run_is_stopped_and_the_next_works),
+      TEST(an_endless_call_of_a_model_is_stopped),
   };
   /* A process reads one config, and on a slow machine the others would meet the timeout. */
   pid_t child = fork();

@@ -198,7 +198,7 @@ static void a_word_of_a_text_opens_no_folder(void **state) {
 static void a_saver_may_derive_names_from_a_fed_prefix(void **state) {
   (void)state;
   const char *endings[] = {"_temp/part-00000-of-00001", "_temp_0a1b/part-00000-of-00001",
-                           ".part-00000-of-00001", "-00000-of-00001"};
+                           "_temp\\part-00000-of-00001", ".part-00000-of-00001", "-00000-of-00001"};
   for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
     test_case("%s", endings[i]);
     TF_Output part = input_and(endings[i]);
