@@ -85,3 +85,4 @@ include tests/cpu/array.inc
 include tests/cpu/training.inc
 include tests/ops/Makefile.inc
 include tests/host/Makefile.inc
+include tests/fuzz/Makefile.inc
