@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 # Every file sees config.h first. Only the core and its unit tests get CORE_CPPFLAGS, so a plugin
 # cannot include core/ by accident.
 AM_CPPFLAGS = -I. -include config.h -I$(srcdir)/include
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(ARITHMETIC_CFLAGS) $(WARNING_CFLAGS)
 AM_LDFLAGS = -pthread
 
 # The fragments add to these.

@@ -23,13 +23,15 @@ AM_PROG_AR
 AC_PROG_LN_S
 AC_PROG_SED
 LT_INIT([disable-static dlopen])
-PKG_PROG_PKG_CONFIG
 
-AC_C_BIGENDIAN([AC_MSG_ERROR([model files are little-endian, and tfplug reads them in place])])
+AC_C_BIGENDIAN([AC_MSG_ERROR([$host is big-endian, but model files are little-endian and tfplug reads them in place])])
+
+PKG_PROG_PKG_CONFIG
 
 TFP_DEPENDENCIES
 TFP_PLUGINS
 TFP_WARNINGS
+TFP_ARITHMETIC
 TFP_SIMD_LEVELS
 
 AC_CONFIG_FILES([Makefile])

@@ -19,6 +19,13 @@ AC_DEFUN([TFP_WARNINGS], [
   AC_SUBST([WARNING_CFLAGS])
 ])
 
+# TFP_ARITHMETIC: sets ARITHMETIC_CFLAGS. The x87 unit rounds twice and alters NaNs in passing, so it
+# cannot give TensorFlow's answers.
+AC_DEFUN([TFP_ARITHMETIC], [
+  AS_CASE([$host_cpu], [i?86], [ARITHMETIC_CFLAGS='-msse2 -mfpmath=sse'], [ARITHMETIC_CFLAGS=])
+  AC_SUBST([ARITHMETIC_CFLAGS])
+])
+
 # TFP_SIMD_LEVELS: decides which instruction sets the cpu plugin is compiled for. It picks among
 # them at run time, and nothing else in the build gets these flags.
 AC_DEFUN([TFP_SIMD_LEVELS], [

@@ -46,6 +46,13 @@ CLEANFILES += $(pkgconfig_DATA) $(compatpkgconfig_DATA)
 	  -e 's|@plugindir[@]|$(plugindir)|' -e 's|@manifestdir[@]|$(manifestdir)|' \
 	  -e 's|@configdir[@]|$(configdir)|' -e 's|@VERSION[@]|$(VERSION)|' $< >$@.tmp && mv $@.tmp $@
 
+# For distributions. Not the whole of debian/, since a package build leaves its results there.
+
+EXTRA_DIST += %D%/check-sizes %D%/in-root %D%/release %D%/tfplug.spec \
+  debian/changelog debian/control debian/copyright debian/rules debian/source \
+  debian/libtfplug-dev.install debian/libtfplug0.install debian/libtfplug0.symbols \
+  debian/tfplug-compat.install debian/tfplug.docs debian/tfplug.examples debian/tfplug.install
+
 # Installation.
 
 configdir = $(sysconfdir)/tfplug

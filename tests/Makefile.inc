@@ -40,7 +40,7 @@ endif
 TESTS += $(isa_runs)
 check_SCRIPTS = $(isa_runs)
 CLEANFILES += $(isa_runs)
-EXTRA_DIST += %D%/at-level
+EXTRA_DIST += %D%/at-level %D%/without-avx
 
 %D%/isa-%.conf: %D%/tfplug.conf
 	$(AM_V_GEN){ cat $< && printf '[plugin.cpu]\nisa = $*\n'; } >$@
