@@ -13,6 +13,11 @@
 #include <time.h>
 #include <unistd.h>
 
+/* musl lacks it, and has no libtensorflow whose symbols would clash with ours. */
+#ifndef RTLD_DEEPBIND
+#define RTLD_DEEPBIND 0
+#endif
+
 enum { ROUNDS = 21, OPS_PER_ROUND = 2000, ELEMENTS = 4, IDLE_SECONDS = 2 };
 
 /* Both libraries export the same names, so each is reached through a table of its own. */

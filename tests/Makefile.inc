@@ -24,6 +24,10 @@ CLEANFILES += %D%/tfplug.conf $(isa_configs)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	  printf '[core]\nplugin_dir = ../.libs\nmanifest_dir = ../plugins.d\n' >$@
 
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = $(srcdir)/%D%/with-python
+EXTRA_DIST += %D%/with-python
+
 # A program in ISA_TESTS, rather than in TESTS, runs once at each instruction-set level of the cpu
 # plugin: as PROGRAM.portable, PROGRAM.avx2 and PROGRAM.avx512, which also run by hand.
 ISA_TESTS =

@@ -20,25 +20,50 @@ struct TF_Library {
   struct text op_list;
 };
 
-/* In the directories where the dynamic linker would look for the program, but none that depends
- * on the working directory. */
-static tfp_code search(const char *name, struct arena *arena, const char **path,
-                       tfp_status *status) {
+/* Adds the directories where the dynamic linker would look for the program, each with a colon. */
+static void list_library_path(struct arena *arena, struct text *list) {
+#ifdef __GLIBC__
   void *program = dlopen(NULL, RTLD_LAZY);
   Dl_serinfo sizes = {0};
   dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes);
   Dl_serinfo *folders = arena_zeroed(arena, 1, sizes.dls_size + sizeof sizes);
   if (folders == NULL) {
-    return status_no_memory(status);
+    list->failed = true;
+    return;
   }
   *folders = sizes;
   dlinfo(program, RTLD_DI_SERINFO, folders);
   const Dl_serpath *entries = folders->dls_serpath;
   for (unsigned i = 0; i < folders->dls_cnt; i++) {
-    *path = layout_resolve(arena, entries[i].dls_name, name);
-    if (*path != NULL && entries[i].dls_name[0] == '/' && access(*path, F_OK) == 0) {
-      return TFP_OK;
-    }
+    text_format(list, "%s:", entries[i].dls_name);
+  }
+#else
+  /* musl does not tell. These are its defaults. */
+  (void)arena;
+  const char *given = secure_getenv("LD_LIBRARY_PATH");
+  text_format(list, "%s:/lib:/usr/local/lib:/usr/lib:", given == NULL ? "" : given);
+#endif
+}
+
+/* In the library path, but in no directory that depends on the working directory. */
+static tfp_code search(const char *name, struct arena *arena, const char **path,
+                       tfp_status *status) {
+  struct text list = {0};
+  list_library_path(arena, &list);
+  bool lacks_memory = list.failed;
+  bool is_found = false;
+  for (char *rest = list.data; rest != NULL && !lacks_memory && !is_found;) {
+    const char *folder = strsep(&rest, ":");
+    *path = layout_resolve(arena, folder, name);
+    lacks_memory = *path == NULL;
+    is_found = !lacks_memory && folder[0] == '/' && access(*path, F_OK) == 0;
+  }
+  text_free(&list);
+  if (lacks_memory) {
+    return status_no_memory(status);
+  }
+  if (is_found) {
+    return TFP_OK;
   }
   return FAIL(status, TFP_NOT_FOUND,
               "there is no library \"%s\" in the library path; give its path, such as ./%s", name,

@@ -4,6 +4,25 @@
 
 #include <signal.h>
 
+/* musl's default of 128 KiB is too little for nested functions. */
+enum { LEAST_STACK = 2 << 20 };
+
+static int create_with_stack(pthread_t *thread, void *(*work)(void *context), void *context) {
+  pthread_attr_t attributes;
+  int error = pthread_attr_init(&attributes);
+  if (error != 0) {
+    return error;
+  }
+  size_t size = 0;
+  pthread_attr_getstacksize(&attributes, &size);
+  if (size < LEAST_STACK) {
+    pthread_attr_setstacksize(&attributes, LEAST_STACK);
+  }
+  error = pthread_create(thread, &attributes, work, context);
+  pthread_attr_destroy(&attributes);
+  return error;
+}
+
 int thread_start(pthread_t *thread, void *(*work)(void *context), void *context) {
   sigset_t blocked;
   sigset_t saved;
@@ -14,7 +33,7 @@ int thread_start(pthread_t *thread, void *(*work)(void *context), void *context)
   sigdelset(&blocked, SIGILL);
   pthread_sigmask(SIG_SETMASK, &blocked, &saved);
   uint64_t mode = float_mode_enter();
-  int error = pthread_create(thread, NULL, work, context);
+  int error = create_with_stack(thread, work, context);
   float_mode_leave(mode);
   pthread_sigmask(SIG_SETMASK, &saved, NULL);
   return error;

@@ -4,8 +4,9 @@
 
 #include <pthread.h>
 
-/* Like pthread_create, but the thread takes none of the signals that are meant for the program.
- * Faults still reach the program's handlers. It starts in the standard floating-point mode. */
+/* Like pthread_create, but the thread takes none of the signals that are meant for the program, and
+ * its stack is large enough to run ops. Faults still reach the program's handlers. It starts in the
+ * standard floating-point mode. */
 int thread_start(pthread_t *thread, void *(*work)(void *context), void *context);
 
 #endif

@@ -1,6 +1,7 @@
 #include "archive/cache.h"
 
-#include <signal.h>
+#include "sdk/threads.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -57,14 +58,8 @@ static void watch_forks(void) {
 static bool start_sweeper(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, watch_forks);
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
-  bool is_started = pthread_create(&thread, NULL, sweep, NULL) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return is_started && pthread_detach(thread) == 0;
+  return start_thread(&thread, sweep, NULL) == 0 && pthread_detach(thread) == 0;
 }
 
 static struct index *find(const char *uri, const tfp_file_info *now) {

@@ -5,10 +5,10 @@
 
 #include "mpi/clock.h"
 #include "mpi/post.h"
+#include "sdk/threads.h"
 
 #include <mpi.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,13 +72,7 @@ static void *keep(void *unused) {
 }
 
 static tfp_code start_keeper(tfp_status *status) {
-  /* The client's signals are for the client's threads. */
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  int error = pthread_create(&keeper, NULL, keep, NULL);
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  int error = start_thread(&keeper, keep, NULL);
   return error == 0
              ? TFP_OK
              : FAIL(status, TFP_RESOURCE_EXHAUSTED, "cannot start a thread: %s", strerror(error));

@@ -88,8 +88,7 @@ void cache_write(const char *folder, const char *key, struct binary binary) {
   errno = ENAMETOOLONG;
   if (!path_of(folder, key, "", path) || !path_of(folder, key, ".XXXXXX", temporary) ||
       !replace_file(path, temporary, binary)) {
-    char text[128];
     host->log(TFP_LOG_WARNING, "cannot keep a compiled OpenCL program in %s: %s", folder,
-              strerror_r(errno, text, sizeof text));
+              strerror(errno));
   }
 }

@@ -1,8 +1,9 @@
 #include "parallel/crew.h"
 
+#include "sdk/threads.h"
+
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -250,14 +251,8 @@ static tfp_code start_worker(struct crew *crew, tfp_status *status) {
   if (worker->status == NULL) {
     return no_memory(status);
   }
-  /* The client's signals are for the client's threads. */
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
   pthread_cond_init(&worker->has_work, NULL);
-  int error = pthread_create(&worker->thread, NULL, work, worker);
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  int error = start_thread(&worker->thread, work, worker);
   if (error != 0) {
     pthread_cond_destroy(&worker->has_work);
     host->status_destroy(worker->status);

@@ -11,7 +11,8 @@ libsdk_la_SOURCES = \
   %D%/half.h \
   %D%/numbers.c %D%/numbers.h \
   %D%/sdk.c %D%/sdk.h \
-  %D%/signals.h
+  %D%/signals.h \
+  %D%/threads.c %D%/threads.h
 
 # What the kernels and patterns of an op share on every device.
 noinst_LTLIBRARIES += libsdk_ops.la
