@@ -9,7 +9,7 @@
 #include <tensorflow/c/experimental/stream_executor/stream_executor.h>
 
 enum { QUEUE_LENGTH = 256, TOY_MEMORY = 64 << 20, ALIGNMENT = 256 };
-#define DEVICE_BIT ((size_t)1 << 60)
+#define DEVICE_BIT (SIZE_MAX / 2 + 1)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct toy_work queue[QUEUE_LENGTH];
