@@ -28,6 +28,7 @@ AC_C_BIGENDIAN([AC_MSG_ERROR([$host is big-endian, but model files are little-en
 
 PKG_PROG_PKG_CONFIG
 
+TFP_LIBC
 TFP_DEPENDENCIES
 TFP_PLUGINS
 TFP_WARNINGS

@@ -1,3 +1,18 @@
+# TFP_LIBC: supplies what glibc has and musl lacks.
+AC_DEFUN([TFP_LIBC], [
+  AC_CHECK_DECLS([TEMP_FAILURE_RETRY], [], [], [[#include <unistd.h>]])
+  AH_BOTTOM([#if !HAVE_DECL_TEMP_FAILURE_RETRY
+#define TEMP_FAILURE_RETRY(call) \
+  __extension__({ \
+    long retried_result; \
+    do { \
+      retried_result = (call); \
+    } while (retried_result == -1 && errno == EINTR); \
+    retried_result; \
+  })
+#endif])
+])
+
 # TFP_DEPENDENCIES: finds the libraries of the core, of the command and of the tests.
 AC_DEFUN([TFP_DEPENDENCIES], [
   PKG_CHECK_MODULES([CRYPTO], [libcrypto])

@@ -131,7 +131,7 @@ static tfp_code take_over_identity(const char *path, int to, tfp_status *status)
       fchown(to, old.st_uid, old.st_gid) != 0) {
     return failure("keep the owner of", path, status);
   }
-  return copy_attributes(path, to) && fchmod(to, old.st_mode & ALLPERMS) == 0
+  return copy_attributes(path, to) && fchmod(to, old.st_mode & ~S_IFMT) == 0
              ? TFP_OK
              : failure("keep the permissions of", path, status);
 }
