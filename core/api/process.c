@@ -116,7 +116,7 @@ void TF_RegisterLogListener(void (*listener)(const char *)) {
   }
 }
 
-void TF_Log(TF_LogLevel level, const char *format, ...) {
+TFP_PRINTF(2, 3) void TF_Log(TF_LogLevel level, const char *format, ...) {
   static const tfp_log_level levels[] = {TFP_LOG_INFO, TFP_LOG_WARNING, TFP_LOG_ERROR,
                                          TFP_LOG_ERROR};
   va_list arguments;
@@ -125,7 +125,7 @@ void TF_Log(TF_LogLevel level, const char *format, ...) {
   va_end(arguments);
 }
 
-void TF_VLog(int level, const char *format, ...) {
+TFP_PRINTF(2, 3) void TF_VLog(int level, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   log_vmessage(level > 0 ? TFP_LOG_DEBUG : TFP_LOG_INFO, format, arguments);

@@ -10,6 +10,7 @@ cpu_la_SOURCES += \
   %D%/chain.c \
   %D%/check_numerics.c \
   %D%/clip.c \
+  %D%/complex_literals.h \
   %D%/complex_parts.c \
   %D%/convert.c \
   %D%/convert.h \

@@ -1,9 +1,9 @@
 /* Cast. */
+#include "complex_literals.h"
 #include "elementwise.h"
 #include "families.h"
 #include "tasks.h"
 
-#include <complex.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>

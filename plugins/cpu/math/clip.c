@@ -1,8 +1,7 @@
 /* ClipByValue. Where the bounds cross, the lower one wins; a bound that is NaN is ignored. */
+#include "complex_literals.h"
 #include "elementwise.h"
 #include "families.h"
-
-#include <complex.h>
 
 static double clip(double x, double low, double high) {
   double capped = x > high ? high : x;

@@ -1,9 +1,9 @@
 /* Takes complex numbers apart and puts them together. */
+#include "complex_literals.h"
 #include "elementwise.h"
 #include "families.h"
 #include "tasks.h"
 
-#include <complex.h>
 #include <math.h>
 
 typedef float _Complex complex64;

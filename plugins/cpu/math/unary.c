@@ -1,8 +1,8 @@
 /* Mathematical functions of one operand. */
+#include "complex_literals.h"
 #include "elementwise.h"
 #include "families.h"
 
-#include <complex.h>
 #include <math.h>
 
 static complex128 complex_expm1(complex128 x) {
