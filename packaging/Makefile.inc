@@ -23,7 +23,7 @@ $(compat_stubs): %D%/stub.map compat/libtfplug.so.0
 	$(AM_V_CCLD)$(CC) $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ -x c /dev/null -x none \
 	  -Wl,-soname,$(@F) -Wl,--version-script=$(srcdir)/%D%/stub.map \
 	  -Wl,--enable-new-dtags -Wl,-rpath,'$$ORIGIN' \
-	  -Wl,--push-state,--no-as-needed compat/libtfplug.so.0 -Wl,--pop-state
+	  -Wl,--push-state,--no-as-needed compat/libtfplug.so.0 -lc -Wl,--pop-state
 
 compat/libtfplug.so.0: libtfplug.la
 	$(AM_V_GEN)$(MKDIR_P) compat && for name in $(compat_links); do \

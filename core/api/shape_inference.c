@@ -50,7 +50,8 @@ TF_ShapeHandle *TF_ShapeInferenceContextScalar(TF_ShapeInferenceContext *context
 TF_ShapeHandle *TF_ShapeInferenceContextVectorFromSize(TF_ShapeInferenceContext *context,
                                                        size_t size) {
   (void)context;
-  return new_shape(1, &(int64_t){(int64_t)size});
+  /* An unknown size comes as -1, at the width of a size_t. */
+  return new_shape(1, &(int64_t){size == SIZE_MAX ? -1 : (int64_t)size});
 }
 
 void TF_DeleteShapeHandle(TF_ShapeHandle *shape) {

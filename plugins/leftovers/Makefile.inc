@@ -1,5 +1,6 @@
 plugin_LTLIBRARIES += leftovers.la
 leftovers_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
-leftovers_la_LDFLAGS = $(PLUGIN_LDFLAGS)
+# It calls nothing in libc, but distributions expect every shared object to name it.
+leftovers_la_LDFLAGS = $(PLUGIN_LDFLAGS) -Wl,--no-as-needed
 leftovers_la_LIBADD = libsdk.la
 leftovers_la_SOURCES = %D%/plugin.c
