@@ -163,7 +163,7 @@ done
 
 %files
 %license LICENSE
-%doc README.md docs/*.md docs/plugins docs/speed.svg
+%doc README.md SECURITY.md docs/*.md docs/plugins docs/speed.svg
 %{_bindir}/tfplug
 %{_libdir}/tfplug/tfplug-conform
 %{_datadir}/bash-completion/
