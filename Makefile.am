@@ -18,7 +18,7 @@ check_DATA =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md SECURITY.md docs quickstart
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md SECURITY.md docs quickstart
 
 include include/Makefile.inc
 include core/Makefile.inc

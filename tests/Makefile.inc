@@ -90,3 +90,4 @@ include tests/cpu/training.inc
 include tests/ops/Makefile.inc
 include tests/host/Makefile.inc
 include tests/fuzz/Makefile.inc
+include tests/abi/Makefile.inc

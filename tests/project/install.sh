@@ -55,12 +55,6 @@ config=$(find "$root" -name tfplug.conf)
 extras=$(dirname "$config")/conf.d
 [ -z "$(find "$root" -name '*.la')" ] || fail 'it installed .la files'
 
-nm -D --defined-only "$libdir/libtfplug.so.0" | awk '$2 != "A" { print $3 }' >exports
-grep -qx 'TF_SessionRun@@VERS_1.0' exports || fail 'TF_SessionRun lacks its version'
-if grep -vE '^(TFE?_.*@@VERS_1\.0|tfp_.*@@TFPLUG_0)$' exports; then
-  fail 'the library exports those too'
-fi
-
 # shellcheck disable=SC2046 # pkg-config prints lists of words
 {
   client=$SOURCE_ROOT/examples/classify.c
