@@ -28,6 +28,12 @@ EXTRA_DIST += %D%/jax_models.py
 %C%_pjrt_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/plugins -I$(srcdir)/tools
 %C%_pjrt_LDADD = tools/libnpy.la libtfplug.la
 
+EXTRA_PROGRAMS += %D%/growth
+CLEANFILES += %D%/growth$(EXEEXT)
+%C%_growth_SOURCES = %D%/growth.c $(growth_sources)
+%C%_growth_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests
+%C%_growth_LDADD = libtfplug.la -lm
+
 PYTHON_COMMAND = python3
 
 .PHONY: bench

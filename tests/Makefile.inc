@@ -72,6 +72,8 @@ include tests/base/Makefile.inc
 include tests/loader/Makefile.inc
 include tests/vfs/Makefile.inc
 include tests/files/Makefile.inc
+include tests/faults/Makefile.inc
+include tests/limits/Makefile.inc
 include tests/vendor/Makefile.inc
 include tests/project/Makefile.inc
 include tests/exec/Makefile.inc

@@ -28,13 +28,31 @@ TF_Operation *TF_FinishOperation(TF_OperationDescription *desc, TF_Status *statu
   return (TF_Operation *)node;
 }
 
+/* Puts the number, unless it is 0, after the first `size` bytes of the name. */
+static bool is_taken(TF_Graph *graph, struct text *name, size_t size, size_t number) {
+  if (number > 0) {
+    name->size = size;
+    text_format(name, "_%zu", number);
+  }
+  return !name->failed && TF_GraphOperationByName(graph, name->data) != NULL;
+}
+
 TF_OperationDescription *api_new_unique_operation(TF_Graph *graph, const char *op,
                                                   struct text *name) {
   size_t size = name->size;
-  for (size_t number = 1; !name->failed && TF_GraphOperationByName(graph, name->data) != NULL;
-       number++) {
-    name->size = size;
-    text_format(name, "_%zu", number);
+  /* Doubles and then halves its way to a free number, so that many of one name stay quick. */
+  size_t taken = 0;
+  size_t vacant = 0;
+  while (is_taken(graph, name, size, vacant)) {
+    taken = vacant;
+    vacant = 2 * vacant + 1;
+  }
+  while (vacant - taken > 1) {
+    size_t middle = taken + (vacant - taken) / 2;
+    *(is_taken(graph, name, size, middle) ? &taken : &vacant) = middle;
+  }
+  if (vacant > 0) {
+    is_taken(graph, name, size, vacant);
   }
   TF_OperationDescription *desc = name->failed ? NULL : TF_NewOperation(graph, op, name->data);
   text_free(name);

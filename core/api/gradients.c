@@ -3,6 +3,7 @@
 #include "autodiff/symbolic.h"
 #include "base/forks.h"
 #include "graph/cone.h"
+#include "graph/source.h"
 #include "graph/verify.h"
 
 #include <string.h>
@@ -33,6 +34,23 @@ static const struct node *find_under(struct graph *graph, const char *prefix) {
   return found;
 }
 
+/* Of the prefixes "gradients_N". Trying each in turn would go through the graph N times. */
+static size_t highest_number(struct graph *graph) {
+  static const char lead[] = "gradients_";
+  int32_t highest = 0;
+  mutex_lock(&graph->lock);
+  for (size_t i = 0; i < graph->nodes.count; i++) {
+    const char *name = graph->nodes.items[i]->name;
+    if (strncmp(name, lead, sizeof lead - 1) == 0) {
+      name += sizeof lead - 1;
+      int32_t number = parse_port_index((tfp_bytes){name, strcspn(name, "/")});
+      highest = number > highest ? number : highest;
+    }
+  }
+  mutex_unlock(&graph->lock);
+  return (size_t)highest;
+}
+
 static tfp_code choose_prefix(struct graph *graph, const char *given, struct text *prefix,
                               tfp_status *status) {
   if (given != NULL && given[0] == '\0') {
@@ -44,7 +62,8 @@ static tfp_code choose_prefix(struct graph *graph, const char *given, struct tex
     return FAIL(status, TFP_INVALID_ARGUMENT,
                 "the prefix '%s' is taken by node '%s'; choose another", given, holder->name);
   }
-  for (size_t number = 1; holder != NULL && !prefix->failed; number++) {
+  for (size_t number = holder == NULL ? 0 : highest_number(graph) + 1;
+       holder != NULL && !prefix->failed; number++) {
     prefix->size = 0;
     text_format(prefix, "gradients_%zu", number);
     holder = find_under(graph, text_string(prefix));

@@ -3,6 +3,7 @@
 #include "autodiff/algebra.h"
 #include "autodiff/services.h"
 #include "base/float_mode.h"
+#include "loader/passing.h"
 #include "loader/registry.h"
 
 #include <stdlib.h>
@@ -13,16 +14,24 @@ static tfp_code refuse_python_gradient(tfp_backward *call) {
               "a form that can run here; export a signature that computes the gradient");
 }
 
+/* The plugin may load by now, but the values that its gradient needs were not kept. */
+static tfp_code refuse_unloaded_gradient(tfp_backward *call) {
+  return FAIL(call->status, TFP_RESOURCE_EXHAUSTED,
+              "the system lacked the means to load its gradient's plugin when the op was recorded; "
+              "record it again");
+}
+
 const tfp_gradient *gradient_of_op(const char *op, const tfp_attrs *attrs) {
   static const tfp_gradient replaced = {.differentiate = refuse_python_gradient};
+  static const tfp_gradient unloaded = {.differentiate = refuse_unloaded_gradient};
   if (attrs_find(attrs, CUSTOM_GRADIENT_ATTR) != NULL) {
     return &replaced;
   }
   const tfp_gradient *gradient = NULL;
   tfp_status ignored = {0};
-  registry_gradient(op, &gradient, &ignored);
+  tfp_code code = registry_gradient(op, &gradient, &ignored);
   status_clear(&ignored);
-  return gradient;
+  return is_passing(code) ? &unloaded : gradient;
 }
 
 void record_drop_terms(struct op_record *record) {

@@ -13,6 +13,9 @@
 
 #define USE_THE_TAPE "use the tape of tfplug_tape.h, which keeps the values"
 
+/* Each level takes much more of the stack than a call does. */
+enum { DEEPEST_DRAFT = 32 };
+
 void draft_open(struct draft *draft, struct graph_builder *parent) {
   *draft = (struct draft){.builder.base.status = parent->base.status, .parent = parent};
   struct graph *graph = graph_create();
@@ -25,6 +28,11 @@ void draft_open(struct draft *draft, struct graph_builder *parent) {
   draft->builder.library_owner = parent->library_owner;
   draft->builder.takes_integers = parent->takes_integers;
   draft->builder.depth = parent->depth + 1;
+  if (draft->builder.depth > DEEPEST_DRAFT) {
+    builder_fail(&parent->base, TFP_UNIMPLEMENTED,
+                 "branches and loops nest more than %d deep, perhaps by recursion; " USE_THE_TAPE,
+                 DEEPEST_DRAFT);
+  }
 }
 
 void draft_free(struct draft *draft) {
@@ -168,12 +176,15 @@ static const struct node *find_effect_in(struct replay replay, const struct func
     return builder_fail(replay.builder, TFP_UNIMPLEMENTED,
                         "calls nest more than %d deep; recursion is not supported", MAX_CALL_DEPTH);
   }
+  if (body == NULL || body->notes->has_no_effect) {
+    return NULL;
+  }
   const struct node *effect = NULL;
-  for (int32_t i = body == NULL ? 0 : body->arg_count;
-       body != NULL && i < body->node_count && effect == NULL && !builder_failed(replay.builder);
-       i++) {
+  for (int32_t i = body->arg_count;
+       i < body->node_count && effect == NULL && !builder_failed(replay.builder); i++) {
     effect = find_effect(replay, body->nodes[i]);
   }
+  body->notes->has_no_effect = effect == NULL && !builder_failed(replay.builder);
   return effect;
 }
 

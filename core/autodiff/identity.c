@@ -6,41 +6,52 @@
 
 #include <stdlib.h>
 
-static struct variable_identity identify(tfp_handle *handle);
+static tfp_code identify(tfp_handle *handle, struct variable_identity *identity,
+                         tfp_status *status);
 
 /* Copies on a wrapper go by the first one. A variable that all components share is not there. */
-static struct variable_identity identify_components(tfp_handle *packed, tfp_handle **components,
-                                                    int32_t count) {
-  struct variable_identity first = identify(components[0]);
-  if (count == 1 || identify(components[count - 1]).serial != first.serial) {
-    first.home = packed->target;
+static tfp_code identify_components(tfp_handle *packed, tfp_handle **components, int32_t count,
+                                    struct variable_identity *first, tfp_status *status) {
+  struct variable_identity last = {0};
+  TRY(target_unpack(packed->target, packed, components, count, status));
+  TRY(identify(components[0], first, status));
+  TRY(count > 1 ? identify(components[count - 1], &last, status) : TFP_OK);
+  if (count == 1 || last.serial != first->serial) {
+    first->home = packed->target;
   }
-  return first;
+  return TFP_OK;
 }
 
-static struct variable_identity identify(tfp_handle *handle) {
-  tfp_status ignored = {0};
+static tfp_code identify(tfp_handle *handle, struct variable_identity *identity,
+                         tfp_status *status) {
+  *identity = (struct variable_identity){0, handle->target};
   int32_t count = target_component_count(handle->target);
-  tfp_handle **inner = calloc((size_t)count + 1, sizeof *inner);
-  struct variable_identity identity = {0, handle->target};
-  if (inner != NULL && count > 0) {
-    if (target_unpack(handle->target, handle, inner, count, &ignored) == TFP_OK) {
-      identity = identify_components(handle, inner, count);
+  if (count > 0) {
+    tfp_handle **components = calloc((size_t)count, sizeof *components);
+    if (components == NULL) {
+      return status_no_memory(status);
     }
-    handles_unref(inner, count);
-  } else if (inner != NULL && handle_to_host(handle, inner, &ignored) == TFP_OK) {
-    const struct variable *variable = variable_in(&inner[0]->tensor.view);
-    identity.serial = variable == NULL ? 0 : variable_serial(variable);
-    handle_unref(inner[0]);
+    tfp_code code = identify_components(handle, components, count, identity, status);
+    handles_unref(components, count);
+    free(components);
+    return code;
   }
-  free(inner);
-  status_clear(&ignored);
-  return identity;
+  tfp_handle *on_host = NULL;
+  TRY(handle_to_host(handle, &on_host, status));
+  const struct variable *variable = variable_in(&on_host->tensor.view);
+  identity->serial = variable == NULL ? 0 : variable_serial(variable);
+  handle_unref(on_host);
+  return TFP_OK;
 }
 
-struct variable_identity identify_variable(tfp_handle *handle) {
+struct variable_identity identify_variable(tfp_handle *handle, tfp_status *failure) {
   struct tape *hidden = recording_hide();
-  struct variable_identity identity = identify(handle);
+  struct variable_identity identity;
+  tfp_status status = {0};
+  if (identify(handle, &identity, &status) == TFP_RESOURCE_EXHAUSTED) {
+    status_copy(failure, &status);
+  }
+  status_clear(&status);
   recording_restore(hidden);
   return identity;
 }

@@ -9,6 +9,7 @@ struct variable_identity {
   struct target home; /* where its gradient belongs */
 };
 
-struct variable_identity identify_variable(tfp_handle *handle);
+/* It touches `failure` only if memory ran out, when the handle may be a variable's after all. */
+struct variable_identity identify_variable(tfp_handle *handle, tfp_status *failure);
 
 #endif

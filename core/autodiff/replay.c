@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "exec/builtin.h"
 #include "exec/inline.h"
+#include "exec/inlined_size.h"
 #include "graph/library.h"
 #include "tensor/truth.h"
 
@@ -434,6 +435,11 @@ tfp_term **replay_body(struct replay replay, const struct function_body *body,
   if (replay.due_ns > 0 && clock_ns(CLOCK_MONOTONIC) >= replay.due_ns) {
     return builder_fail(replay.builder, TFP_DEADLINE_EXCEEDED,
                         "the call was stopped; raise run_timeout under [core] in the config");
+  }
+  if (builder_failed(replay.builder) ||
+      check_inlined_size(inlined_size_of_body(replay.library, body), replay.builder->status) !=
+          TFP_OK) {
+    return NULL;
   }
   struct port *given = builder_allocate(replay.builder, (size_t)arg_count, sizeof *given);
   bool fit = given != NULL && arg_count == body->arg_count;

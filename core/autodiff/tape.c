@@ -37,11 +37,11 @@ struct tape *tape_create(struct context *context) {
 }
 
 /* All handles of one variable share a key, which is odd, unlike an address. 0 is none. */
-static uint64_t key_of(tfp_handle *handle) {
+static uint64_t key_of(struct tape *tape, tfp_handle *handle) {
   if (handle->dtype != TFP_RESOURCE) {
     return (uintptr_t)atomic_load_explicit(&handle->tag, memory_order_acquire);
   }
-  uint64_t serial = identify_variable(handle).serial;
+  uint64_t serial = identify_variable(handle, &tape->failure).serial;
   return serial == 0 ? 0 : serial * 2 + 1;
 }
 
@@ -61,10 +61,10 @@ static struct tape_cell *add_cell(struct tape *tape, tfp_handle *handle) {
   if (cell == NULL) {
     return NULL;
   }
-  cell->cell.target =
-      handle->dtype == TFP_RESOURCE ? identify_variable(handle).home : handle->target;
+  cell->cell.target = handle->dtype == TFP_RESOURCE ? identify_variable(handle, &tape->failure).home
+                                                    : handle->target;
   cell->tag = handle->dtype == TFP_RESOURCE ? NULL : handle_tag(handle);
-  cell->key = key_of(handle);
+  cell->key = key_of(tape, handle);
   if (cell->key == 0 || !map_put(&tape->cells, (const char *)&cell->key, sizeof cell->key, cell)) {
     free_cell(cell);
     return NULL;
@@ -77,6 +77,14 @@ static void remove_cell(struct tape *tape, struct tape_cell *cell) {
   free_cell(cell);
 }
 
+static tfp_code check_whole(const struct tape *tape, tfp_status *status) {
+  return tape->failure.code == TFP_OK
+             ? TFP_OK
+             : FAIL(status, tape->failure.code,
+                    "the tape has missed an op, so record on a new one: %s",
+                    status_message(&tape->failure));
+}
+
 tfp_code tape_watch(struct tape *tape, tfp_handle *handle, tfp_status *status) {
   if (!dtype_is_trainable(handle->dtype)) {
     return FAIL(status, TFP_INVALID_ARGUMENT,
@@ -84,8 +92,9 @@ tfp_code tape_watch(struct tape *tape, tfp_handle *handle, tfp_status *status) {
                 dtype_name(handle->dtype));
   }
   TRY(handle_wait(handle, status));
-  uint64_t key = key_of(handle);
+  uint64_t key = key_of(tape, handle);
   if (handle->dtype == TFP_RESOURCE && key == 0) {
+    TRY(check_whole(tape, status));
     return FAIL(status, TFP_INVALID_ARGUMENT, "of all resources, only a variable can be watched");
   }
   return cell_at(tape, key) != NULL || add_cell(tape, handle) != NULL ? TFP_OK
@@ -98,7 +107,7 @@ static bool is_unasked_watch(const struct tape *tape, const tfp_handle *handle, 
 
 bool tape_wants(struct tape *tape, tfp_handle *const *inputs, int32_t count) {
   for (int32_t i = 0; i < count; i++) {
-    uint64_t key = key_of(inputs[i]);
+    uint64_t key = key_of(tape, inputs[i]);
     if (cell_at(tape, key) != NULL || is_unasked_watch(tape, inputs[i], key)) {
       return true;
     }
@@ -146,7 +155,7 @@ bool step_keeps(const struct tape_step *step, const tfp_handle *handle, int32_t 
 }
 
 static bool link_input(struct tape *tape, tfp_handle *input, struct cell **place) {
-  uint64_t key = key_of(input);
+  uint64_t key = key_of(tape, input);
   struct tape_cell *cell = cell_at(tape, key);
   if (cell == NULL && is_unasked_watch(tape, input, key)) {
     cell = add_cell(tape, input);
@@ -342,17 +351,15 @@ tfp_code tape_check(const struct tape *tape, const struct tape_request *request,
   if (tape->is_in_pass) {
     return FAIL(status, TFP_FAILED_PRECONDITION, "the tape is in the middle of a backward pass");
   }
-  if (tape->failure.code != TFP_OK) {
-    return status_copy(status, &tape->failure);
-  }
+  TRY(check_whole(tape, status));
   for (int32_t i = 0; i < request->target_count; i++) {
     TRY(check_target(request, i, status));
   }
   return TFP_OK;
 }
 
-static struct cell *find_cell(const struct tape *tape, tfp_handle *handle) {
-  return (struct cell *)cell_at(tape, key_of(handle));
+static struct cell *find_cell(struct tape *tape, tfp_handle *handle) {
+  return (struct cell *)cell_at(tape, key_of(tape, handle));
 }
 
 static void seed(struct tape *tape, struct builder *builder, const struct tape_request *request) {
@@ -391,7 +398,8 @@ static void collect(struct tape *tape, struct builder *builder,
       values[i] = values[i]->rows.values;
     }
   }
-  if (eager_handles(builder, values, count, request->gradients) == TFP_OK &&
+  if (check_whole(tape, builder->status) == TFP_OK &&
+      eager_handles(builder, values, count, request->gradients) == TFP_OK &&
       request->indices != NULL) {
     eager_handles(builder, indices, count, request->indices);
   }

@@ -19,6 +19,8 @@ libcore_la_SOURCES += \
   %D%/fusion.c %D%/fusion.h \
   %D%/fusion_services.c \
   %D%/inline.c %D%/inline.h \
+  %D%/inlined_size.c \
+  %D%/inlined_size.h \
   %D%/ir.c %D%/ir.h \
   %D%/ir_export.c %D%/ir_export.h \
   %D%/layout.c %D%/layout.h \

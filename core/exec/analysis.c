@@ -37,6 +37,31 @@ static tfp_code infer(tfp_node *node, tfp_status *status) {
   return code;
 }
 
+static uint64_t bytes_if_known(const tfp_value *value) {
+  return value->fact.tensor.view.count > 0 ? tensor_bytes(&value->fact.tensor) : 0;
+}
+
+/* A plan keeps its constants, and computes even those of a branch that is never taken. So past an
+ * allowance, an op that makes much from little, such as Fill, is left to the run. */
+static bool may_fold(const tfp_node *node) {
+  enum { WIDEST_CAST = 16, SMALL_RESULT = 1 << 16, ALLOWANCE = 128 << 20 };
+  uint64_t given = SMALL_RESULT;
+  uint64_t made = 0;
+  for (int32_t i = 0; i < node->use.input_count; i++) {
+    given += bytes_if_known(node->inputs[i]->value);
+  }
+  for (int32_t i = 0; i < node->use.output_count; i++) {
+    made += bytes_if_known(node->outputs[i]);
+  }
+  uint64_t *growth = &node->graph->compilation->folded_growth;
+  uint64_t added = made / WIDEST_CAST > given ? made : 0;
+  if (added > ALLOWANCE - *growth) {
+    return false;
+  }
+  *growth += added;
+  return true;
+}
+
 static tfp_code find_constants(tfp_node *node, tfp_status *status) {
   node->constant = node->pure;
   for (int32_t i = 0; i < node->use.input_count; i++) {
@@ -48,6 +73,7 @@ static tfp_code find_constants(tfp_node *node, tfp_status *status) {
     TRY(kernel_find(&node->use, HOST_DEVICE_TYPE, &on_host, status));
     node->constant = on_host != NULL;
   }
+  node->constant = node->constant && may_fold(node);
   for (int32_t i = 0; i < node->use.output_count; i++) {
     tfp_value *output = node->outputs[i];
     if (node->constant || output->fact.has_value) {

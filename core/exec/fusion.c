@@ -86,7 +86,7 @@ static tfp_code sweep(tfp_graph *graph, const tfp_fusion *fusion, tfp_status *st
 tfp_code fuse_graph(tfp_graph *graph, tfp_status *status) {
   const tfp_fusion *const *fusions = NULL;
   size_t count = 0;
-  registry_fusions(&fusions, &count);
+  TRY(registry_fusions(&fusions, &count, status));
   for (size_t i = 0; i < count; i++) {
     TRY(sweep(graph, fusions[i], status));
   }

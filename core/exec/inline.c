@@ -4,15 +4,32 @@
 #include "exec/conditions.h"
 #include "exec/constants.h"
 #include "exec/cycle_loops.h"
+#include "exec/inlined_size.h"
 #include "exec/placement.h"
 #include "exec/references.h"
 #include "exec/switches.h"
 
 static tfp_code inline_task(struct scope *scope, struct task *task, tfp_status *status);
 
+static tfp_code check_size_ahead(const struct scope *scope, tfp_status *status) {
+  struct library *library = scope->graph->compilation->options->library;
+  scope->inlining->has_looked_ahead = true;
+  int64_t total = 0;
+  for (size_t i = 0; i < scope->order.count; i++) {
+    int64_t size = inlined_size_of_node(library, scope->order.items[i]->node);
+    if (size < 0) {
+      break;
+    }
+    total += size;
+  }
+  return check_inlined_size(total, status);
+}
+
 static tfp_code inline_wanted(struct scope *scope, const struct subgraph *wanted,
                               tfp_value ***results, tfp_status *status) {
+
   TRY(scope_prune(scope, wanted, status));
+  TRY(scope->inlining->has_looked_ahead ? TFP_OK : check_size_ahead(scope, status));
   TRY(find_cycles(scope, wanted, status));
   for (size_t i = 0; i < scope->order.count; i++) {
     TRY(inline_task(scope, scope->order.items[i], status));
@@ -85,6 +102,7 @@ static tfp_code inline_body(struct scope scope, const struct callee *callee, tfp
                 MAX_CALL_DEPTH, body->name);
   }
   TRY(check_args(callee, status));
+  scope.inlining->node_count += call_weight(body) - 1;
   tfp_code code = scope_open(&scope, (size_t)body->node_count, status);
   for (int32_t i = 0; code == TFP_OK && i < body->arg_count; i++) {
     code = scope_bind(&scope, body->nodes[i], 0, (struct binding){callee->args[i], scope.base},

@@ -16,8 +16,6 @@ typedef tfp_code (*gradient_expander)(struct library *library, const struct op_u
 void inline_use_expander(gradient_expander expander);
 /* The most predicates of Switch nodes that a node may depend on. */
 enum { MAX_CONDITION_DEPTH = 1000 };
-/* The most nodes that one plan may come to, with every call inlined. */
-enum { MAX_INLINED_NODES = 2 * 1000 * 1000 };
 
 /* The result's arguments are the feeds, and its results the fetches. */
 tfp_code inline_subgraph(struct compilation *compilation, const struct subgraph *subgraph,

@@ -23,7 +23,8 @@ struct compilation {
   bool records_precedence;
   uint32_t walk; /* the mark of the latest walk over the nodes */
   tfp_node *last_removed;
-  bool without_fusion; /* a plugin's pass asked for that */
+  uint64_t folded_growth; /* by how many bytes constants outgrow what they are computed from */
+  bool without_fusion;    /* a plugin's pass asked for that */
 };
 
 /* One use of a value: an input of `user`, or a graph's result if that is NULL. */

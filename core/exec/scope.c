@@ -3,6 +3,7 @@
 #include "exec/conditions.h"
 #include "exec/cycles.h"
 #include "exec/inline.h"
+#include "exec/inlined_size.h"
 #include "graph/node.h"
 
 #include <stdlib.h>
@@ -75,25 +76,23 @@ static int by_id(const void *a, const void *b) {
 
 tfp_code scope_count_nodes(const struct scope *scope, size_t count, tfp_status *status) {
   scope->inlining->node_count += (int64_t)count + 1;
-  if (scope->inlining->node_count > MAX_INLINED_NODES) {
-    return FAIL(status, TFP_RESOURCE_EXHAUSTED,
-                "with its functions inlined, the graph has more than %d nodes", MAX_INLINED_NODES);
-  }
-  return TFP_OK;
+  return check_inlined_size(scope->inlining->node_count, status);
 }
 
 tfp_code scope_prune(struct scope *scope, const struct subgraph *wanted, tfp_status *status) {
   TRY(need_ports(scope, wanted->fetches, wanted->fetch_count, status));
   TRY(need_nodes(scope, wanted->targets, wanted->target_count, status));
+  size_t weight = 0;
   for (size_t i = 0; i < scope->order.count; i++) {
     const struct node *node = scope->order.items[i]->node;
+    weight += (size_t)node_weight(node);
     TRY(need_ports(scope, node->inputs, node->input_count, status));
     TRY(need_nodes(scope, node->controls, node->control_count, status));
   }
   if (scope->order.count > 1) {
     qsort(scope->order.items, scope->order.count, sizeof *scope->order.items, by_id);
   }
-  return scope_count_nodes(scope, scope->order.count, status);
+  return scope_count_nodes(scope, weight, status);
 }
 
 static tfp_code note_given_strings(struct plan *plan, tfp_value *const *inputs, int32_t count,

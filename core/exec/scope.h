@@ -37,6 +37,7 @@ typedef ARRAY_OF(struct task *) task_list;
 /* What all scopes of a compilation share. */
 struct inlining {
   int64_t node_count;
+  bool has_looked_ahead;
   struct map conditions;
 };
 

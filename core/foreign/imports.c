@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 
+#include <errno.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,12 +15,18 @@ struct elf {
   uint64_t size;
   ElfW(Shdr) * sections;
   size_t section_count;
+  int error;
 };
 
 /* To be freed, with a NUL after it. NULL unless all of it is in the file. */
-static void *read_part(const struct elf *elf, uint64_t offset, uint64_t size) {
-  char *part = offset <= elf->size && size <= elf->size - offset ? calloc(size + 1, 1) : NULL;
-  if (part != NULL && pread(elf->file, part, size, (off_t)offset) != (ssize_t)size) {
+static void *read_part(struct elf *elf, uint64_t offset, uint64_t size) {
+  if (offset > elf->size || size > elf->size - offset) {
+    return NULL;
+  }
+  char *part = calloc(size + 1, 1);
+  ssize_t count = part == NULL ? -1 : pread(elf->file, part, size, (off_t)offset);
+  if (count != (ssize_t)size) {
+    elf->error = count < 0 ? errno : elf->error;
     free(part);
     return NULL;
   }
@@ -57,7 +64,7 @@ static void note_symbols(const ElfW(Sym) * symbols, size_t count, const char *na
   }
 }
 
-static void read_symbols(const struct elf *elf, const ElfW(Shdr) * table, struct imports *imports) {
+static void read_symbols(struct elf *elf, const ElfW(Shdr) * table, struct imports *imports) {
   const ElfW(Shdr) *strings = &elf->sections[table->sh_link];
   ElfW(Sym) *symbols = read_part(elf, table->sh_offset, table->sh_size);
   char *names = read_part(elf, strings->sh_offset, strings->sh_size);
@@ -75,8 +82,9 @@ struct imports imports_of(int file) {
   struct imports imports = {0};
   struct stat info;
   ElfW(Ehdr) header;
-  if (fstat(file, &info) != 0 || pread(file, &header, sizeof header, 0) != sizeof header ||
-      header.e_shentsize != sizeof(ElfW(Shdr))) {
+  ssize_t count = fstat(file, &info) != 0 ? -1 : pread(file, &header, sizeof header, 0);
+  if (count != sizeof header || header.e_shentsize != sizeof(ElfW(Shdr))) {
+    imports.error = count < 0 ? errno : 0;
     return imports;
   }
   struct elf elf = {file, (uint64_t)info.st_size, NULL, header.e_shnum};
@@ -88,5 +96,6 @@ struct imports imports_of(int file) {
     }
   }
   free(elf.sections);
+  imports.error = elf.error;
   return imports;
 }

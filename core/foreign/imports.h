@@ -9,6 +9,7 @@ struct imports {
   bool needs_tensorflow;
   /* The first C++ symbol that only TensorFlow would supply, perhaps cut short; or "". */
   char cxx_symbol[160];
+  int error; /* an errno, if the file could not be read */
 };
 
 /* A file that cannot be understood imports nothing: the loader says what is wrong with it. */

@@ -7,6 +7,7 @@
 #include "foreign/platform.h"
 #include "foreign/tables.h"
 #include "loader/layout.h"
+#include "loader/passing.h"
 
 #include <dlfcn.h>
 #include <ltdl.h>
@@ -48,8 +49,13 @@ static tfp_code open_drop_ins(struct arena *arena, tfp_status *status) {
 }
 
 static tfp_code begin(int file, const struct library_request *request, tfp_status *status) {
-  (void)request;
+
   arriving_imports = imports_of(file);
+  if (is_passing(code_of_errno(arriving_imports.error))) {
+    return status_format(status, code_of_errno(arriving_imports.error),
+                         "its file %s cannot be read: %s", request->path,
+                         strerror(arriving_imports.error));
+  }
   foreign_collect_into(&arriving);
   struct arena arena = {0};
   tfp_code code = arriving_imports.needs_tensorflow ? open_drop_ins(&arena, status) : TFP_OK;
@@ -131,7 +137,10 @@ static tfp_code adapt(void *handle, const struct library_request *request,
     return status_no_memory(status);
   }
   if (library->tables.failure.code != TFP_OK) {
-    return status_copy(status, &library->tables.failure);
+    /* Its entry points cannot run again, so no failure of theirs passes. */
+    tfp_code code = library->tables.failure.code;
+    return status_set(status, is_passing(code) ? TFP_FAILED_PRECONDITION : code,
+                      status_message(&library->tables.failure));
   }
   /* TF_LoadLibrary accepts a library that registers nothing. In a config it is a mistake. */
   if (request->by_call || !foreign_tables_are_empty(&library->tables)) {

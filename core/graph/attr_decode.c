@@ -34,6 +34,7 @@ static tfp_code decode_tensor(struct attr_decoder *decoder, tfp_bytes proto,
     return status_no_memory(status);
   }
   *view = &tensor->view;
+  TRY(tensor_count_expansion(proto, &decoder->expansion, status));
   return tensor_decode(proto, tensor, status);
 }
 

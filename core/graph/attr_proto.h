@@ -19,6 +19,7 @@ struct attr_decoder {
   struct map seen;
   struct arena scratch;
   int depth;
+  uint64_t expansion; /* see tensor_count_expansion */
 };
 
 /* One AttrValue, and one entry of a map from names to them. INVALID_ARGUMENT. */

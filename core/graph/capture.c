@@ -5,6 +5,7 @@
 #include "graph/export.h"
 #include "graph/fields.h"
 #include "graph/library.h"
+#include "graph/node.h"
 #include "graph/verify.h"
 
 #include <stdio.h>
@@ -177,10 +178,7 @@ static tfp_code put_tensor(const struct capture *capture, struct port port, uint
   if (node == NULL) {
     return outside(capture, port.node);
   }
-  const struct arg_def *arg = port.node->def->outputs;
-  for (; port.index >= arg_length(arg, &port.node->attrs); arg++) {
-    port.index -= arg_length(arg, &port.node->attrs);
-  }
+  const struct arg_def *arg = node_output_arg(port.node, &port.index);
   size_t mark = wire_begin(out, number);
   text_format(out, "%s:%s:%d", node, arg->name, port.index);
   wire_end(out, mark);

@@ -10,6 +10,7 @@
 
 struct instance {
   struct function_body body;
+  struct body_notes notes;
   struct node_store *store;
   struct arena arena;
   tfp_attrs bindings;
@@ -253,10 +254,10 @@ static tfp_code make_body(struct instantiation *work) {
   TRY(make_results(work));
   struct function_body *body = &work->instance->body;
   body->name = function->name;
+  body->notes = &work->instance->notes;
   body->nodes = reader->store->nodes.items;
   body->node_count = (int32_t)reader->store->nodes.count;
-  work->instance->store = reader->store;
-  reader->store = NULL;
+  work->instance->store = node_reader_take(reader);
   return TFP_OK;
 }
 

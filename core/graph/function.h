@@ -4,6 +4,12 @@
 
 #include "graph/graph.h"
 
+/* What has been worked out about a body and all that it calls. Zero is not known. */
+struct body_notes {
+  _Atomic int32_t inlined_size;
+  _Atomic bool has_no_effect;
+};
+
 /* A function for particular attribute values. Immutable; it lasts as long as its library. */
 struct function_body {
   const char *name;
@@ -18,6 +24,7 @@ struct function_body {
    * names, and all that have an effect. In the order of `nodes`. */
   struct node *const *control_results;
   int32_t control_result_count;
+  struct body_notes *notes;
 };
 
 /* NULL if the library has none of that name. */

@@ -279,8 +279,7 @@ static tfp_code commit(struct import *import) {
   struct graph *graph = import->graph;
   TRY(graph_reserve(graph, import->reader.sources.count, import->status));
   TRY(batch_commit(&import->functions, graph->library, import->status));
-  graph_adopt(graph, import->reader.store);
-  import->reader.store = NULL;
+  graph_adopt(graph, node_reader_take(&import->reader));
   if (import->producer < graph->producer) {
     graph->producer = import->producer;
   }

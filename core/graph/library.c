@@ -11,6 +11,7 @@ struct library {
   struct function_batch removed; /* which nodes and plans may still point to */
   struct function_batch derived;
   struct map saved_gradients;
+  uint64_t expansion;
 };
 
 struct library *library_create(void) {
@@ -30,6 +31,16 @@ void library_destroy(struct library *library) {
     pthread_mutex_destroy(&library->lock);
     free(library);
   }
+}
+
+uint64_t library_add_expansion(struct library *library, uint64_t bytes) {
+  if (library == NULL) {
+    return bytes;
+  }
+  mutex_lock(&library->lock);
+  uint64_t sum = library->expansion += bytes;
+  mutex_unlock(&library->lock);
+  return sum;
 }
 
 size_t library_count(struct library *library) {
@@ -152,6 +163,7 @@ uint64_t function_def_fingerprint(tfp_bytes proto) {
 
 static void function_destroy(struct function *function) {
   function_drop_instances(function);
+  map_free(&function->results);
   attrs_free(&function->signature_attrs);
   arena_free(&function->arena);
   buffer_unref(function->storage);

@@ -17,6 +17,8 @@ struct function {
   struct arena arena;
   tfp_attrs signature_attrs;
   const struct op_def *signature;
+  /* With the signature, if it has many results and none is a list: a name -> its arg_def. */
+  struct map results;
   struct map instances;
 };
 
@@ -50,6 +52,8 @@ struct library *library_create(void);
 /* Accepts NULL. */
 void library_destroy(struct library *library);
 
+/* Adds to what the constants of the library and its graph have expanded to, and returns the sum. */
+uint64_t library_add_expansion(struct library *library, uint64_t bytes);
 size_t library_count(struct library *library);
 /* In the order in which they were added. */
 struct function *library_at(struct library *library, size_t index);

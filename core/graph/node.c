@@ -1,6 +1,7 @@
 #include "graph/node.h"
 
 #include "graph/library.h"
+#include "loader/passing.h"
 
 #include <stdlib.h>
 
@@ -49,7 +50,8 @@ tfp_code node_type_find(const char *name, struct function *callee, struct node_t
   }
   /* Kernels of fused ops trust attributes that only their own patterns should write. */
   tfp_code code = op_def_find(name, &type->def, status);
-  if (name[0] == '_' && (code != TFP_OK || (type->def->flags & TFP_OP_PUBLIC) == 0)) {
+  if (name[0] == '_' && !is_passing(code) &&
+      (code != TFP_OK || (type->def->flags & TFP_OP_PUBLIC) == 0)) {
     return FAIL(status, TFP_NOT_FOUND, "op %s is internal, and a graph cannot use it", name);
   }
   return code;
@@ -240,8 +242,30 @@ tfp_code node_refine_shape(struct node *node, int32_t output, tfp_shape shape, t
   return code;
 }
 
+static bool has_indexed_results(const struct node *node) {
+  return node->callee != NULL && node->callee->results.count > 0;
+}
+
+const struct arg_def *node_output_arg(const struct node *node, int32_t *index) {
+  const struct arg_def *arg = node->def->outputs;
+  if (has_indexed_results(node)) {
+    arg += *index;
+    *index = 0;
+  }
+  for (; *index >= arg_length(arg, &node->attrs); arg++) {
+    *index -= arg_length(arg, &node->attrs);
+  }
+  return arg;
+}
+
 bool node_find_arg(const struct node *node, const struct arg_def *args, int32_t arg_count,
                    tfp_bytes name, int32_t *first, int32_t *length) {
+  if (has_indexed_results(node) && args == node->def->outputs) {
+    const struct arg_def *found = map_find(&node->callee->results, name.data, name.size);
+    *first = found == NULL ? 0 : (int32_t)(found - args);
+    *length = 1;
+    return found != NULL;
+  }
   *first = 0;
   for (int32_t i = 0; i < arg_count; i++) {
     *length = arg_length(&args[i], &node->attrs);

@@ -61,5 +61,7 @@ bool node_output_is_ref(const struct node *node, int32_t index);
 /* Which of a settled node's inputs or outputs the named one of `args` stands for. */
 bool node_find_arg(const struct node *node, const struct arg_def *args, int32_t arg_count,
                    tfp_bytes name, int32_t *first, int32_t *length);
+/* The argument that an output belongs to. `*index` becomes its place in that. */
+const struct arg_def *node_output_arg(const struct node *node, int32_t *index);
 
 #endif

@@ -1,8 +1,30 @@
 #include "graph/reader.h"
 
 #include "graph/fields.h"
+#include "graph/tensor_proto.h"
+#include "loader/passing.h"
 
 #include <stdlib.h>
+
+/* The decoder would notice too, but only after it has filled that much memory. */
+static tfp_code check_expansion(const struct source_list *sources, uint64_t total,
+                                tfp_status *status) {
+  for (size_t i = 0; i < sources->count; i++) {
+    const struct source *source = &sources->items[i];
+    struct wire attrs =
+        wire_open(bytes_equal(source->op, bytes_of("Const")) ? source->attrs : bytes_of(""));
+    for (tfp_bytes entry; wire_next_bytes(&attrs, NODE_ATTR, &entry);) {
+      tfp_bytes name;
+      tfp_bytes value;
+      wire_map_entry(entry, &name, &value);
+      struct wire fields = wire_open(value);
+      if (wire_next_bytes(&fields, VALUE_TENSOR, &value)) {
+        TRY(tensor_count_expansion(value, &total, status));
+      }
+    }
+  }
+  return TFP_OK;
+}
 
 tfp_code node_reader_open(struct node_reader *reader, tfp_bytes message, enum source_kind kind,
                           tfp_status *status) {
@@ -11,15 +33,19 @@ tfp_code node_reader_open(struct node_reader *reader, tfp_bytes message, enum so
     return status_no_memory(status);
   }
   reader->decoder.owner = &reader->store->shared;
-  return source_list_read(&reader->sources, message, kind, status);
+  reader->earlier_expansion = library_add_expansion(reader->library, 0);
+  reader->decoder.expansion = reader->earlier_expansion;
+  TRY(source_list_read(&reader->sources, message, kind, status));
+  return check_expansion(&reader->sources, reader->earlier_expansion, status);
 }
 
 static tfp_code find_type(struct node_reader *reader, const char *name, struct node_type *type,
                           tfp_status *status) {
   struct function *callee = function_lookup(reader->library, reader->batch, bytes_of(name));
   tfp_code code = node_type_find(name, callee, type, status);
-  const tfp_bytes *proto =
-      code == TFP_OK || callee != NULL ? NULL : described_op(&reader->described, bytes_of(name));
+  const tfp_bytes *proto = code == TFP_OK || is_passing(code) || callee != NULL
+                               ? NULL
+                               : described_op(&reader->described, bytes_of(name));
   if (proto == NULL) {
     return code;
   }
@@ -104,6 +130,20 @@ tfp_code node_reader_join(struct node_reader *reader, tfp_status *status) {
   return TFP_OK;
 }
 
+/* An attribute of a few bytes can ask for a million of them. */
+static tfp_code count_ports(struct node_reader *reader, const struct node *node,
+                            tfp_status *status) {
+  enum { INPUTS_PER_OUTPUT = 8 };
+  reader->port_count += node->output_count + node->input_count / INPUTS_PER_OUTPUT;
+  if (reader->port_count > MAX_MESSAGE_NODES) {
+    return FAIL(status, TFP_RESOURCE_EXHAUSTED,
+                "the nodes have more than %d outputs in all, or %d times as many inputs; use lists "
+                "of tensors",
+                MAX_MESSAGE_NODES, INPUTS_PER_OUTPUT);
+  }
+  return TFP_OK;
+}
+
 tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp_bytes name,
                           const struct attr **output_shapes, tfp_status *status) {
   struct node *node = node_create(reader->store, name);
@@ -123,7 +163,15 @@ tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp
   reader->controls.count = 0;
   TRY(read_attrs(reader, source, output_shapes, status));
   TRY(node_settle(node, status));
+  TRY(count_ports(reader, node, status));
   return node_check_concrete(node, status);
+}
+
+struct node_store *node_reader_take(struct node_reader *reader) {
+  struct node_store *store = reader->store;
+  reader->store = NULL;
+  library_add_expansion(reader->library, reader->decoder.expansion - reader->earlier_expansion);
+  return store;
 }
 
 void node_reader_close(struct node_reader *reader) {

@@ -14,9 +14,11 @@ struct node_reader {
   struct described_ops described;
 
   struct source_list sources;
-  /* Whoever keeps the nodes takes this and leaves NULL. */
+
   struct node_store *store;
   struct attr_decoder decoder;
+  uint64_t earlier_expansion; /* the library's, at which that of the decoder began */
+  int64_t port_count;
   struct map types;
   /* The edges of the next node, for the caller to collect. */
   ARRAY_OF(struct port) inputs;
@@ -40,6 +42,8 @@ tfp_code node_reader_make(struct node_reader *reader, struct source *source, tfp
 /* Collects an input whose node is not made yet. Once all are, node_reader_join connects them. */
 tfp_code node_reader_defer(struct node_reader *reader, struct source *from, tfp_status *status);
 tfp_code node_reader_join(struct node_reader *reader, tfp_status *status);
+/* Hands over the nodes. */
+struct node_store *node_reader_take(struct node_reader *reader);
 void node_reader_close(struct node_reader *reader);
 
 /* Puts the node's name and op before the message of a failure, and returns `code`. */

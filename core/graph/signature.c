@@ -97,6 +97,23 @@ tfp_code op_def_decode(tfp_bytes proto, struct attr_decoder *decoder, struct are
   return *decoded == NULL ? status_no_memory(status) : TFP_OK;
 }
 
+static tfp_code index_results(const struct op_def *def, struct map *results, tfp_status *status) {
+  enum { FEW_RESULTS = 16 };
+  bool is_worth_it = def->output_count > FEW_RESULTS;
+  for (int32_t i = 0; is_worth_it && i < def->output_count; i++) {
+    is_worth_it = !arg_is_list(&def->outputs[i]);
+  }
+  if (is_worth_it && !map_reserve(results, (size_t)def->output_count)) {
+    return status_no_memory(status);
+  }
+  /* Of two with one name, the first counts. */
+  for (int32_t i = def->output_count - 1; is_worth_it && i >= 0; i--) {
+    const struct arg_def *result = &def->outputs[i];
+    map_put(results, result->name, strlen(result->name), (void *)result);
+  }
+  return TFP_OK;
+}
+
 static tfp_code decode_signature(struct function *function, struct attr_decoder *decoder,
                                  tfp_status *status) {
   tfp_bytes proto = {"", 0};
@@ -107,6 +124,7 @@ static tfp_code decode_signature(struct function *function, struct attr_decoder 
   if (def == NULL) {
     return status->code;
   }
+  TRY(index_results(def, &function->results, status));
   def->name = function->name;
   function->signature = def;
   return TFP_OK;
@@ -114,13 +132,17 @@ static tfp_code decode_signature(struct function *function, struct attr_decoder 
 
 tfp_code function_signature(struct function *function, const struct op_def **signature,
                             tfp_status *status) {
-  struct attr_decoder decoder = {.owner = &function->signature_attrs};
+  uint64_t earlier = library_add_expansion(function->library, 0);
+  struct attr_decoder decoder = {.owner = &function->signature_attrs, .expansion = earlier};
   mutex_lock(&function->lock);
   tfp_code code =
       function->signature == NULL ? decode_signature(function, &decoder, status) : TFP_OK;
   *signature = function->signature;
   mutex_unlock(&function->lock);
   attr_decoder_free(&decoder);
+  if (code == TFP_OK && decoder.expansion > earlier) {
+    library_add_expansion(function->library, decoder.expansion - earlier);
+  }
   if (code != TFP_OK) {
     status_add_context(status, "the signature of function '%s'", function->name);
   }

@@ -104,6 +104,11 @@ static void link_inputs(struct source_list *list, enum source_kind kind) {
 tfp_code source_list_read(struct source_list *list, tfp_bytes message, enum source_kind kind,
                           tfp_status *status) {
   uint32_t number = kind == SOURCES_OF_GRAPH ? GRAPH_NODE : FUNCTION_NODE;
+  if (message.size > INT32_MAX) {
+    return FAIL(
+        status, TFP_RESOURCE_EXHAUSTED,
+        "the message has more than the 2 GiB that a protobuf may; keep weights in a checkpoint");
+  }
   size_t count = 0;
   struct wire wire = wire_open(message);
   for (tfp_bytes node_def; wire_next_bytes(&wire, number, &node_def);) {
@@ -111,6 +116,10 @@ tfp_code source_list_read(struct source_list *list, tfp_bytes message, enum sour
     count++;
   }
   TRY(wire_check(&wire, kind == SOURCES_OF_GRAPH ? "GraphDef" : "FunctionDef", status));
+  if (count > MAX_MESSAGE_NODES) {
+    return FAIL(status, TFP_RESOURCE_EXHAUSTED,
+                "it has more than %d nodes; write what repeats as a loop", MAX_MESSAGE_NODES);
+  }
   list->items = arena_zeroed(&list->arena, count, sizeof *list->items);
   if (list->items == NULL || !map_reserve(&list->by_name, count)) {
     return status_no_memory(status);

@@ -6,6 +6,9 @@
 #include "base/map.h"
 #include "graph/wire.h"
 
+/* The most nodes in one GraphDef or FunctionDef, and the most outputs of them all. */
+enum { MAX_MESSAGE_NODES = 4 * 1000 * 1000 };
+
 /* "^node", "node" or "node:suffix". */
 struct input_name {
   tfp_bytes node;

@@ -6,6 +6,7 @@
 #include "tensor/string.h"
 
 #define LARGEST_CONSTANT (INT64_C(1) << 31)
+#define LARGEST_EXPANSION (UINT64_C(8) << 30)
 
 /* A typed list of the message: `count` elements, `stride` bytes apart. */
 struct value_list {
@@ -210,6 +211,50 @@ tfp_code tensor_decode(tfp_bytes proto, struct tensor *tensor, tfp_status *statu
     tensor_clear(tensor);
   }
   return code;
+}
+
+/* It stops counting above LARGEST_CONSTANT. */
+static uint64_t count_elements(tfp_bytes shape_proto) {
+  uint64_t count = 1;
+  struct wire shape = wire_open(shape_proto);
+  for (tfp_bytes dim_proto; wire_next_bytes(&shape, SHAPE_DIM, &dim_proto);) {
+    uint64_t size = 0;
+    struct wire dim = wire_open(dim_proto);
+    for (struct wire_field field; wire_next(&dim, &field);) {
+      size = field.number == DIM_SIZE ? field.value : size;
+    }
+    count = count * (size <= LARGEST_CONSTANT ? size : LARGEST_CONSTANT + 1);
+    count = count <= LARGEST_CONSTANT ? count : LARGEST_CONSTANT + 1;
+  }
+  return count;
+}
+
+tfp_code tensor_count_expansion(tfp_bytes proto, uint64_t *total, tfp_status *status) {
+  uint64_t count = 1;
+  uint64_t element_size = 0;
+  uint64_t string_size = 0;
+  struct wire wire = wire_open(proto);
+  for (struct wire_field field; wire_next(&wire, &field);) {
+    if (field.number == TENSOR_DTYPE) {
+      element_size = field.value <= INT32_MAX ? dtype_size((tfp_dtype)field.value) : 0;
+    } else if (field.number == TENSOR_SHAPE) {
+      count = count_elements(field.bytes);
+    } else if (field.number == TENSOR_STRING_VAL) {
+      string_size = field.bytes.size;
+    }
+  }
+  /* What is spelled out does not count, and what is too large by itself is for decoding to report.
+   */
+  uint64_t repeats = count * (element_size + string_size) / 8 > proto.size ? count : 0;
+  if (repeats * element_size <= LARGEST_CONSTANT && repeats * string_size <= LARGEST_CONSTANT) {
+    *total += repeats * (element_size + string_size);
+  }
+  if (*total > LARGEST_EXPANSION) {
+    return FAIL(status, TFP_RESOURCE_EXHAUSTED,
+                "constants that repeat one value expand to more than %d GiB in all; use Fill",
+                (int)(LARGEST_EXPANSION >> 30));
+  }
+  return TFP_OK;
 }
 
 void tensor_encode(const tfp_tensor *tensor, struct text *out) {

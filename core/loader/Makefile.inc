@@ -19,6 +19,7 @@ libcore_la_SOURCES += \
   %D%/locked_file.c %D%/locked_file.h \
   %D%/manifest.c %D%/manifest.h \
   %D%/options.c %D%/options.h \
+  %D%/passing.h \
   %D%/pin.c %D%/pin.h \
   %D%/registry.c %D%/registry.h \
   %D%/review.c %D%/review.h \

@@ -74,7 +74,7 @@ static tfp_code open_locked(struct loader *loader, const char *path, struct call
     status_clear(&plugin->reason);
     plugin->state = PLUGIN_ENABLED;
   }
-  loader_open(loader, plugin);
+  TRY(loader_open(loader, plugin, status));
   if (plugin->state != PLUGIN_LOADED) {
     return status_format(status, plugin->reason.code, "plugin \"%s\" %s: %s", plugin->name,
                          plugin->state == PLUGIN_DISABLED ? "is disabled" : "did not load",

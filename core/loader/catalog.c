@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "loader/advice.h"
 #include "loader/bridge.h"
+#include "loader/passing.h"
 #include "loader/review.h"
 #include "loader/settings.h"
 
@@ -55,8 +56,8 @@ static tfp_code read_conf_files(struct catalog *catalog, const char *directory,
   int count = scandir(directory, &entries, is_conf_file, compare_entries);
   if (count < 0) {
     return errno == ENOENT ? TFP_OK
-                           : FAIL(status, TFP_FAILED_PRECONDITION, "cannot list %s: %s", directory,
-                                  strerror(errno));
+                           : status_format(status, code_of_errno(errno), "cannot list %s: %s",
+                                           directory, strerror(errno));
   }
   tfp_code code = TFP_OK;
   for (int i = 0; i < count; i++) {
@@ -123,7 +124,11 @@ static tfp_code read_manifest(struct catalog *catalog, const char *path, tfp_sta
     return status_no_memory(status);
   }
   plugin->manifest_path = path;
-  if (manifest_read(&catalog->arena, path, &plugin->manifest, &plugin->reason) != TFP_OK) {
+  tfp_code code = manifest_read(&catalog->arena, path, &plugin->manifest, &plugin->reason);
+  if (is_passing(code)) {
+    return status_copy(status, &plugin->reason);
+  }
+  if (code != TFP_OK) {
     status_format(&plugin->reason, TFP_FAILED_PRECONDITION,
                   "its manifest is damaged: %s; reinstall the plugin",
                   status_message(&plugin->reason));
@@ -201,7 +206,8 @@ static tfp_code settle(struct catalog *catalog, struct plugin *plugin, tfp_statu
     plugin->pin_command = advice_command(catalog, "pin", plugin, plugin->pin);
   }
   decide_state(catalog, plugin);
-  return TFP_OK;
+  bool lacks_reason = plugin->reason.code != TFP_OK && plugin->reason.message == NULL;
+  return lacks_reason ? status_no_memory(status) : TFP_OK;
 }
 
 static int compare_plugins(const void *a, const void *b) {
@@ -212,7 +218,9 @@ tfp_code catalog_read(struct catalog *catalog, tfp_status *status) {
   catalog->verify = VERIFY_PINNED;
   TRY(layout_find(&catalog->arena, &catalog->layout, status));
   if (read_config(catalog, status) != TFP_OK) {
-    status_add_context(status, "no plugin loads until the tfplug config is corrected");
+    status_add_context(status, is_passing(status->code)
+                                   ? "the tfplug config was not read"
+                                   : "no plugin loads until the tfplug config is corrected");
     return status->code;
   }
   TRY(read_conf_files(catalog, catalog->layout.manifest_dir, read_manifest, status));

@@ -42,9 +42,10 @@ struct plugin {
   const char *manifest_path; /* NULL if it has none */
   struct manifest manifest;
 
-  bool by_call;    /* no config or manifest knows it */
-  bool is_unknown; /* only a heading names it: it has no manifest, `path` or file */
-  bool is_unfit;   /* its probe failed */
+  bool by_call;     /* no config or manifest knows it */
+  bool is_unknown;  /* only a heading names it: it has no manifest, `path` or file */
+  bool is_unfit;    /* its probe failed */
+  bool may_recover; /* its failure was a passing one */
   enum plugin_state state;
   const char *decided_by;
   tfp_status reason;     /* why it is disabled or failed */

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "loader/ascii.h"
+#include "loader/passing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -180,7 +181,7 @@ tfp_code ini_parse(struct arena *arena, const char *path, const char *text, size
 }
 
 static tfp_code unreadable(const char *path, tfp_status *status) {
-  tfp_code code = errno == EACCES ? TFP_PERMISSION_DENIED : TFP_FAILED_PRECONDITION;
+  tfp_code code = errno == EACCES ? TFP_PERMISSION_DENIED : code_of_errno(errno);
   return FAIL(status, code, "cannot read %s: %s", path, strerror(errno));
 }
 

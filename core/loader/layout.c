@@ -1,6 +1,7 @@
 #include "loader/layout.h"
 
 #include "loader/directories.h"
+#include "loader/passing.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -75,6 +76,10 @@ static bool is_installed_in_place(void) {
          (realpath(TFP_LIBDIR, real_libdir) != NULL && strcmp(library_dir, real_libdir) == 0);
 }
 
+static bool is_absent(const char *path) {
+  return path != NULL && access(path, F_OK) != 0 && !is_passing(code_of_errno(errno));
+}
+
 /* Before installation, libtool keeps the library and the plugins together in BUILD/.libs. */
 static bool find_build_tree(struct arena *arena, struct layout *layout) {
   if (!ends_with(library_dir, "/.libs")) {
@@ -84,7 +89,7 @@ static bool find_build_tree(struct arena *arena, struct layout *layout) {
   layout->plugin_dir = library_dir;
   layout->manifest_dir = concatenate(arena, library_dir, size, "/plugins.d");
   layout->config_dir = concatenate(arena, library_dir, size, "");
-  return layout->manifest_dir != NULL && access(layout->manifest_dir, F_OK) == 0;
+  return !is_absent(layout->manifest_dir);
 }
 
 tfp_code layout_find(struct arena *arena, struct layout *layout, tfp_status *status) {
@@ -92,7 +97,7 @@ tfp_code layout_find(struct arena *arena, struct layout *layout, tfp_status *sta
     *layout = (struct layout){TFP_PLUGIN_DIR, TFP_MANIFEST_DIR, TFP_CONFIG_DIR};
   } else if (!find_build_tree(arena, layout)) {
     layout->plugin_dir = layout_relocate(arena, TFP_LIBDIR, library_dir, TFP_PLUGIN_DIR);
-    if (layout->plugin_dir != NULL && access(layout->plugin_dir, F_OK) != 0) {
+    if (is_absent(layout->plugin_dir)) {
       /* The library was copied alone. */
       *layout = (struct layout){TFP_PLUGIN_DIR, TFP_MANIFEST_DIR, TFP_CONFIG_DIR};
       return TFP_OK;

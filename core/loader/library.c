@@ -1,6 +1,7 @@
 #include "loader/library.h"
 
 #include "base/array.h"
+#include "loader/passing.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,12 +42,18 @@ static tfp_code refuse_path(const struct library_request *request, const char *p
                                   : "reinstall the plugin or correct its `path`");
 }
 
+static tfp_code unreadable(const char *path, tfp_status *status) {
+  return status_format(status, code_of_errno(errno), "its file %s cannot be read: %s", path,
+                       strerror(errno));
+}
+
 /* The dynamic linker maps a truncated file without a check, and the process dies on touching it. */
 static tfp_code check_format(int file, const struct library_request *request, uint64_t size,
                              tfp_status *status) {
   ElfW(Ehdr) header;
-  if (pread(file, &header, sizeof header, 0) != sizeof header ||
-      memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+  ssize_t count = pread(file, &header, sizeof header, 0);
+  TRY(count < 0 ? unreadable(request->path, status) : TFP_OK);
+  if (count != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
     return refuse_path(request, "is not a shared library", status);
   }
   if (header.e_ident[EI_CLASS] != (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32)) {
@@ -55,7 +63,9 @@ static tfp_code check_format(int file, const struct library_request *request, ui
   for (size_t i = 0; i < header.e_phnum; i++) {
     ElfW(Phdr) segment;
     off_t place = (off_t)(header.e_phoff + i * sizeof segment);
-    if (pread(file, &segment, sizeof segment, place) != sizeof segment ||
+    count = header.e_phoff > size ? 0 : pread(file, &segment, sizeof segment, place);
+    TRY(count < 0 ? unreadable(request->path, status) : TFP_OK);
+    if (count != sizeof segment ||
         (segment.p_type == PT_LOAD &&
          (segment.p_offset > size || segment.p_filesz > size - segment.p_offset))) {
       return refuse_path(request, "is truncated", status);
@@ -76,23 +86,45 @@ static lt_dlhandle open_resident(const char *name) {
   return handle;
 }
 
+/* Call it straight after a failed dlopen, before which errno was 0. glibc sets errno in dlerror,
+ * but not when the address space is used up. */
+static tfp_code code_of_dlopen(const char **reason) {
+  tfp_code early = code_of_errno(errno);
+  *reason = dlerror();
+  tfp_code code = is_passing(early) ? early : code_of_errno(errno);
+  struct rlimit space;
+  bool is_cramped = *reason != NULL && strstr(*reason, "failed to map") != NULL &&
+                    getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY;
+  return is_cramped ? TFP_RESOURCE_EXHAUSTED : code;
+}
+
 /* libltdl binds lazily, so a missing symbol would end the process in mid-run, and it reports every
  * failure as "file not found". Binding the file first gives the true reason, in time. */
 static tfp_code map_file(const char *name, const struct library_request *request,
                          lt_dlhandle *handle, tfp_status *status) {
+  errno = 0;
   if (dlopen(name, RTLD_NOW | RTLD_LOCAL) == NULL) {
+    const char *reason = NULL;
+    tfp_code code = code_of_dlopen(&reason);
+    if (is_passing(code)) {
+      return FAIL(status, code, "the system lacks the means to load %s: %s", request->path, reason);
+    }
     bool is_copy = name != request->path;
     return FAIL(status, TFP_FAILED_PRECONDITION,
                 "its file %s cannot be loaded: %s; install what it lacks, or a build of it for "
                 "this system%s",
-                request->path, dlerror(),
+                request->path, reason,
                 is_copy ? " (a pinned plugin that relies on $ORIGIN needs \"sealed = no\")" : "");
   }
   *handle = open_resident(name);
   if (*handle == NULL) {
+    tfp_code code = code_of_errno(errno);
     const char *reason = lt_dlerror();
-    return FAIL(status, TFP_FAILED_PRECONDITION, "libltdl cannot open its file %s: %s",
-                request->path, reason == NULL ? "no reason given" : reason);
+    status_format(status, code, "libltdl cannot open its file %s: %s", request->path,
+                  reason == NULL ? "no reason given" : reason);
+    /* If it was lt_dlinit that failed, only this has it start afresh. */
+    lt_dlexit();
+    return code;
   }
   return TFP_OK;
 }
@@ -161,7 +193,9 @@ static tfp_code verify_and_map(int contents, const struct stat *info,
 static tfp_code check_directory(const char *path, char *entry, tfp_status *status) {
   const char *directory = dirname(entry);
   struct stat info;
-  if (stat(directory, &info) == 0 && (info.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH) {
+  int result = stat(directory, &info);
+  TRY(result != 0 && is_passing(code_of_errno(errno)) ? unreadable(path, status) : TFP_OK);
+  if (result == 0 && (info.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH) {
     return FAIL(status, TFP_FAILED_PRECONDITION,
                 "its file %s can be replaced by any user; run chmod o-w on %s", path, directory);
   }
@@ -170,7 +204,8 @@ static tfp_code check_directory(const char *path, char *entry, tfp_status *statu
 
 static tfp_code check_file(int file, const struct library_request *request, struct stat *info,
                            tfp_status *status) {
-  if (fstat(file, info) != 0 || !S_ISREG(info->st_mode)) {
+  TRY(fstat(file, info) != 0 ? unreadable(request->path, status) : TFP_OK);
+  if (!S_ISREG(info->st_mode)) {
     return refuse_path(request, "is not a regular file", status);
   }
   if (request->trust_any_writer) {
@@ -194,11 +229,7 @@ static tfp_code open_for_reading(const struct library_request *request, int *fil
   if (*file < 0 && errno == ENOENT) {
     return refuse_path(request, "is missing", status);
   }
-  if (*file < 0) {
-    return FAIL(status, TFP_FAILED_PRECONDITION, "its file %s cannot be read: %s", path,
-                strerror(errno));
-  }
-  return TFP_OK;
+  return *file < 0 ? unreadable(path, status) : TFP_OK;
 }
 
 tfp_code library_digest(const struct library_request *request, char digest[PIN_DIGITS + 1],
@@ -228,6 +259,14 @@ static tfp_code open_file(int file, const struct library_request *request, lt_dl
   return code;
 }
 
+/* A symbol that is absent is NULL, and no failure. */
+static tfp_code look_up(lt_dlhandle handle, const char *symbol, void **address,
+                        tfp_status *status) {
+  errno = 0;
+  *address = lt_dlsym(handle, symbol);
+  return *address == NULL && errno == ENOMEM ? status_no_memory(status) : TFP_OK;
+}
+
 tfp_code library_open(const struct library_request *request, const tfp_plugin **descriptor,
                       tfp_status *status) {
   int file = -1;
@@ -235,7 +274,8 @@ tfp_code library_open(const struct library_request *request, const tfp_plugin **
   lt_dlhandle handle = NULL;
   tfp_code code = open_file(file, request, &handle, status);
   close(file);
-  void *symbol = code == TFP_OK ? lt_dlsym(handle, TFP_PLUGIN_ENTRY) : NULL;
+  void *symbol = NULL;
+  code = code == TFP_OK ? look_up(handle, TFP_PLUGIN_ENTRY, &symbol, status) : code;
   *descriptor = NULL;
   if (the_adapter != NULL) {
     bool is_adaptable = code == TFP_OK && symbol == NULL;
@@ -263,8 +303,8 @@ tfp_code library_find_symbol(const struct library_request *request, const char *
   lt_dlhandle handle = NULL;
   tfp_code code = open_file(file, request, &handle, status);
   close(file);
-  *address = code == TFP_OK ? lt_dlsym(handle, symbol) : NULL;
-  return code;
+  *address = NULL;
+  return code == TFP_OK ? look_up(handle, symbol, address, status) : code;
 }
 
 bool library_is_same_file(const char *path, const char *other_path) {

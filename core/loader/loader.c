@@ -4,6 +4,7 @@
 #include "base/forks.h"
 #include "base/log.h"
 #include "loader/library.h"
+#include "loader/passing.h"
 #include "loader/review.h"
 
 #include <pthread.h>
@@ -177,7 +178,7 @@ static tfp_code follow_alias(struct loader *loader, const struct plugin *alias,
                 "its file %s holds the plugin \"%s\"; configure that under [plugin.%s]",
                 alias->path, name, name);
   }
-  loader_open(loader, plugin);
+  TRY(loader_open(loader, plugin, status));
   if (plugin->state != PLUGIN_LOADED) {
     return FAIL(status, TFP_FAILED_PRECONDITION, "its file is that of plugin \"%s\", and %s", name,
                 status_message(&plugin->reason));
@@ -218,11 +219,14 @@ static void log_failure(const struct plugin *plugin) {
               status_message(&plugin->reason));
 }
 
-void loader_open(struct loader *loader, struct plugin *plugin) {
-  if (plugin->state != PLUGIN_ENABLED) {
-    return;
+tfp_code loader_open(struct loader *loader, struct plugin *plugin, tfp_status *status) {
+  if (plugin->state != PLUGIN_ENABLED && !plugin->may_recover) {
+    return TFP_OK;
   }
   plugin->state = PLUGIN_FAILED;
+  plugin->may_recover = false;
+  plugin->descriptor = (tfp_plugin){0};
+  status_clear(&plugin->reason);
   uint64_t mode = float_mode_enter();
   tfp_code code = load(loader, plugin, &plugin->reason);
   /* Loading a library that was built with -ffast-math changes the mode. */
@@ -230,10 +234,16 @@ void loader_open(struct loader *loader, struct plugin *plugin) {
   if (code == TFP_OK) {
     plugin->state = PLUGIN_LOADED;
     log_message(TFP_LOG_INFO, "loaded plugin \"%s\" from %s", plugin->name, plugin->path);
-  } else {
-    arena_free(&plugin->tables);
-    log_failure(plugin);
+    return TFP_OK;
   }
+  arena_free(&plugin->tables);
+  log_failure(plugin);
+  /* From the plugin itself, UNAVAILABLE means that its hardware or service is not there. */
+  plugin->may_recover =
+      plugin->descriptor.name == NULL ? is_passing(code) : code == TFP_RESOURCE_EXHAUSTED;
+  return plugin->may_recover ? FAIL(status, code, "plugin \"%s\" did not load this time: %s",
+                                    plugin->name, status_message(&plugin->reason))
+                             : TFP_OK;
 }
 
 static tfp_code survey(struct loader *loader, bool open_enabled, tfp_status *status) {
@@ -244,7 +254,9 @@ static tfp_code survey(struct loader *loader, bool open_enabled, tfp_status *sta
   }
   struct catalog *catalog = &loader->catalog;
   for (size_t i = 0; open_enabled && i < catalog->plugins.count; i++) {
-    loader_open(loader, catalog->plugins.items[i]);
+    /* The survey shows each failure. */
+    loader_open(loader, catalog->plugins.items[i], status);
+    status_clear(status);
   }
   for (size_t i = 0; i < catalog->plugins.count; i++) {
     struct plugin *plugin = catalog->plugins.items[i];
@@ -277,12 +289,9 @@ static tfp_code register_builtin(struct loader *loader, const tfp_plugin *descri
   return TFP_OK;
 }
 
-tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plugin *builtin,
-                      tfp_status *status) {
+static tfp_code take_stock(struct loader *loader, const tfp_plugin *builtin, tfp_status *status) {
   struct catalog *catalog = &loader->catalog;
-  loader->host = host;
   TRY(catalog_read(catalog, status));
-  loader->has_catalog = true;
   for (size_t i = catalog->plugins.count; i > 0; i--) {
     for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
       if (!record_promises(loader, catalog->plugins.items[i - 1], kind)) {
@@ -290,8 +299,27 @@ tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plu
       }
     }
   }
-  if (builtin != NULL) {
-    TRY(register_builtin(loader, builtin, status));
+  TRY(builtin != NULL ? register_builtin(loader, builtin, status) : TFP_OK);
+  loader->has_catalog = true;
+  return TFP_OK;
+}
+
+static void drop_stock(struct loader *loader) {
+  for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
+    map_free(&loader->topics[kind]);
+  }
+  arena_free(&loader->builtin.tables);
+  catalog_free(&loader->catalog);
+}
+
+tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plugin *builtin,
+                      tfp_status *status) {
+  struct catalog *catalog = &loader->catalog;
+  loader->host = host;
+  status_clear(status);
+  if (!loader->has_catalog) {
+    drop_stock(loader);
+    TRY(take_stock(loader, builtin, status));
   }
   for (size_t i = 0; i < catalog->plugins.count; i++) {
     struct plugin *plugin = catalog->plugins.items[i];
@@ -299,7 +327,7 @@ tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plu
       log_failure(plugin);
     }
     if (plugin->required || plugin->manifest_path == NULL) {
-      loader_open(loader, plugin);
+      TRY(loader_open(loader, plugin, status));
     }
     if (plugin->required && plugin->state == PLUGIN_FAILED) {
       return FAIL(status, TFP_FAILED_PRECONDITION,

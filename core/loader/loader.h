@@ -59,13 +59,16 @@ void loader_unlock(void);
 /* NULL unless this thread has it locked. */
 struct loader *loader_held(void);
 
+/* After a passing failure it may be called again. */
 tfp_code loader_start(struct loader *loader, const tfp_host *host, const tfp_plugin *builtin,
                       tfp_status *status);
 
 /* Checks the tables of the plugin's descriptor, starts it, and shows them: all or none. */
 tfp_code loader_register(struct loader *loader, struct plugin *plugin, tfp_status *status);
 
-/* Takes a plugin that is PLUGIN_ENABLED to PLUGIN_LOADED or PLUGIN_FAILED. Leaves others alone. */
-void loader_open(struct loader *loader, struct plugin *plugin);
+/* Takes a plugin that is PLUGIN_ENABLED, or may recover, to PLUGIN_LOADED or PLUGIN_FAILED. Leaves
+ * others alone. Only a passing failure is the caller's, who must not go on as if there were no such
+ * plugin. */
+tfp_code loader_open(struct loader *loader, struct plugin *plugin, tfp_status *status);
 
 #endif

@@ -1,6 +1,7 @@
 #include "loader/pin.h"
 
 #include "loader/ascii.h"
+#include "loader/passing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,13 +33,13 @@ tfp_code pin_seal(int file, const char *path, int *copy, tfp_status *status) {
     *copy = memory;
     return TFP_OK;
   }
-  status_format(status, TFP_FAILED_PRECONDITION,
+  status_format(status, code_of_errno(errno),
                 "cannot make a sealed copy of %s: %s; \"sealed = no\" loads it by path instead",
                 path, strerror(errno));
   if (memory >= 0) {
     close(memory);
   }
-  return TFP_FAILED_PRECONDITION;
+  return status->code;
 }
 
 static bool digest_file(EVP_MD_CTX *context, int file, unsigned char *digest) {
@@ -60,12 +61,14 @@ static bool digest_file(EVP_MD_CTX *context, int file, unsigned char *digest) {
 
 tfp_code pin_digest(int file, const char *path, char digest[PIN_DIGITS + 1], tfp_status *status) {
   unsigned char bytes[EVP_MAX_MD_SIZE];
+  errno = 0;
   EVP_MD_CTX *context = EVP_MD_CTX_new();
   bool hashed = digest_file(context, file, bytes);
+  int error = errno;
   EVP_MD_CTX_free(context);
   if (!hashed) {
-    return FAIL(status, TFP_FAILED_PRECONDITION,
-                "cannot compute the SHA-256 of %s: it is unreadable, or OpenSSL failed", path);
+    return status_format(status, code_of_errno(error), "cannot compute the SHA-256 of %s: %s", path,
+                         error != 0 ? strerror(error) : "OpenSSL failed");
   }
   for (size_t i = 0; i < PIN_DIGITS / 2; i++) {
     snprintf(digest + 2 * i, 3, "%02x", bytes[i]);

@@ -2,6 +2,7 @@
 
 #include "loader/loader.h"
 #include "loader/options.h"
+#include "loader/passing.h"
 #include "loader/review.h"
 #include "loader/ties.h"
 
@@ -19,7 +20,8 @@ tfp_code registry_start(const tfp_host *host, const tfp_plugin *builtin, tfp_sta
   if (loader == NULL) {
     return status->code;
   }
-  if (loader->host == NULL && loader_start(loader, host, builtin, &loader->outcome) == TFP_OK) {
+  bool is_due = loader->host == NULL || is_passing(loader->outcome.code);
+  if (is_due && loader_start(loader, host, builtin, &loader->outcome) == TFP_OK) {
     atomic_store_explicit(&has_started_well, true, memory_order_release);
   }
   tfp_code code = loader->outcome.code == TFP_OK ? TFP_OK : status_copy(status, &loader->outcome);
@@ -42,14 +44,20 @@ static struct loader *enter(tfp_status *status) {
   return NULL;
 }
 
+static struct topic *find_topic(const struct loader *loader, enum table_kind kind,
+                                const char *key) {
+  return map_find(&loader->topics[kind], key, strlen(key));
+}
+
 /* Opens all who promise the key, so that the answer does not depend on what was asked before. */
-static struct topic *consult(struct loader *loader, enum table_kind kind, const char *key) {
-  struct topic *topic = map_find(&loader->topics[kind], key, strlen(key));
-  for (struct promise *promise = topic == NULL ? NULL : topic->promises; promise != NULL;
+static tfp_code consult(struct loader *loader, enum table_kind kind, const char *key,
+                        struct topic **topic, tfp_status *status) {
+  *topic = find_topic(loader, kind, key);
+  for (struct promise *promise = *topic == NULL ? NULL : (*topic)->promises; promise != NULL;
        promise = promise->next) {
-    loader_open(loader, promise->plugin);
+    TRY(loader_open(loader, promise->plugin, status));
   }
-  return topic;
+  return TFP_OK;
 }
 
 static void describe_key(struct text *text, enum table_kind kind, const char *key) {
@@ -116,10 +124,11 @@ static const void *find_best(enum table_kind kind, const char *key, tfp_status *
     return NULL;
   }
   const void *table = NULL;
-  const struct topic *topic = consult(loader, kind, key);
-  if (topic == NULL || topic->offers == NULL) {
+  struct topic *topic = NULL;
+  tfp_code code = consult(loader, kind, key, &topic, status);
+  if (code == TFP_OK && (topic == NULL || topic->offers == NULL)) {
     explain_absence(loader, kind, key, topic == NULL ? NULL : topic->promises, status);
-  } else if (ties_check_best(kind, topic->offers, status) == TFP_OK) {
+  } else if (code == TFP_OK && ties_check_best(kind, topic->offers, status) == TFP_OK) {
     table = topic->offers->table;
   }
   loader_unlock();
@@ -181,9 +190,9 @@ tfp_code registry_kernels(const char *op, const tfp_kernel *const **kernels, siz
   if (loader == NULL) {
     return status->code;
   }
-  tfp_code code = TFP_OK;
-  struct topic *topic = consult(loader, TABLE_KERNEL, op);
-  if (topic != NULL && topic->list.tables == NULL) {
+  struct topic *topic = NULL;
+  tfp_code code = consult(loader, TABLE_KERNEL, op, &topic, status);
+  if (code == TFP_OK && topic != NULL && topic->list.tables == NULL) {
     table_array tables = {0};
     code = gather(TABLE_KERNEL, topic, &tables, status);
     code = publish(loader, code, &tables, &topic->list, status);
@@ -196,8 +205,7 @@ tfp_code registry_kernels(const char *op, const tfp_kernel *const **kernels, siz
 }
 
 static const struct offer *offer_of(struct loader *loader, const tfp_kernel *kernel) {
-  const struct topic *topic =
-      map_find(&loader->topics[TABLE_KERNEL], kernel->op, strlen(kernel->op));
+  const struct topic *topic = find_topic(loader, TABLE_KERNEL, kernel->op);
   const struct offer *offer = topic == NULL ? NULL : topic->offers;
   while (offer != NULL && offer->table != kernel) {
     offer = offer->next;
@@ -238,7 +246,9 @@ void registry_describe_absent_kernels(const char *op, struct text *text) {
   if (loader == NULL) {
     return;
   }
-  const struct topic *topic = consult(loader, TABLE_KERNEL, op);
+  struct topic *topic = NULL;
+  consult(loader, TABLE_KERNEL, op, &topic, &status);
+  status_clear(&status);
   for (const struct promise *promise = topic == NULL ? NULL : topic->promises; promise != NULL;
        promise = promise->next) {
     if (promise->plugin->state != PLUGIN_LOADED) {
@@ -269,14 +279,14 @@ static tfp_code list_everything(enum table_kind kind, table_order precedes, stru
   if (loader == NULL) {
     return status->code;
   }
-  for (size_t i = 0; i < loader->catalog.plugins.count; i++) {
+  tfp_code code = TFP_OK;
+  for (size_t i = 0; code == TFP_OK && i < loader->catalog.plugins.count; i++) {
     struct plugin *plugin = loader->catalog.plugins.items[i];
     if (plugin->manifest.provides[kind].count > 0) {
-      loader_open(loader, plugin);
+      code = loader_open(loader, plugin, status);
     }
   }
-  tfp_code code = TFP_OK;
-  if (loader->everything[kind].tables == NULL) {
+  if (code == TFP_OK && loader->everything[kind].tables == NULL) {
     table_array tables = {0};
     const struct map *topics = &loader->topics[kind];
     for (size_t i = 0; i < topics->capacity && code == TFP_OK; i++) {
@@ -298,14 +308,12 @@ static bool has_earlier_stage(const void *one, const void *other) {
   return ((const tfp_fusion *)one)->stage < ((const tfp_fusion *)other)->stage;
 }
 
-void registry_fusions(const tfp_fusion *const **fusions, size_t *count) {
-  /* Patterns only make a graph faster, so having none is a sound way to fail. */
+tfp_code registry_fusions(const tfp_fusion *const **fusions, size_t *count, tfp_status *status) {
   struct table_list list = {0};
-  tfp_status status = {0};
-  list_everything(TABLE_FUSION, has_earlier_stage, &list, &status);
-  status_clear(&status);
+  tfp_code code = list_everything(TABLE_FUSION, has_earlier_stage, &list, status);
   *fusions = (const tfp_fusion *const *)list.tables;
   *count = list.count;
+  return code;
 }
 
 static bool is_earlier_pass(const void *one, const void *other) {
@@ -355,7 +363,7 @@ tfp_code registry_review_wrapper(const struct wrapper_definition *definition, tf
   if (loader == NULL) {
     return status->code;
   }
-  const struct topic *topic = consult(loader, TABLE_WRAPPER, definition->wrapper->type);
+  const struct topic *topic = find_topic(loader, TABLE_WRAPPER, definition->wrapper->type);
   tfp_code code = TFP_OK;
   for (size_t i = 0; code == TFP_OK && i < definition->options->lines.count; i++) {
     code = review_line(topic->offers->plugin, definition->options->lines.items[i], status);
@@ -381,7 +389,7 @@ static tfp_code define_wrappers(struct loader *loader, struct table_list wrapper
                                 table_array *definitions, tfp_status *status) {
   for (size_t i = 0; i < wrappers.count; i++) {
     const tfp_wrapper *wrapper = wrappers.tables[i];
-    const struct plugin *plugin = consult(loader, TABLE_WRAPPER, wrapper->type)->offers->plugin;
+    const struct plugin *plugin = find_topic(loader, TABLE_WRAPPER, wrapper->type)->offers->plugin;
     if (options_line(&plugin->options, WRAPPER_CHILDREN_KEY) != NULL) {
       TRY(define_wrapper(loader, wrapper, 0, &plugin->options, definitions, status));
     }

@@ -21,7 +21,8 @@
 #include <tf_plugin/wrapper.h>
 
 /* Reads the config and the manifests, registers `builtin` (the core's own ops), and opens the
- * plugins that cannot wait. Only the first call does anything; later ones repeat its outcome. */
+ * plugins that cannot wait. Only the first call does anything; later ones repeat its outcome,
+ * unless that was a passing failure. */
 tfp_code registry_start(const tfp_host *host, const tfp_plugin *builtin, tfp_status *status);
 
 /* The config's key `checksums`, or NULL. */
@@ -51,7 +52,7 @@ void registry_describe_absent_kernels(const char *op, struct text *text);
 tfp_code registry_gradient(const char *op, const tfp_gradient **gradient, tfp_status *status);
 
 /* The patterns of all enabled plugins, for all device types, by ascending stage. */
-void registry_fusions(const tfp_fusion *const **fusions, size_t *count);
+tfp_code registry_fusions(const tfp_fusion *const **fusions, size_t *count, tfp_status *status);
 
 /* The passes of all enabled plugins, for all device types, by name. */
 tfp_code registry_passes(const tfp_pass *const **passes, size_t *count, tfp_status *status);

@@ -27,6 +27,7 @@ struct draft {
   struct replacement data;
   uint64_t data_size;
   struct replacement index;
+  bool has_named_index;
   tfp_status *status;
 };
 
@@ -129,16 +130,19 @@ static tfp_code write_index(struct draft *draft) {
   return code == TFP_OK ? replacement_finish(&draft->index, draft->status) : code;
 }
 
-/* If this fails, so will the first file, with the better message. */
-static void make_folder_of(const char *prefix) {
+/* After any failure but a lack of room, the first file's is the better message. */
+static tfp_code make_folder_of(const char *prefix, tfp_status *status) {
   const char *slash = strrchr(prefix, '/');
-  char *folder = slash == NULL ? NULL : strndup(prefix, (size_t)(slash - prefix));
-  tfp_status ignored = {0};
-  if (folder != NULL) {
-    vfs_make_directory(folder, &ignored);
+  if (slash == NULL) {
+    return TFP_OK;
   }
-  status_clear(&ignored);
+  char *folder = strndup(prefix, (size_t)(slash - prefix));
+  tfp_code code = folder == NULL ? status_no_memory(status) : vfs_make_directory(folder, status);
   free(folder);
+  if (code != TFP_RESOURCE_EXHAUSTED) {
+    status_clear(status);
+  }
+  return status->code;
 }
 
 /* Frees the URIs. */
@@ -177,7 +181,7 @@ static tfp_code finish_earlier_save(const char *prefix, tfp_status *status) {
 }
 
 static tfp_code begin(struct draft *draft) {
-  make_folder_of(draft->prefix);
+  TRY(make_folder_of(draft->prefix, draft->status));
   TRY(finish_earlier_save(draft->prefix, draft->status));
   bool replaces = false;
   TRY(bundle_exists(draft->prefix, OWN_NAME, &replaces, draft->status));
@@ -187,9 +191,23 @@ static tfp_code begin(struct draft *draft) {
 
 static tfp_code commit_index(struct draft *draft) {
   TRY(replacement_commit(&draft->index, draft->status));
-  return draft->naming == OWN_NAME
-             ? TFP_OK
-             : take_own_names(draft->prefix, draft->shard_count, draft->status);
+  draft->has_named_index = true;
+  if (draft->naming == NEXT_NAME &&
+      take_own_names(draft->prefix, draft->shard_count, draft->status) != TFP_OK) {
+    status_add_context(draft->status, "the new checkpoint is whole, but some of its files still "
+                                      "end in .next until it is saved again");
+  }
+  return draft->status->code;
+}
+
+/* After a failure. A rename may have happened though it failed, so the filesystem is asked. */
+static bool lacks_index(const struct draft *draft) {
+  tfp_status ignored = {0};
+  bool exists = true;
+  bool lacks = !draft->has_named_index &&
+               bundle_exists(draft->prefix, draft->naming, &exists, &ignored) == TFP_OK && !exists;
+  status_clear(&ignored);
+  return lacks;
 }
 
 static void put_description(struct text *proto, tfp_dtype dtype, tfp_shape shape) {
@@ -259,8 +277,14 @@ static tfp_code save_all(struct draft *draft, const tfp_saved_tensor *tensors, i
   }
   TRY(replacement_finish(&draft->data, draft->status));
   TRY(write_index(draft));
-  TRY(replacement_commit(&draft->data, draft->status));
-  return commit_index(draft);
+  if ((replacement_commit(&draft->data, draft->status) != TFP_OK ||
+       commit_index(draft) != TFP_OK) &&
+      lacks_index(draft)) {
+    tfp_status ignored = {0};
+    vfs_remove_file(draft->data.uri, &ignored);
+    status_clear(&ignored);
+  }
+  return draft->status->code;
 }
 
 tfp_code checkpoint_save(const char *prefix, const tfp_saved_tensor *tensors, int32_t count,
@@ -304,10 +328,42 @@ static tfp_code move_data(const struct draft *draft, const char *part, uint32_t 
   return TFP_OK;
 }
 
+/* The parts stay whole, so that the merge can be tried again. */
+static void return_data(const struct draft *draft, const char *part, uint32_t shard_count,
+                        uint32_t first) {
+  for (uint32_t i = 0; i < shard_count; i++) {
+    tfp_status ignored = {0};
+    char *own = bundle_data_uri(part, i, shard_count, OWN_NAME);
+    bool has_stayed = true;
+    if (own != NULL && vfs_exists(own, &has_stayed, &ignored) == TFP_OK && !has_stayed) {
+      rename_file(bundle_data_uri(draft->prefix, first + i, draft->shard_count, draft->naming),
+                  strdup(own), &ignored);
+    }
+    status_clear(&ignored);
+    free(own);
+  }
+}
+
 static tfp_code remove_index(const char *part, tfp_status *status) {
   char *uri = bundle_index_uri(part, OWN_NAME);
   tfp_code code = uri == NULL ? status_no_memory(status) : vfs_remove_file(uri, status);
   free(uri);
+  return code;
+}
+
+static tfp_code move_and_commit(struct draft *draft, const char *const *parts,
+                                const uint32_t *firsts, int32_t count) {
+  int32_t tried = 0;
+  tfp_code code = TFP_OK;
+  for (; code == TFP_OK && tried < count; tried++) {
+    code = move_data(draft, parts[tried], firsts[tried + 1] - firsts[tried], firsts[tried]);
+  }
+  code = code == TFP_OK ? commit_index(draft) : code;
+  if (code != TFP_OK && lacks_index(draft)) {
+    for (int32_t i = 0; i < tried; i++) {
+      return_data(draft, parts[i], firsts[i + 1] - firsts[i], firsts[i]);
+    }
+  }
   return code;
 }
 
@@ -327,10 +383,7 @@ static tfp_code merge_all(struct draft *draft, const char *const *parts, int32_t
   }
   TRY(begin(draft));
   TRY(write_index(draft));
-  for (int32_t i = 0; i < count; i++) {
-    TRY(move_data(draft, parts[i], firsts[i + 1] - firsts[i], firsts[i]));
-  }
-  TRY(commit_index(draft));
+  TRY(move_and_commit(draft, parts, firsts, count));
   for (int32_t i = 0; i < count; i++) {
     TRY(strcmp(parts[i], draft->prefix) == 0 ? TFP_OK : remove_index(parts[i], draft->status));
   }

@@ -2,6 +2,7 @@
 
 #include "model/saved_model.h"
 #include "vfs/replacement.h"
+#include "vfs/tree.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,12 +61,26 @@ static tfp_code copy_asset(const struct meta_graph *meta, const struct graph *gr
   return code;
 }
 
+/* Where the saver that TensorFlow exports puts the parts that it then merges. */
+static void remove_parts(const char *folder) {
+  tfp_status ignored = {0};
+  char *uri = vfs_join(folder, CHECKPOINT_PREFIX "_temp");
+  if (uri != NULL) {
+    vfs_remove_tree(uri, &(struct leftovers){0}, &ignored);
+  }
+  status_clear(&ignored);
+  free(uri);
+}
+
 static tfp_code write_variables(const struct meta_graph *meta, struct session *session,
                                 const char *folder, tfp_status *status) {
   char *prefix = vfs_join(folder, CHECKPOINT_PREFIX);
   tfp_code code = prefix == NULL ? status_no_memory(status) : make_folder_of(prefix, status);
   free(prefix);
-  return code == TFP_OK ? saved_model_save_variables(meta, session, folder, status) : code;
+  if (code == TFP_OK && saved_model_save_variables(meta, session, folder, status) != TFP_OK) {
+    remove_parts(folder);
+  }
+  return status->code;
 }
 
 /* It has a hash of the old checkpoint. */

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/forks.h"
 #include "base/map.h"
+#include "loader/passing.h"
 #include "loader/registry.h"
 #include "tensor/device_name.h"
 
@@ -170,19 +171,19 @@ static tfp_code count_devices(const tfp_device_driver *driver, int32_t requested
 
 /* How many devices of the type there must be for the config's wrappers to find their children.
  * Whoever opens a wrapper reports what is wrong with it. */
-static int32_t count_wrapped(const char *type) {
+static tfp_code count_wrapped(const char *type, int32_t *needed, tfp_status *status) {
   const struct wrapper_definition *const *definitions = NULL;
   size_t count = 0;
-  tfp_status status = {0};
-  int32_t needed = 0;
-  registry_wrapper_definitions(&definitions, &count, &status);
+  if (is_passing(registry_wrapper_definitions(&definitions, &count, status))) {
+    return status->code;
+  }
+  status_clear(status);
   for (size_t i = 0; i < count; i++) {
     struct name_list children = definitions[i]->children;
     int32_t own = device_names_need(children.names, children.count, type);
-    needed = own > needed ? own : needed;
+    *needed = own > *needed ? own : *needed;
   }
-  status_clear(&status);
-  return needed;
+  return TFP_OK;
 }
 
 /* Once a list has renamed a driver's devices, a client without one sees those that are open. */
@@ -246,7 +247,8 @@ static tfp_code add_devices(struct device_set *set, const tfp_device_driver *dri
   }
   int32_t count = 0;
   TRY(count_devices(driver, requested, &count, status));
-  int32_t wrapped = requested < 0 ? count_wrapped(driver->type) : 0;
+  int32_t wrapped = 0;
+  TRY(requested < 0 ? count_wrapped(driver->type, &wrapped, status) : TFP_OK);
   if (wrapped > count && count_devices(driver, wrapped, &wrapped, status) == TFP_OK) {
     count = wrapped;
   }

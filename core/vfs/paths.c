@@ -22,7 +22,7 @@ tfp_code vfs_abilities(const char *uri, uint32_t *flags, tfp_status *status) {
 bool vfs_is_writable(const char *uri) {
   const tfp_filesystem *filesystem = NULL;
   tfp_status ignored = {0};
-  bool writes = route(uri, &filesystem, &ignored) == TFP_OK && filesystem->writer_open != NULL;
+  bool writes = route(uri, &filesystem, &ignored) != TFP_OK || filesystem->writer_open != NULL;
   status_clear(&ignored);
   return writes;
 }

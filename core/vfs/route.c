@@ -3,7 +3,6 @@
 #include "loader/ascii.h"
 #include "loader/registry.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 size_t route_scheme_size(const char *uri) {
@@ -12,7 +11,7 @@ size_t route_scheme_size(const char *uri) {
 }
 
 tfp_code route(const char *uri, const tfp_filesystem **filesystem, tfp_status *status) {
-  enum { MAX_WRAPPING = 8 };
+  enum { MAX_WRAPPING = 8, LONGEST_SCHEME = 255 };
   int depth = 0;
   for (const char *inner = uri; route_scheme_size(inner) > 0;
        inner += route_scheme_size(inner) + 3) {
@@ -21,15 +20,15 @@ tfp_code route(const char *uri, const tfp_filesystem **filesystem, tfp_status *s
                   uri, MAX_WRAPPING);
     }
   }
-  char *scheme = strndup(uri, route_scheme_size(uri));
-  if (scheme == NULL) {
-    return status_no_memory(status);
+  /* Not allocated, so that a file can still be removed when memory has run out. */
+  char scheme[LONGEST_SCHEME + 1];
+  size_t size = route_scheme_size(uri) < LONGEST_SCHEME ? route_scheme_size(uri) : LONGEST_SCHEME;
+  for (size_t i = 0; i < size; i++) {
+    scheme[i] = ascii_lower(uri[i]);
   }
-  for (char *letter = scheme; *letter != '\0'; letter++) {
-    *letter = ascii_lower(*letter);
-  }
+  scheme[size] = '\0';
   tfp_code code = registry_filesystem(scheme, filesystem, status);
-  free(scheme);
+
   /* NOT_FOUND would say that the file does not exist. */
   if (code == TFP_NOT_FOUND) {
     code = status->code = TFP_UNIMPLEMENTED;

@@ -12,6 +12,7 @@
 char *vfs_join(const char *directory, const char *name);
 
 tfp_code vfs_abilities(const char *uri, uint32_t *flags, tfp_status *status);
+/* Also if the URI has no filesystem, so that the call which follows says why. */
 bool vfs_is_writable(const char *uri);
 /* Fills all of `info`, which needs no preparation. */
 tfp_code vfs_stat(const char *uri, tfp_file_info *info, tfp_status *status);

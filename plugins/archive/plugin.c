@@ -159,6 +159,7 @@ static const tfp_option *option_at(uint32_t index) {
 
 static tfp_code init(const tfp_host *services, const tfp_options *options, tfp_status *status) {
   host = services;
+  source_init();
   return host->option_int(options, "max_expanded_mb", 1, INT32_MAX, &archive_max_expanded_mb,
                           status);
 }

@@ -9,6 +9,13 @@ enum { SHORTEST_READ = 16 * 1024, LONGEST_READ = 256 * 1024 };
 
 int64_t archive_max_expanded_mb = 4096;
 
+/* Zero on a system without it, where names that are not ASCII go by the program's locale. */
+static locale_t unicode;
+
+void source_init(void) {
+  unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
 static la_ssize_t read_more(struct archive *archive, void *context, const void **data) {
   (void)archive;
   struct source *source = context;
@@ -50,7 +57,8 @@ static tfp_code failure(const struct source *source) {
   if (source->read_failure != TFP_OK) {
     return source->read_failure;
   }
-  if (archive_errno(source->archive) == ENOMEM) {
+  /* It takes a decompressor that cannot start for damage. */
+  if (archive_errno(source->archive) == ENOMEM || errno == ENOMEM) {
     return no_memory(source->status);
   }
   const char *reason = archive_error_string(source->archive);
@@ -76,8 +84,7 @@ tfp_code source_open(struct source *source, tfp_reader *file, uint64_t file_size
                      tfp_status *status) {
   *source = (struct source){archive_read_new(),   file,          file_size, 0,
                             malloc(LONGEST_READ), SHORTEST_READ, status};
-  source->unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-  source->before = uselocale(source->unicode);
+  source->before = uselocale(unicode);
   if (source->archive == NULL || source->buffer == NULL) {
     return no_memory(status);
   }
@@ -90,6 +97,7 @@ tfp_code source_open(struct source *source, tfp_reader *file, uint64_t file_size
     archive_read_set_seek_callback(source->archive, seek);
     archive_read_set_skip_callback(source->archive, skip);
   }
+  errno = 0;
   return archive_read_open1(source->archive) == ARCHIVE_OK ? TFP_OK : failure(source);
 }
 
@@ -97,12 +105,10 @@ void source_close(struct source *source) {
   archive_read_free(source->archive);
   free(source->buffer);
   uselocale(source->before);
-  if (source->unicode != (locale_t)0) {
-    freelocale(source->unicode);
-  }
 }
 
 tfp_code source_next(struct source *source, struct archive_entry **header) {
+  errno = 0;
   int outcome = archive_read_next_header(source->archive, header);
   if (source->read_failure != TFP_OK ||
       (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN && outcome != ARCHIVE_EOF)) {
@@ -141,6 +147,7 @@ tfp_code source_read(struct source *source, struct archive_entry *header, struct
       return no_memory(source->status);
     }
     size_t room = min_u64(data->capacity - data->size - 1, *allowance - data->size + 1);
+    errno = 0;
     la_ssize_t count = archive_read_data(source->archive, data->data + data->size, room);
     if (count < 0) {
       return failure(source);

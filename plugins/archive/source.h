@@ -19,10 +19,10 @@ struct source {
   tfp_status *status;
   tfp_code read_failure;
   /* libarchive gives names in the thread's locale, so that is UTF-8 meanwhile. */
-  locale_t unicode;
   locale_t before;
 };
 
+void source_init(void);
 /* Close it after a failure too. `status` also takes the later failures. */
 tfp_code source_open(struct source *source, tfp_reader *file, uint64_t file_size,
                      tfp_status *status);

@@ -12,6 +12,9 @@ static int take_bytes(GifFileType *gif, GifByteType *to, int size) {
 }
 
 static tfp_code gif_failure(tfp_call *call, int error) {
+  if (error == D_GIF_ERR_NOT_ENOUGH_MEM) {
+    return no_memory(call->status);
+  }
   const char *message = GifErrorString(error);
   return INVALID(call, "GIF: %s", message == NULL ? "the file is damaged" : message);
 }

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <stdio.h>
 
+#include <jerror.h>
 #include <jpeglib.h>
 
 /* Each scan of a progressive file costs a pass over the image, however short it is. */
@@ -33,7 +34,10 @@ static struct codec *codec_of(void *state) {
 static void escape_with_error(j_common_ptr state) {
   char message[JMSG_LENGTH_MAX];
   state->err->format_message(state, message);
-  (void)INVALID(codec_of(state)->call, "JPEG: %s", message);
+  host->fail(codec_of(state)->call->status,
+             state->err->msg_code == JERR_OUT_OF_MEMORY ? TFP_RESOURCE_EXHAUSTED
+                                                        : TFP_INVALID_ARGUMENT,
+             "JPEG: %s", message);
   longjmp(codec_of(state)->escape, 1);
 }
 

@@ -2,10 +2,19 @@
 #include "image/picture.h"
 
 #include <png.h>
+#include <string.h>
 
 static void escape_with_error(png_structp png, const char *message) {
-  (void)INVALID((tfp_call *)png_get_error_ptr(png), "PNG: %s", message);
+  const tfp_call *call = png_get_error_ptr(png);
+  /* libpng has no codes. It says "Out of memory" or "insufficient memory". */
+  bool lacks_memory = strstr(message, " memory") != NULL;
+  host->fail(call->status, lacks_memory ? TFP_RESOURCE_EXHAUSTED : TFP_INVALID_ARGUMENT, "PNG: %s",
+             message);
   png_longjmp(png, 1);
+}
+
+static tfp_code escaped_code(png_structp png) {
+  return host->status_code(((const tfp_call *)png_get_error_ptr(png))->status);
 }
 
 static void ignore_warning(png_structp png, const char *message) {
@@ -92,7 +101,7 @@ static tfp_code decode(tfp_call *call, png_structp png, png_infop info, struct p
 static tfp_code try_decode(tfp_call *call, png_structp png, png_infop info,
                            struct picture *picture) {
   if (setjmp(png_jmpbuf(png)) != 0) {
-    return TFP_INVALID_ARGUMENT;
+    return escaped_code(png);
   }
   return decode(call, png, info, picture);
 }
@@ -131,7 +140,7 @@ static void encode(png_structp png, png_infop info, const struct picture *pictur
 
 static tfp_code try_encode(png_structp png, png_infop info, const struct picture *picture) {
   if (setjmp(png_jmpbuf(png)) != 0) {
-    return TFP_INVALID_ARGUMENT;
+    return escaped_code(png);
   }
   encode(png, info, picture);
   return TFP_OK;

@@ -18,6 +18,9 @@ tfp_code compile_pattern(tfp_call *call, tfp_bytes pattern, bool is_whole, pcre2
   int error;
   PCRE2_SIZE offset;
   *code = pcre2_compile((PCRE2_SPTR)source.data, source.size, options, &error, &offset, NULL);
+  if (*code == NULL && error == PCRE2_ERROR_HEAP_FAILED) {
+    return no_memory(call->status);
+  }
   if (*code == NULL) {
     PCRE2_UCHAR message[MESSAGE_SIZE];
     pcre2_get_error_message(error, message, sizeof message);

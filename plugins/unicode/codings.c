@@ -141,6 +141,9 @@ static tfp_code run_decode(tfp_call *call) {
   const char *encoding = attr_string(call->attrs, "input_encoding");
   UErrorCode error = U_ZERO_ERROR;
   coder.converter = ucnv_open(encoding, &error);
+  if (error == U_MEMORY_ALLOCATION_ERROR) {
+    return no_memory(call->status);
+  }
   if (U_FAILURE(error)) {
     return INVALID(call, "input_encoding '%s' is unknown", encoding);
   }

@@ -96,7 +96,7 @@ static void leaves_nothing_behind(void **state) {
   size_t count = 1;
   assert_succeeds(registry_kernels("Shared", &kernels, &count, &outcome));
   assert_int_equal(count, 0);
-  registry_fusions(&fusions, &count);
+  assert_succeeds(registry_fusions(&fusions, &count, &outcome));
   assert_int_equal(count, 0);
   assert_fails(registry_driver("SAMPLE", &driver, &outcome), TFP_FAILED_PRECONDITION,
                refusal->message);

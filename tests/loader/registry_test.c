@@ -141,7 +141,7 @@ static void orders_patterns_by_stage(void **state) {
   assert_succeeds(site_start(ENABLE_BETA "priority = 1"));
   const tfp_fusion *const *fusions = NULL;
   size_t count = 0;
-  registry_fusions(&fusions, &count);
+  assert_succeeds(registry_fusions(&fusions, &count, &outcome));
   const char *const expected[] = {"beta.early", "alpha.early", "beta.late", "alpha.late"};
   assert_int_equal(count, COUNT_OF(expected));
   for (size_t i = 0; i < COUNT_OF(expected); i++) {

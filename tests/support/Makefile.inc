@@ -10,4 +10,13 @@ check_LTLIBRARIES += %D%/libsupport.la
   %D%/scope.c %D%/scope.h \
   %D%/tensors.c %D%/tensors.h
 %C%_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS) -DSOURCE_ROOT='"$(abs_top_srcdir)"'
+
+ARCHIVES_LIBS = %D%/libarchives.la
+check_LTLIBRARIES += %D%/libarchives.la
+%C%_libarchives_la_SOURCES = %D%/archives.c %D%/archives.h
+%C%_libarchives_la_CPPFLAGS = $(TEST_CPPFLAGS)
+if WITH_ARCHIVE
+%C%_libarchives_la_CPPFLAGS += -DWITH_ARCHIVE $(ARCHIVE_CFLAGS)
+%C%_libarchives_la_LIBADD = $(ARCHIVE_LIBS)
+endif
 endif
