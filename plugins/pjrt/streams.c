@@ -22,8 +22,8 @@ static struct work *work_ref(struct work *work) {
   return work;
 }
 
-static void work_unref(struct work *work) {
-  if (atomic_fetch_sub(&work->references, 1) == 1) {
+static void work_unref(struct work *work, int references) {
+  if (atomic_fetch_sub(&work->references, references) == references) {
     destroy(PJRT_EVENT_DESTROY, work->event);
     free(work);
   }
@@ -36,7 +36,7 @@ static bool make_room(struct work_set *set) {
   for (size_t i = 0; i < set->count; i++) {
     pjrt_event *event = set->items[i]->event;
     if (ask_bool(PJRT_EVENT_IS_READY, event) && act(PJRT_EVENT_AWAIT, event, NULL) == TFP_OK) {
-      work_unref(set->items[i]);
+      work_unref(set->items[i], 1);
     } else {
       set->items[kept++] = set->items[i];
     }
@@ -77,18 +77,19 @@ static tfp_code add_all(struct work_set *to, const struct work_set *from, tfp_st
   return added ? TFP_OK : no_memory(status);
 }
 
-static void drop(struct work_set *set, struct work *work) {
+/* Returns how many references the set had, which are now the caller's. */
+static int take(struct work_set *set, const struct work *work) {
   size_t kept = 0;
   pthread_mutex_lock(&set->lock);
   for (size_t i = 0; i < set->count; i++) {
-    if (set->items[i] == work) {
-      work_unref(work);
-    } else {
+    if (set->items[i] != work) {
       set->items[kept++] = set->items[i];
     }
   }
+  int taken = (int)(set->count - kept);
   set->count = kept;
   pthread_mutex_unlock(&set->lock);
+  return taken;
 }
 
 tfp_code stream_add(void *stream, pjrt_event *event, tfp_status *status) {
@@ -124,7 +125,7 @@ void stream_destroy(void *device, void *stream) {
   (void)device;
   struct work_set *set = stream;
   for (size_t i = 0; i < set->count; i++) {
-    work_unref(set->items[i]);
+    work_unref(set->items[i], 1);
   }
   pthread_mutex_destroy(&set->lock);
   free(set->items);
@@ -148,8 +149,7 @@ tfp_code stream_synchronize(void *device, void *stream, tfp_status *status) {
   for (size_t left = SIZE_MAX; (work = oldest(stream, &left)) != NULL; left--) {
     tfp_code outcome = act(PJRT_EVENT_AWAIT, work->event, code == TFP_OK ? status : NULL);
     code = code == TFP_OK ? outcome : code;
-    drop(stream, work);
-    work_unref(work);
+    work_unref(work, 1 + take(stream, work));
   }
   return code;
 }

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "bench"))
-import jax_models as models  # noqa: E402
+import jax_models as models
 
 # Otherwise a module records the paths of the files that were traced.
 jax.config.update("jax_traceback_in_locations_limit", 0)
