@@ -229,7 +229,8 @@ typedef struct tfp_call_services {
    * when the value exists. */
   const tfp_tensor *(*input_value)(tfp_call *call, int32_t input);
   /* The same for an int32 or int64 input, widened. Before the run, single elements may be
-   * TFP_UNKNOWN_INT, which has the same consequences as NULL. */
+   * TFP_UNKNOWN_INT, which has the same consequences as NULL. That is also a true int64, so ask
+   * `input_value` before taking it for unknown. */
   const int64_t *(*input_ints)(tfp_call *call, int32_t input);
 
   /* `infer`. Unknown parts are TFP_UNKNOWN_SIZE; `dims` NULL makes every dimension unknown.

@@ -196,6 +196,19 @@ TF_CAPI_EXPORT TFE_TensorHandle *tfp_component_index(TFE_Context *context, const
 TF_CAPI_EXPORT void tfp_handle_summary(TFE_TensorHandle *handle, char *text, size_t capacity,
                                        TF_Status *status);
 
+/* A device's own objects, for a program that also uses its vendor's interface. The plugin's manual
+ * page says what they are. */
+
+/* Borrowed, until the process ends. NOT_FOUND if the device has no object of that name. */
+TF_CAPI_EXPORT void *tfp_device_object(TFE_Context *context, const char *device, const char *name,
+                                       TF_Status *status);
+/* On a device that holds typed arrays and no bytes: the handle's array, which is borrowed from it
+ * and must not change. INVALID_ARGUMENT if the value is anywhere else. */
+TF_CAPI_EXPORT void *tfp_handle_array(TFE_TensorHandle *handle, TF_Status *status);
+/* The reverse. If it succeeds, the handle owns the array; if not, the caller still does. */
+TF_CAPI_EXPORT TFE_TensorHandle *tfp_handle_from_array(TFE_Context *context, const char *device,
+                                                       void *array, TF_Status *status);
+
 /* Jobs of several processes, such as mpirun starts. */
 
 /* This process's number, from 0, and how many there are: 0 of 1 unless a transport plugin is

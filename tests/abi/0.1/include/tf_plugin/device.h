@@ -18,7 +18,12 @@ enum {
    * copy slots. */
   TFP_DEVICE_HOST_MEMORY = 1 << 0,
   /* `copy_to_device` has read its source when it returns, so the host need not wait for it. */
-  TFP_DEVICE_STAGES_UPLOADS = 1 << 1
+  TFP_DEVICE_STAGES_UPLOADS = 1 << 1,
+  /* It has no untyped bytes: each `memory` is an array, which is one whole tensor with its type and
+   * shape, and never changes. The `array_` slots take the place of `allocate` and the copies, and
+   * `deallocate` frees an array. Its kernels have TFP_KERNEL_SETS_OUTPUTS and no scratch, and hand
+   * over their results with `adopt_output`. */
+  TFP_DEVICE_ARRAYS = 1 << 2
 };
 
 /* The host enforces the model, on the driver's slots and on the kernels that run on the device. */
@@ -40,14 +45,11 @@ typedef struct tfp_device_info {
 /* Filled like tfp_device_info. Sizes are as the driver rounds them. */
 typedef struct tfp_memory_statistics {
   uint32_t struct_size;
-  uint64_t limit_bytes;
   uint64_t used_bytes;     /* allocated, and not yet deallocated */
   uint64_t peak_bytes;     /* the most that has been */
   uint64_t reserved_bytes; /* those in use, and those kept for reuse */
-  uint64_t allocations;    /* so far */
-  uint64_t reservations;   /* the allocations that needed fresh memory */
 } tfp_memory_statistics;
-#define TFP_MEMORY_STATISTICS_SIZE TFP_SIZE_THROUGH(tfp_memory_statistics, reservations)
+#define TFP_MEMORY_STATISTICS_SIZE TFP_SIZE_THROUGH(tfp_memory_statistics, reserved_bytes)
 
 /* One type of device. Static. */
 typedef struct tfp_device_driver {
@@ -56,6 +58,10 @@ typedef struct tfp_device_driver {
   const char *type;
   uint32_t flags;
   tfp_threading threading;
+  /* DLPack's DLDeviceType for its memory, or 0 for none. With one, a `memory` is what DLPack calls
+   * `data`, the ordinal that `open` got is the `device_id`, and the copies and kernels also accept
+   * a `memory` that another library allocated. */
+  int32_t dlpack_type;
 
   /* Mandatory. How many devices to offer. `requested` is the client's wish, or -1 for none. */
   tfp_code (*count)(int32_t requested, int32_t *count, tfp_status *status);
@@ -64,14 +70,15 @@ typedef struct tfp_device_driver {
   /* Optional. Called after all of its memory, streams and events are gone. */
   void (*close)(void *device);
 
-  /* Mandatory. `size` is above 0, and the memory is aligned to 64 bytes. Both calls are ordered on
-   * `stream`. RESOURCE_EXHAUSTED, with the sizes. */
+  /* Mandatory, but see TFP_DEVICE_ARRAYS. `size` is above 0, and the memory is aligned to 64 bytes.
+   * Both calls are ordered on `stream`. RESOURCE_EXHAUSTED, with the sizes. */
   tfp_code (*allocate)(void *device, void *stream, uint64_t size, void **memory,
                        tfp_status *status);
   void (*deallocate)(void *device, void *stream, void *memory, uint64_t size);
 
-  /* Mandatory without TFP_DEVICE_HOST_MEMORY. Offsets and sizes are in bytes. The host keeps both
-   * sides alive, and the source unchanged, until the stream has done the copy. */
+  /* Mandatory without TFP_DEVICE_HOST_MEMORY or TFP_DEVICE_ARRAYS. Offsets and sizes are in bytes.
+   * The host keeps both sides alive, and the source unchanged, until the stream has done the copy.
+   */
   tfp_code (*copy_to_device)(void *device, void *stream, void *memory, uint64_t offset,
                              const void *from, uint64_t size, tfp_status *status);
   tfp_code (*copy_to_host)(void *device, void *stream, void *to, void *memory, uint64_t offset,
@@ -110,11 +117,6 @@ typedef struct tfp_device_driver {
   /* Called when no launch is pending. The memory may be gone by then. */
   void (*capture_destroy)(void *device, void *capture);
 
-  /* DLPack's DLDeviceType for its memory, or 0 for none. With one, a `memory` is what DLPack calls
-   * `data`, the ordinal that `open` got is the `device_id`, and the copies and kernels also accept
-   * a `memory` that another library allocated. */
-  int32_t dlpack_type;
-
   /* Optional. A driver that has it obeys a client's GPUOptions. `visible_device_list` then picks
    * the ordinals that `open` gets, and a `per_process_gpu_memory_fraction` leads to this call: use
    * at most that part of the device's memory, above 0 and up to 1, and unless `grows`, claim it
@@ -123,8 +125,31 @@ typedef struct tfp_device_driver {
 
   /* Optional. */
   void (*memory_statistics)(void *device, tfp_memory_statistics *statistics);
+
+  /* These three are mandatory with TFP_DEVICE_ARRAYS. The tensors are numbers in host memory, and
+   * may be empty.
+   *
+   * `array_create` has read the elements when it returns, unless `may_keep` lets it use them for
+   * longer, through tfp_tensor_services.keep. `array_read` queues a copy into a tensor of the
+   * array's type and shape, which the host keeps alive. `array_describe` checks that an array from
+   * a client is on this device; the shape is borrowed from the array. */
+  tfp_code (*array_create)(void *device, void *stream, const tfp_tensor *from, int32_t may_keep,
+                           void **memory, tfp_status *status);
+  tfp_code (*array_read)(void *device, void *stream, void *memory, const tfp_tensor *to,
+                         tfp_status *status);
+  tfp_code (*array_describe)(void *device, void *memory, tfp_dtype *dtype, tfp_shape *shape,
+                             tfp_status *status);
+  /* Both or none. `array_map` waits for the array and gives the address of its row-major elements,
+   * valid until `array_unmap`; or NULL, and the host then calls `array_read`. The host writes there
+   * only if a kernel made the array and nothing will use it again. */
+  void *(*array_map)(void *device, void *memory);
+  void (*array_unmap)(void *device, void *memory);
+
+  /* Optional. One of the vendor's own objects behind the device, for a client that uses both
+   * interfaces. It stays the driver's. NULL for a name that the driver does not know. */
+  void *(*native_object)(void *device, const char *name);
 } tfp_device_driver;
-#define TFP_DEVICE_DRIVER_SIZE TFP_SIZE_THROUGH(tfp_device_driver, memory_statistics)
+#define TFP_DEVICE_DRIVER_SIZE TFP_SIZE_THROUGH(tfp_device_driver, native_object)
 
 #ifdef __cplusplus
 }

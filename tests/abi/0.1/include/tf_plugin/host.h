@@ -49,6 +49,12 @@ typedef struct tfp_host {
   tfp_code (*option_int)(const tfp_options *options, const char *key, int64_t lowest,
                          int64_t highest, int64_t *value, tfp_status *status);
 
+  /* Only in `probe` or `init`, with their options, for a plugin whose descriptor has a `library`.
+   * Loads the file that the config names, for good, under the same checks and pins as a plugin,
+   * and finds a symbol in it. A failure names the file, or says what to install. */
+  tfp_code (*open_library)(const tfp_options *options, const char *symbol, void **address,
+                           tfp_status *status);
+
   /* Opens the transport, if that has not been tried yet, and so may wait for the other ranks. A
    * failure is the same for every caller. Not for `probe`, `init` or a transport's `open`. */
   tfp_code (*join_job)(const struct tfp_job **job, tfp_status *status); /* transport.h */
@@ -61,8 +67,18 @@ typedef struct tfp_host {
   const struct tfp_file_services *file;             /* filesystem.h */
   const struct tfp_handle_services *handle;         /* wrapper.h */
   const struct tfp_gradient_services *gradient;     /* gradient.h */
+
+  /* For memory that grows with what a model does. What a kernel takes this way counts towards its
+   * session's cap, as tensors do. NULL `memory` gives new, zeroed bytes, and a `size` of 0 frees
+   * them; otherwise it is like realloc. Any thread. */
+  void *(*reallocate)(void *memory, uint64_t size);
+
+  /* Between these two, another thread's `fork` waits, for ten seconds at most. Put them around
+   * each use of a lock that a child may need. They nest, and pair on one thread. */
+  void (*hold_forks)(void);
+  void (*release_forks)(void);
 } tfp_host;
-#define TFP_HOST_SIZE TFP_SIZE_THROUGH(tfp_host, gradient)
+#define TFP_HOST_SIZE TFP_SIZE_THROUGH(tfp_host, release_forks)
 
 #ifdef __cplusplus
 }

@@ -82,7 +82,9 @@ enum {
    * variable.h. If the only output is a Ref, that is the first input, and the kernel has no output.
    * `infer` sees the node both in that form and, for a graph's static shapes, as it is defined. To
    * any other op a Ref is an ordinary tensor. */
-  TFP_OP_TAKES_VARIABLES = 1 << 4
+  TFP_OP_TAKES_VARIABLES = 1 << 4,
+  /* Its inputs or attributes name files. Its kernels pass each name to `check_path` first. */
+  TFP_OP_USES_FILES = 1 << 5
 };
 
 /* An op's definition. Static, like all that it points to. The host parses the text at first use.
@@ -190,6 +192,13 @@ enum {
   TFP_SCOPE_RUN = 2      /* in `run`: one run of those kernels, with its calls and loops */
 };
 
+/* What a kernel means to do with a path: one of the first two, and perhaps the third. */
+enum {
+  TFP_PATH_READ = 1 << 0,
+  TFP_PATH_WRITE = 1 << 1,     /* or read, replace or remove it, or make the folders above it */
+  TFP_PATH_CHECKPOINT = 1 << 2 /* it is the prefix of a checkpoint's files */
+};
+
 /* Hands over one reference to a new object. It must not ask for a shared object itself. */
 typedef tfp_code (*tfp_object_maker)(void *context, tfp_object **object, tfp_status *status);
 
@@ -220,7 +229,8 @@ typedef struct tfp_call_services {
    * when the value exists. */
   const tfp_tensor *(*input_value)(tfp_call *call, int32_t input);
   /* The same for an int32 or int64 input, widened. Before the run, single elements may be
-   * TFP_UNKNOWN_INT, which has the same consequences as NULL. */
+   * TFP_UNKNOWN_INT, which has the same consequences as NULL. That is also a true int64, so ask
+   * `input_value` before taking it for unknown. */
   const int64_t *(*input_ints)(tfp_call *call, int32_t input);
 
   /* `infer`. Unknown parts are TFP_UNKNOWN_SIZE; `dims` NULL makes every dimension unknown.
@@ -256,6 +266,9 @@ typedef struct tfp_call_services {
   const tfp_tensor *(*allocate_output)(tfp_call *call, int32_t output, int32_t rank,
                                        const int64_t *dims);
   tfp_code (*set_output)(tfp_call *call, int32_t output, const tfp_tensor *tensor);
+  /* `run`, on a device with TFP_DEVICE_ARRAYS. The same for one of its arrays, which the host takes
+   * over even if this fails. */
+  tfp_code (*adopt_output)(tfp_call *call, int32_t output, void *memory);
   /* `run`. Non-zero if nothing will read the input's elements again. The kernel may then change
    * them, and an unshared object among them, and pass the input to `set_output`. */
   int32_t (*input_is_exclusive)(tfp_call *call, int32_t input);
@@ -277,8 +290,13 @@ typedef struct tfp_call_services {
    * is none yet. All plugins share the names, so start one with your plugin's. */
   tfp_code (*shared_object)(tfp_call *call, tfp_scope scope, tfp_bytes name, tfp_object_maker make,
                             void *context, tfp_object **object);
+
+  /* Not in `infer`, and only for an op with TFP_OP_USES_FILES. `use` has TFP_PATH_* flags.
+   * PERMISSION_DENIED if the node is a loaded model's, and neither the model's folder, the caller's
+   * feeds (known only in `run`) nor the config allow that. The file services check nothing. */
+  tfp_code (*check_path)(tfp_call *call, const char *uri, uint32_t use);
 } tfp_call_services;
-#define TFP_CALL_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_call_services, shared_object)
+#define TFP_CALL_SERVICES_SIZE TFP_SIZE_THROUGH(tfp_call_services, check_path)
 
 #ifdef __cplusplus
 }

@@ -45,13 +45,16 @@ typedef struct tfp_plugin {
   const char *name;    /* mandatory: lower-case letters, digits, '-' and '_' */
   const char *version; /* mandatory */
   uint32_t flags;
+  /* For a bridge to a library that the operator chooses: what to install, in a few words on one
+   * line. Its section then has the keys `library` and `library_sha256`; see `open_library`. */
+  const char *library;
 
-  /* Both optional. The host calls `probe` and then `init` at most once, on one thread, after all
-   * else that could keep the plugin out, and uses nothing that it offers unless both succeed.
-   * Neither may ask the host for an op, a device or a file. Nothing is called at exit, when other
-   * threads may still be at work.
+  /* Both optional. The host calls `probe` and then `init`, on one thread, after all else that could
+   * keep the plugin out, and uses nothing that it offers unless both succeed. Neither may ask the
+   * host for an op, a device or a file. Nothing is called at exit, when other threads may still be
+   * at work. Each is called once, but both again at the next need after RESOURCE_EXHAUSTED.
    *
-   * `probe` says whether the plugin can work on this machine, and leaves nothing behind. Its
+   * `probe` says whether the plugin can work on this machine, and leaves nothing behind. Any other
    * failure is the reason why the plugin is skipped: a mistake in the config if that is
    * INVALID_ARGUMENT, and otherwise a lack of the machine's. A failed `init` cleans up after
    * itself. */
