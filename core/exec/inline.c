@@ -27,7 +27,6 @@ static tfp_code check_size_ahead(const struct scope *scope, tfp_status *status) 
 
 static tfp_code inline_wanted(struct scope *scope, const struct subgraph *wanted,
                               tfp_value ***results, tfp_status *status) {
-
   TRY(scope_prune(scope, wanted, status));
   TRY(scope->inlining->has_looked_ahead ? TFP_OK : check_size_ahead(scope, status));
   TRY(find_cycles(scope, wanted, status));

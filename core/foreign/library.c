@@ -49,7 +49,6 @@ static tfp_code open_drop_ins(struct arena *arena, tfp_status *status) {
 }
 
 static tfp_code begin(int file, const struct library_request *request, tfp_status *status) {
-
   arriving_imports = imports_of(file);
   if (is_passing(code_of_errno(arriving_imports.error))) {
     return status_format(status, code_of_errno(arriving_imports.error),

@@ -1,6 +1,7 @@
 /* GIF, through giflib. Each frame is drawn over the one before it. */
 #include "image/picture.h"
 
+#include <errno.h>
 #include <gif_lib.h>
 
 static int take_bytes(GifFileType *gif, GifByteType *to, int size) {
@@ -12,7 +13,8 @@ static int take_bytes(GifFileType *gif, GifByteType *to, int size) {
 }
 
 static tfp_code gif_failure(tfp_call *call, int error) {
-  if (error == D_GIF_ERR_NOT_ENOUGH_MEM) {
+  /* giflib reports some failed allocations as a flaw of the file. */
+  if (error == D_GIF_ERR_NOT_ENOUGH_MEM || errno == ENOMEM) {
     return no_memory(call->status);
   }
   const char *message = GifErrorString(error);
@@ -93,6 +95,7 @@ static tfp_code with_file(tfp_call *call, tfp_bytes file, struct picture *pictur
                           tfp_code (*work)(tfp_call *call, GifFileType *gif,
                                            struct picture *picture)) {
   int error;
+  errno = 0;
   GifFileType *gif = DGifOpen(&file, take_bytes, &error);
   if (gif == NULL) {
     return gif_failure(call, error);

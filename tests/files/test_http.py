@@ -20,7 +20,7 @@ class Http(Case):
         server.take_log()
 
     def enable(self, more=""):
-        self.configure(f"[plugin.http]\nenabled = yes\ntimeout_s = 1\n{more}")
+        self.configure(f"[plugin.http]\nenabled = yes\ntimeout = 1\n{more}")
 
     def test_is_off_until_it_is_enabled(self):
         self.configure()
