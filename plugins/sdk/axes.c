@@ -27,15 +27,15 @@ tfp_code find_gather_axes(tfp_call *call, tfp_shape params, struct gather_axes *
 }
 
 tfp_code read_reduced_axes(tfp_call *call, bool *folded, bool *known) {
-  const int64_t *axes = host->call->input_ints(call, 1);
-  *known = axes != NULL || call->inputs[1]->count == 0;
-  for (int64_t i = 0; axes != NULL && i < call->inputs[1]->count; i++) {
-    if (axes[i] == TFP_UNKNOWN_INT) {
-      *known = false;
+  struct ints axes;
+  TRY(read_ints(call, 1, &axes));
+  *known = axes.all_known;
+  for (int64_t i = 0; axes.values != NULL && i < axes.count; i++) {
+    if (axes.values[i] == TFP_UNKNOWN_INT) {
       continue;
     }
     int32_t axis = 0;
-    TRY(resolve_axis(call, axes[i], call->inputs[0]->rank, &axis));
+    TRY(resolve_axis(call, axes.values[i], call->inputs[0]->rank, &axis));
     if (folded[axis]) {
       return INVALID(call, "axis %d is listed twice", axis);
     }

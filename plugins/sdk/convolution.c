@@ -1,5 +1,7 @@
 #include "sdk/convolution.h"
 
+#include "sdk/arguments.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -115,7 +117,9 @@ static tfp_code read_result_shape(tfp_call *call, const tfp_tensor *filter,
   if (count != TFP_UNKNOWN_SIZE && count != window->rank && !is_spatial) {
     return INVALID(call, "input_sizes must have %d values, but has %" PRId64, window->rank, count);
   }
-  const int64_t *sizes = host->call->input_ints(call, 0);
+  struct ints given;
+  TRY(read_ints(call, 0, &given));
+  const int64_t *sizes = given.values;
   int64_t dims[IMAGE_MAX_RANK] = {-1, -1, -1, -1, -1};
   for (int64_t i = 0; sizes != NULL && i < count; i++) {
     if (sizes[i] < 0 && sizes[i] != TFP_UNKNOWN_INT) {

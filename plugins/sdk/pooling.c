@@ -1,5 +1,7 @@
 #include "sdk/pooling.h"
 
+#include "sdk/arguments.h"
+
 #include <inttypes.h>
 
 #define UNIMPLEMENTED(call, ...) FAIL((call)->status, TFP_UNIMPLEMENTED, __VA_ARGS__)
@@ -12,17 +14,13 @@ static tfp_code read_list(tfp_call *call, const struct window *window, const cha
     return window_list(call, window, name, attr->ints, attr->count, list);
   }
   TRY(expect_rank(call, input, name, 1, 1));
-  const int64_t *values = host->call->input_ints(call, input);
-  int64_t count = call->inputs[input]->count;
-  bool complete = values != NULL;
-  for (int64_t i = 0; complete && i < count; i++) {
-    complete = values[i] != TFP_UNKNOWN_INT;
-  }
-  if (!complete) {
+  struct ints given;
+  TRY(read_ints(call, input, &given));
+  if (!given.all_known) {
     *known = false;
     return TFP_OK;
   }
-  return window_list(call, window, name, values, count, list);
+  return window_list(call, window, name, given.values, given.count, list);
 }
 
 static tfp_code resolve_channel_pool(tfp_call *call, const struct image *sizes,

@@ -1,4 +1,5 @@
 /* The ops that put strings together. */
+#include "sdk/arguments.h"
 #include "sdk/strings/strings.h"
 
 /* The axes of ReduceJoin, in the order given. */
@@ -22,25 +23,16 @@ static tfp_code read_axes(tfp_call *call, const int64_t *values, struct axes *ax
   return TFP_OK;
 }
 
-static const int64_t *known_ints(tfp_call *call, int32_t input) {
-  const int64_t *values = host->call->input_ints(call, input);
-  for (int64_t i = 0; values != NULL && i < call->inputs[input]->count; i++) {
-    if (values[i] == TFP_UNKNOWN_INT) {
-      return NULL;
-    }
-  }
-  return values;
-}
-
 static tfp_code infer_reduce_join(tfp_call *call) {
   const tfp_tensor *input = call->inputs[0];
   bool keeps = attr_int(call->attrs, "keep_dims") != 0;
-  const int64_t *values = known_ints(call, 1);
-  if (input->rank == TFP_UNKNOWN_SIZE || values == NULL) {
+  struct ints given;
+  TRY(read_ints(call, 1, &given));
+  if (input->rank == TFP_UNKNOWN_SIZE || !given.all_known) {
     return keeps ? host->call->set_shape(call, 0, input->rank, NULL) : TFP_OK;
   }
   struct axes axes;
-  TRY(read_axes(call, values, &axes));
+  TRY(read_axes(call, given.values, &axes));
   int32_t rank = 0;
   int64_t dims[TFP_MAX_RANK];
   for (int32_t i = 0; i < input->rank; i++) {
@@ -94,9 +86,10 @@ static tfp_code infer_segment_join(tfp_call *call) {
   const tfp_tensor *input = call->inputs[0];
   const tfp_tensor *ids = call->inputs[1];
   TRY(expect_rank(call, 2, "num_segments", 0, 0));
-  const int64_t *count = known_ints(call, 2);
-  if (count != NULL && *count < 0) {
-    return INVALID(call, "num_segments is %" PRId64, *count);
+  int64_t count = 0;
+  TRY(read_int(call, 2, "num_segments", &count));
+  if (count != TFP_UNKNOWN_INT && count < 0) {
+    return INVALID(call, "num_segments is %" PRId64, count);
   }
   if (input->rank == TFP_UNKNOWN_SIZE || ids->rank == TFP_UNKNOWN_SIZE) {
     return TFP_OK;
@@ -108,7 +101,7 @@ static tfp_code infer_segment_join(tfp_call *call) {
                      shape_text(input).text, shape_text(ids).text);
     }
   }
-  int64_t dims[TFP_MAX_RANK + 1] = {count == NULL ? TFP_UNKNOWN_SIZE : *count};
+  int64_t dims[TFP_MAX_RANK + 1] = {count == TFP_UNKNOWN_INT ? TFP_UNKNOWN_SIZE : count};
   for (int32_t i = ids->rank; i < input->rank; i++) {
     dims[1 + i - ids->rank] = input->dims[i];
   }

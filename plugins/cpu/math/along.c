@@ -1,18 +1,11 @@
 #include "along.h"
 
 #include "layout.h"
+#include "sdk/arguments.h"
 
 tfp_code read_scalar(tfp_call *call, int32_t input, const char *what, int64_t *value) {
   TRY(expect_rank(call, input, what, 0, 0));
-  *value = TFP_UNKNOWN_INT;
-  if (call->inputs[input]->dtype == TFP_INT16) {
-    const tfp_tensor *known = host->call->input_value(call, input);
-    *value = known == NULL ? *value : *(const int16_t *)known->data;
-  } else {
-    const int64_t *known = host->call->input_ints(call, input);
-    *value = known == NULL ? *value : *known;
-  }
-  return TFP_OK;
+  return read_int(call, input, what, value);
 }
 
 tfp_code read_axis(tfp_call *call, int32_t *axis) {
