@@ -69,11 +69,19 @@ static bool edit_shape(const struct edit *edit) {
   return remake_value(edit->node, value->view.dtype, shape, NULL);
 }
 
+/* The node borrows a default from its op's definition, which all graphs share. */
+static bool is_borrowed(const struct sketch_node *node, const struct attr *attr) {
+  const struct op_def *def = node_def(node);
+  const struct attr_def *declared = def != NULL ? op_def_attr(def, attr->view.name) : NULL;
+  return declared != NULL && declared->default_value == attr;
+}
+
 static void replace_numbers(struct sketch_node *node, tfp_attr_kind kind, int64_t old,
                             int64_t new) {
   for (int32_t i = 0; i < node->attrs.count; i++) {
     const tfp_attr *attr = &node->attrs.items[i]->view;
-    for (int32_t j = 0; attr->kind == kind && j < attr->count; j++) {
+    bool may_change = attr->kind == kind && !is_borrowed(node, node->attrs.items[i]);
+    for (int32_t j = 0; may_change && j < attr->count; j++) {
       bool is_shape = kind == TFP_ATTR_SHAPE;
       int64_t *numbers = (int64_t *)(is_shape ? attr->shapes[j].dims : &attr->ints[j]);
       for (int32_t k = 0; k < (is_shape ? attr->shapes[j].rank : 1); k++) {

@@ -52,11 +52,14 @@ tfp_code layout_plan(tfp_call *call, tfp_shape result, const tfp_shape *operands
 }
 
 void repeat_bytes(char *to, const void *from, int64_t size, int64_t count) {
+  if (count <= 0) {
+    return;
+  }
   if (size == sizeof(float) && (uintptr_t)to % sizeof(float) == 0) {
     vector_loop(VECTOR_FILL)(&(struct span){.out = to, .in = {from}, .count = count});
     return;
   }
-  memmove(to, from, count > 0 ? (size_t)size : 0);
+  memmove(to, from, (size_t)size);
   for (int64_t done = 1; done < count; done *= 2) {
     memcpy(to + done * size, to, (size_t)(min_i64(done, count - done) * size));
   }
