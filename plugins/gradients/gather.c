@@ -115,7 +115,8 @@ static term of_partition(const struct site *at) {
 }
 
 static term of_stitch(const struct site *at) {
-  return OP(at, "Gather", at->g, at->in[at->input - at->call->input_count / 2]);
+  int32_t indices = at->input - at->call->input_count / 2;
+  return indices < 0 ? NULL : OP(at, "Gather", at->g, at->in[indices]);
 }
 
 static const tfp_gradient table[] = {

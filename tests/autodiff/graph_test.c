@@ -94,6 +94,15 @@ static void what_has_no_gradient_is_told_apart(void **state) {
   assert_error(status, TF_OUT_OF_RANGE, "x[0]");
 }
 
+static void the_indices_of_a_stitch_have_none(void **state) {
+  (void)state;
+  TF_Output indices = fed(VECTOR(1, 0));
+  TF_Output values = fed(F32(SHAPE(2), 2, 3));
+  TF_Output stitched = OP("DynamicStitch", LIST(IN(indices)), LIST(IN(values)));
+  assert_null(ADD_GRADIENT(stitched, indices).oper);
+  assert_tensor(fetch(ADD_GRADIENT(times(stitched, stitched), values)), F32(SHAPE(2), 4, 6));
+}
+
 static void a_function_may_bring_its_gradient(void **state) {
   (void)state;
   TF_Status *status = test_status();
@@ -181,6 +190,7 @@ int main(void) {
       TEST(variables_have_dense_gradients),
       TEST(each_call_has_a_prefix_of_its_own),
       TEST(what_has_no_gradient_is_told_apart),
+      TEST(the_indices_of_a_stitch_have_none),
       TEST(a_function_may_bring_its_gradient),
       TEST(symbolic_gradient_takes_a_function_or_an_op),
       TEST(symbolic_gradient_runs_eagerly),

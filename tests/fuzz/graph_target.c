@@ -36,24 +36,6 @@ static void write_back(TF_Graph *graph) {
   free((void *)TF_GraphDebugString(graph, &(size_t){0}));
 }
 
-/* Of the last node by each placeholder. */
-static bool add_gradients(TF_Graph *graph) {
-  enum { MOST_SOURCES = 8 };
-  TF_Output sources[MOST_SOURCES];
-  TF_Output last = {0};
-  int count = 0;
-  size_t place = 0;
-  for (TF_Operation *node; (node = TF_GraphNextOperation(graph, &place)) != NULL;) {
-    last.oper = TF_OperationNumOutputs(node) > 0 ? node : last.oper;
-    if (count < MOST_SOURCES && strncmp(TF_OperationOpType(node), "Placeholder", 11) == 0) {
-      sources[count++] = (TF_Output){node, 0};
-    }
-  }
-  TF_AddGradients(graph, &last, 1, sources, count, NULL, fuzz_status(),
-                  (TF_Output[MOST_SOURCES]){0});
-  return succeeded();
-}
-
 static void open_as_model(tfp_bytes input) {
   const char *uri = is_text(input) ? "ram://graph.pbtxt" : "ram://graph.pb";
   put_ram_file(uri, input);
@@ -79,7 +61,7 @@ static bool run(tfp_bytes input) {
     write_back(graph);
   }
   bool has_run = run_graph(graph, FEED_PLACEHOLDERS, input.size % 8 == 2 ? 3 : 1);
-  if (input.size % 8 >= 6 && add_gradients(graph)) {
+  if (input.size % 8 >= 6 && add_gradients(graph, "Placeholder", true)) {
     run_graph(graph, FEED_PLACEHOLDERS, 1);
   }
   TF_DeleteGraph(graph);

@@ -24,6 +24,10 @@ static bool run(tfp_bytes input) {
   }
   bool has_run = run_graph(graph, FEED_PLACEHOLDERS, 1);
   has_run &= run_graph(graph, FEED_CONSTANTS_TOO, input.size % 16 == 0 ? 3 : 1);
+  /* Also after a failed run: a gradient function sees shapes that no kernel has accepted. */
+  if (input.size % 4 == 1 && add_gradients(graph, "Const", input.size % 8 == 1)) {
+    run_graph(graph, FEED_PLACEHOLDERS, 1);
+  }
   TF_DeleteGraph(graph);
   return has_run;
 }

@@ -186,3 +186,26 @@ bool run_graph(TF_Graph *graph, enum feeding feeding, int threads) {
   free(request.targets.items);
   return has_run;
 }
+
+bool add_gradients(TF_Graph *graph, const char *op_prefix, bool integers_too) {
+  enum { MOST_SOURCES = 8 };
+  TF_Output sources[MOST_SOURCES];
+  TF_Output last = {0};
+  int count = 0;
+  size_t place = 0;
+  for (TF_Operation *node; (node = TF_GraphNextOperation(graph, &place)) != NULL;) {
+    TF_Output first = {node, 0};
+    if (TF_OperationNumOutputs(node) == 0) {
+      continue;
+    }
+    last = TF_OperationOutputNumConsumers(first) == 0 ? first : last;
+    TF_DataType dtype = TF_OperationOutputType(first);
+    if (count < MOST_SOURCES && (integers_too || (dtype != TF_INT32 && dtype != TF_INT64)) &&
+        strncmp(TF_OperationOpType(node), op_prefix, strlen(op_prefix)) == 0) {
+      sources[count++] = first;
+    }
+  }
+  TF_AddGradients(graph, &last, 1, sources, count, NULL, fuzz_status(),
+                  (TF_Output[MOST_SOURCES]){0});
+  return succeeded();
+}

@@ -23,4 +23,7 @@ enum feeding {
  * although new memory is not. */
 bool run_graph(TF_Graph *graph, enum feeding feeding, int threads);
 
+/* Of the last unused output, by the first few nodes whose op starts with the prefix. */
+bool add_gradients(TF_Graph *graph, const char *op_prefix, bool integers_too);
+
 #endif

@@ -2,9 +2,9 @@
 #include "eager/ops.h"
 #include "host/loaded.h"
 #include "host/runner.h"
+#include "support/heap.h"
 
 #include <dirent.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,9 +21,7 @@ static int count_entries(const char *folder) {
   return count;
 }
 
-/* Where this is 0, the sanitizer looks for leaks. */
 static size_t heap_in_use(void) {
-#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
   /* What a thread's cache holds counts as in use, so it is filled to the brim each time. */
   enum { CACHED_OF_A_SIZE = 8, LARGEST_CACHED = 1040 };
   for (size_t size = 8; size <= LARGEST_CACHED; size += 8) {
@@ -35,11 +33,7 @@ static size_t heap_in_use(void) {
       free(pieces[i]);
     }
   }
-  struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
-#else
-  return 0;
-#endif
+  return heap_bytes();
 }
 
 static void check_flat(void (*cycle)(const struct job *job, int round), const struct job *job) {
