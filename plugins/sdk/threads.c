@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-/* musl's default of 128 KiB is too little for nested functions. */
+/* musl's default of 128 KiB leaves the libraries behind plugins too little room. */
 enum { LEAST_STACK = 2 << 20 };
 
 static int create_with_stack(pthread_t *thread, void *(*work)(void *context), void *context) {
