@@ -1,6 +1,6 @@
 #include "io/writing.h"
 
-#include <sys/random.h>
+#include <unistd.h>
 
 /* The length of "SCHEME://HOST/", of a leading slash, or 0. */
 static size_t root_length(const char *uri) {

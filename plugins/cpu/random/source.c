@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/random.h>
+#include <unistd.h>
 
 struct node_source {
   struct philox start;
