@@ -14,7 +14,7 @@ enum { KIB = 1024, MIB = KIB * KIB, CPU_SECONDS = 120 };
 enum {
   GROWTH = IS_SANITIZED ? 8 : 1,
   SPARE_MIB = IS_SANITIZED ? 512 : 0,
-  STACK = GROWTH * 128 * KIB
+  STACK = GROWTH * 256 * KIB
 };
 
 struct job {
