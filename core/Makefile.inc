@@ -5,6 +5,8 @@ noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES =
 nodist_libcore_la_SOURCES =
 libcore_la_CPPFLAGS = $(CORE_CPPFLAGS)
+# Clients' arrays of TF_Output and of TF_Tensor pointers are read in place as the core's own types.
+libcore_la_CFLAGS = $(AM_CFLAGS) $(COMPACT_CFLAGS) -fno-strict-aliasing
 libcore_la_LIBADD = $(LTDL_LIBS) $(CRYPTO_LIBS) $(PROTOBUF_LIBS)
 
 # In layer order: each includes only those above it.

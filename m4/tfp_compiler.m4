@@ -26,6 +26,15 @@ AC_DEFUN([TFP_ARITHMETIC], [
   AC_SUBST([ARITHMETIC_CFLAGS])
 ])
 
+# TFP_COMPACT_CODE: sets COMPACT_CFLAGS, for the core. It does no arithmetic, so GCC's padding and
+# inlining gain it nothing, and with hardening and LTO they would take it past 1 MB.
+AC_DEFUN([TFP_COMPACT_CODE], [
+  COMPACT_CFLAGS='-fno-inline-functions -freorder-blocks-algorithm=simple'
+  COMPACT_CFLAGS="$COMPACT_CFLAGS -falign-functions=1 -falign-jumps=1"
+  TFP_IF_FLAGS([$COMPACT_CFLAGS], [], [COMPACT_CFLAGS=])
+  AC_SUBST([COMPACT_CFLAGS])
+])
+
 # TFP_SIMD_LEVELS: decides which instruction sets the cpu plugin is compiled for. It picks among
 # them at run time, and nothing else in the build gets these flags.
 AC_DEFUN([TFP_SIMD_LEVELS], [

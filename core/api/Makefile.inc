@@ -1,6 +1,3 @@
-# Clients' arrays of TF_Output and of TF_Tensor pointers are read in place as the core's own types.
-libcore_la_CFLAGS = $(AM_CFLAGS) -fno-strict-aliasing
-
 api_generated = %D%/options.pb-c.c %D%/options.pb-c.h
 EXTRA_DIST += %D%/options.proto
 BUILT_SOURCES += $(api_generated)
