@@ -62,12 +62,12 @@ def constants(text):
 
 def probe_source(include, exports):
     headers = sorted(include.rglob("*.h"))
-    text = re.sub(r"/\*.*?\*/", "", "".join(h.read_text() for h in headers), flags=re.S)
+    text = re.sub(r"/\*.*?\*/", "", "".join(h.read_text() for h in headers), flags=re.DOTALL)
     lines = [f"#include <{header.relative_to(include)}>" for header in headers]
     for symbol in exports[:-1]:
         lines.append(f"__typeof__({symbol.split('@')[0]}) *{identifier(symbol)};")
     lines.append("__typeof__(tfp_plugin_descriptor) *the_entry;")
-    types = sorted(set(re.findall(r"^} (\w+);", text, flags=re.M)))
+    types = sorted(set(re.findall(r"^} (\w+);", text, flags=re.MULTILINE)))
     lines += [f"{name} *a_{name};" for name in types]
     lines += [*constants(text), f"char {identifier(exports[-1])};"]
     return "\n".join(lines)

@@ -98,7 +98,8 @@ static void refuses_faulty_devices(void **state) {
   refuses_to_load(copy_plugin("device", folder, "a.so"), TF_FAILED_PRECONDITION,
                   "SP_StreamExecutor.memcpy_htod");
   setenv("TOY_FAULT", "status", 1);
-  refuses_to_load(copy_plugin("device", folder, "b.so"), TF_FAILED_PRECONDITION, "the toy is in its box");
+  refuses_to_load(copy_plugin("device", folder, "b.so"), TF_FAILED_PRECONDITION,
+                  "the toy is in its box");
   unsetenv("TOY_FAULT");
   refuses_to_load(copy_plugin("device", folder, "c.so"), TF_ALREADY_EXISTS, "plugin \"toy\"");
 }
