@@ -83,9 +83,10 @@ static bool resolve(const char *path, char real[PATH_MAX]) {
 
 const char *reach_anchor(const char *uri, struct arena *arena) {
   char real[PATH_MAX];
+  size_t size = strlen(uri);
   const char *path = local_path(uri);
-  const char *name = path != NULL && resolve(path, real) ? real : uri;
-  return arena_string(arena, name, strlen(name));
+  return path != NULL && resolve(path, real) ? arena_string(arena, real, strlen(real))
+                                             : arena_string(arena, uri, size);
 }
 
 /* What follows `root` in `name`, if that is the root or inside it. Or NULL. */
@@ -146,7 +147,8 @@ bool reach_within(const char *root, const char *uri) {
 
 /* Words of a text are fed too. One such as "/", ".." or "https://" must not open up all files. */
 static bool names_something(const char *fed, size_t size) {
-  const char *path = local_path(fed) != NULL ? local_path(fed) : fed;
+  const char *local = local_path(fed);
+  const char *path = local != NULL ? local : fed;
   while (route_scheme_size(path) > 0) {
     path += route_scheme_size(path) + strlen("://");
   }

@@ -40,7 +40,11 @@ static void it_opens_for_an_op_of_its_manifest(void **state) {
   while (*plugin != NULL && strcmp((*plugin)->name, "veteran") != 0) {
     plugin++;
   }
-  assert_string_equal(*plugin == NULL ? "absent" : (*plugin)->state, "loaded");
+  if (*plugin == NULL) {
+    fail_msg("the plugin is not listed");
+    return;
+  }
+  assert_string_equal((*plugin)->state, "loaded");
   assert_string_equal((*plugin)->options[0]->key, "factor");
   assert_string_equal((*plugin)->transports[0], "veteran");
 }

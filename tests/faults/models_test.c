@@ -177,8 +177,11 @@ static const char *saved_variables;
 
 static int count_entries(const char *folder, const char *ending) {
   DIR *listing = opendir(folder);
+  if (listing == NULL) {
+    return 0;
+  }
   int count = 0;
-  for (const struct dirent *entry; listing != NULL && (entry = readdir(listing)) != NULL;) {
+  for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
     count += entry->d_name[0] != '.' && strstr(entry->d_name, ending) != NULL;
   }
   closedir(listing);

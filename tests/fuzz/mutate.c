@@ -105,7 +105,8 @@ static struct wire_field pick_field(tfp_bytes message, uint32_t number, struct r
   *index = SIZE_MAX;
   struct wire wire = wire_open(message);
   for (struct wire_field field; wire_next(&wire, &field); count++) {
-    size_t weight = number == 0 || field.number == number ? 4 + (size_t)sqrt(field.bytes.size) : 0;
+    bool is_wanted = number == 0 || field.number == number;
+    size_t weight = is_wanted ? 4 + (size_t)sqrt((double)field.bytes.size) : 0;
     total += weight;
     if (draw_below(random, total) < weight) {
       picked = field;

@@ -48,7 +48,7 @@ static void check_flat(void (*cycle)(const struct job *job, int round), const st
   }
   printf("the heap went from %zu to %zu bytes\n", heap, heap_in_use());
   /* The smallest leak that malloc can have is twice as much. */
-  assert_true(heap_in_use() <= heap + CYCLES * 2 * sizeof(size_t));
+  assert_true(heap_in_use() <= heap + 2 * sizeof(size_t) * CYCLES);
   assert_int_equal(count_entries("/proc/self/fd"), descriptors);
   /* One that has been joined may be listed a moment longer. */
   assert_true(count_entries("/proc/self/task") <= threads + 2);
