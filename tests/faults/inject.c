@@ -106,7 +106,8 @@ static bool is_spared(const struct fault_site *site) {
   for (int i = 0; i < site->depth; i++) {
     const char *file = site->frames[i].file;
     bool only_passes_it_on = strcmp(file, site->frames[0].file) == 0 ||
-                             strstr(file, "libc.") != NULL || strstr(file, "libasan") != NULL;
+                             strstr(file, "libc.") != NULL || strstr(file, "ld-musl") != NULL ||
+                             strstr(file, "libasan") != NULL;
     if (!only_passes_it_on) {
       return strstr(file, "libarchive") != NULL || strstr(file, "libfftw") != NULL ||
              strstr(file, "libcrypto") != NULL;

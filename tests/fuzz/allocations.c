@@ -30,8 +30,10 @@ static bool grants(size_t size) {
 
 void *real_malloc(size_t size) __asm__("__real_malloc");
 void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
-void *limited_malloc(size_t size) __asm__("__wrap_malloc") __attribute__((used));
-void *limited_calloc(size_t count, size_t size) __asm__("__wrap_calloc") __attribute__((used));
+/* Where symbols have no versions, the linker takes shared libraries for users of these too. */
+TFP_EXPORT void *limited_malloc(size_t size) __asm__("__wrap_malloc") __attribute__((used));
+TFP_EXPORT void *limited_calloc(size_t count, size_t size) __asm__("__wrap_calloc")
+    __attribute__((used));
 
 void *limited_malloc(size_t size) {
   void *block = grants(size) ? real_malloc(size) : NULL;

@@ -8,6 +8,8 @@
 #include "model/fixtures.h"
 #include "model/table.h"
 
+#include <dlfcn.h>
+
 enum { TRAILER_SIZE = 5, FOOTER_SIZE = 48 };
 
 static uint32_t bitwise_crc(const unsigned char *bytes, size_t size) {
@@ -148,7 +150,12 @@ static void blocks_may_be_compressed_with_snappy(void **state) {
   struct text block = {0};
   text_append(&block, packed, sizeof packed - 1);
   TF_Status *status = test_status();
-  assert_string_equal(walk(&block, 1, 1, 1, status), "k=vvvvvvvv ");
+  const char *entries = walk(&block, 1, 1, 1, status);
+  if (dlopen("libsnappy.so.1", RTLD_NOW) == NULL) {
+    assert_error(status, TF_FAILED_PRECONDITION, "install libsnappy.so.1");
+    return;
+  }
+  assert_string_equal(entries, "k=vvvvvvvv ");
   assert_ok(status);
 }
 

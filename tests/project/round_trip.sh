@@ -50,7 +50,10 @@ exits 0 enabled plugins enable cpu
 exits 0 "$(sha256sum <"$cpu" | cut -c 1-64)" plugins pin cpu
 model_exits 0 triangle
 exits 0 'cpu: OK' plugins verify
-starts_cpu || fail "the linker's log does not show the plugin: $(cat linker.log)"
+# Only glibc's linker keeps such a log.
+if ! starts_cpu && grep -q 'calling init' linker.log; then
+  fail "the linker's log does not show the plugin: $(cat linker.log)"
+fi
 
 printf x >>"$cpu"
 model_exits 1 'tfplug plugins pin cpu'
