@@ -3,6 +3,7 @@
 #include "base/cpus.h"
 #include "base/pool.h"
 #include "support/files.h"
+#include "support/forking.h"
 
 #include <dirent.h>
 #include <fenv.h>
@@ -172,6 +173,9 @@ static void a_forked_child_gets_new_workers(void **state) {
 #if defined(__SANITIZE_THREAD__)
   skip(); /* ThreadSanitizer allows no threads in the child of a threaded process. */
 #endif
+  if (!children_start_threads()) {
+    skip();
+  }
   tfp_pool *pool = test_pool(3);
   tfp_pool *unused = test_pool(2);
   struct meeting meeting;

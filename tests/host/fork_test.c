@@ -2,6 +2,7 @@
 #include "eager/ops.h"
 #include "host/loaded.h"
 #include "host/runner.h"
+#include "support/forking.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { HANG_SECONDS = 120, BUSY_THREADS = 4, FORKS = 40 };
+enum { HANG_SECONDS = 120, BUSY_THREADS = 4, FORKS = 40, EXIT_SKIPPED = 77 };
 
 /* In the child, a failed assertion aborts. */
 static void in_a_child(void (*check)(void *context), void *context) {
@@ -139,6 +140,9 @@ int main(void) {
       SYNC_AND_ASYNC(an_eager_context_works_in_the_child),
       TEST(a_parallel_device_works_in_the_child),
   };
+  if (!children_start_threads()) {
+    return EXIT_SKIPPED;
+  }
   use_config(TWO_COMPONENTS);
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* tfplug plugins and tfplug config. */
 #include "tool/invoke.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +71,8 @@ static void edits_keep_links_modes_and_owners(void **state) {
   const char *file = path_in(temp_folder(), "real.conf");
   write_whole_file(file, "", 0);
   assert_int_equal(unlink(link) | symlink(file, link) | chmod(file, 0640), 0);
-  assert_int_equal(geteuid() == 0 ? chown(file, 1234, 4321) : 0, 0);
+  /* Only root can give a file away, and in a user namespace not even root. */
+  assert_true(chown(file, 1234, 4321) == 0 || errno == EPERM || errno == EINVAL);
   struct stat before;
   struct stat after;
   assert_int_equal(stat(file, &before), 0);
