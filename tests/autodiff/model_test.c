@@ -76,6 +76,7 @@ static TF_Status *save(tfp_model *model, const char *folder) {
 
 static void a_tuned_model_runs_and_is_saved_as_tuned(void **state) {
   (void)state;
+  skip_without_plugin("text");
   const char *folder = enlarged_copy("tunable");
   tfp_model *model = open_model(folder, 1);
   assert_tensor(run(model, VECTOR(1)), F32(SHAPE(1), 40));

@@ -264,6 +264,7 @@ static void save_over_an_older_model(void) {
 
 static void a_failed_save_leaves_a_whole_model_and_no_litter(void **state) {
   (void)state;
+  skip_without_plugin("text");
   choose_model(fixture("updating"), NULL);
   saved_folder = temp_folder();
   saved_variables = path_in(saved_folder, "variables");

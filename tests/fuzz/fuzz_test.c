@@ -133,6 +133,10 @@ static void faults_stay_mended(void **state) {
   struct arena arena = {0};
   char *rest = (char *)read_source("tests/fuzz/faults.txt", &arena).data;
   for (char *line; (line = next_line(&rest)) != NULL;) {
+    if (line[strcspn(line, " :")] == ':' && !has_plugin(strsep(&line, ":"))) {
+      continue;
+    }
+    line += strspn(line, " ");
     TF_Code code = code_named(strsep(&line, " "));
     char *arrow = strstr(line, " => ");
     if (arrow != NULL) {

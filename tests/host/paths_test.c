@@ -240,6 +240,7 @@ static void the_config_widens_it(void **state) {
 
 static void a_wrapping_filesystem_passes_no_link(void **state) {
   (void)state;
+  skip_without_plugin("gzip");
   const char *folder = test_format("gzip://%s", at("model"));
   FETCH_ALL(writing(stated(path_in(folder, "assets/packed"))),
             writing(stated(test_format("gzip://%s", at("packed")))));

@@ -44,7 +44,9 @@ static struct results compute(const struct samples *samples) {
   keep(&results, RUN_OP("Log", IN(samples->specials)));
   keep(&results, RUN_OP("Round", IN(samples->numbers)));
   keep(&results, RUN_OP("LeakyRelu", IN(samples->numbers)));
-  keep(&results, RUN_OP("StringToNumber", IN(text("0.1"))));
+  if (plugin_is_built("text")) {
+    keep(&results, RUN_OP("StringToNumber", IN(text("0.1"))));
+  }
   keep(&results, TRY_OP_AS(INPUTS_CONSTANT, "Log", IN(samples->specials)).out[0]);
   keep(&results, resolve(EAGER("Sqrt", IN(samples->numbers))));
   keep(&results, resolve(EAGER("Reciprocal", IN(samples->specials))));
@@ -194,6 +196,7 @@ static bool use_turkish(void) {
 
 static void the_locale_changes_nothing(void **state) {
   (void)state;
+  skip_without_plugin("text");
   if (!use_turkish()) {
     puts("there is no Turkish locale; install locales");
     skip();

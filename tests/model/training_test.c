@@ -194,6 +194,7 @@ static void a_step_with_a_bad_label_changes_no_weight(void **state) {
 
 static void the_kept_models_train_as_on_tensorflow(void **state) {
   (void)state;
+  skip_without_plugin("text");
   for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
     it_trains_saves_and_resumes_as_on_tensorflow(&(void *){(void *)kept(names[i])});
   }

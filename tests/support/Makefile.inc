@@ -9,7 +9,8 @@ check_LTLIBRARIES += %D%/libsupport.la
   %D%/graphs.c %D%/graphs.h \
   %D%/scope.c %D%/scope.h \
   %D%/tensors.c %D%/tensors.h
-%C%_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS) -DSOURCE_ROOT='"$(abs_top_srcdir)"'
+%C%_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS) -DSOURCE_ROOT='"$(abs_top_srcdir)"' \
+  -DBUILD_ROOT='"$(abs_top_builddir)"'
 
 ARCHIVES_LIBS = %D%/libarchives.la
 check_LTLIBRARIES += %D%/libarchives.la

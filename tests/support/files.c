@@ -90,3 +90,15 @@ const char *temp_copy(const char *folder) {
   }
   return copy_target;
 }
+
+bool plugin_is_built(const char *name) {
+  assert_int_equal(access(BUILD_ROOT "/plugins.d/cpu.conf", F_OK), 0);
+  return access(test_format(BUILD_ROOT "/plugins.d/%s.conf", name), F_OK) == 0;
+}
+
+void skip_without_plugin(const char *name) {
+  if (!plugin_is_built(name)) {
+    print_message("it needs the %s plugin\n", name);
+    skip();
+  }
+}

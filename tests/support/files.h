@@ -9,6 +9,9 @@ const char *temp_folder(void);
 /* The path of a file of the source tree, such as "tests/model/data/convnet". */
 const char *source_path(const char *relative);
 const char *path_in(const char *folder, const char *name);
+/* False for one whose library was missing. It loads nothing. */
+bool plugin_is_built(const char *name);
+void skip_without_plugin(const char *name);
 
 /* With a NUL after it. `size` may be NULL. */
 char *read_whole_file(const char *path, size_t *size);
