@@ -116,7 +116,8 @@ static tfp_code parse_quoted(struct parser *parser) {
 static tfp_code parse_bare(struct parser *parser) {
   const char *start = parser->at;
   const char *end = start;
-  while (!at_end(parser)) {
+  bool follows_the_sign = start[-1] == '=';
+  for (bool goes_on = follows_the_sign || !at_end(parser); goes_on; goes_on = !at_end(parser)) {
     while (parser->at < parser->end && blank_size(parser->at) == 0) {
       parser->at++;
     }

@@ -30,13 +30,14 @@ static void remove_lines(const struct ini_file *file, const char *section, const
   copy_range(file, copied, file->size, text);
 }
 
-/* Quotes stay, since a comment may follow them without a blank. */
+/* Quotes stay, since a comment may follow them without a blank. An empty value gets one. */
 static void replace_value(const struct ini_file *file, const struct ini_line *line,
                           const char *word, struct text *text) {
   char first = file->text[line->value_span.start];
   size_t quote = first == '"' || first == '\'';
   copy_range(file, 0, line->value_span.start + quote, text);
-  text_format(text, "%s", word);
+  bool meets_comment = line->value[0] == '\0' && (first == ';' || first == '#');
+  text_format(text, "%s%s", word, meets_comment ? " " : "");
   copy_range(file, line->value_span.end - quote, file->size, text);
 }
 
