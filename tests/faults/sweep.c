@@ -170,9 +170,9 @@ static void count_points(void) {
   shared->end = inject_count();
 }
 
-/* A cache grows once, but a leak each time. */
+/* A leak grows each time. A cache stops, though a thread's spare handles may take eight runs. */
 static void try_points(void) {
-  enum { REPEATS = 6 };
+  enum { REPEATS = 16 };
   warm_up();
   for (; shared->point < shared->end; shared->point += shared->stride) {
     for (int grown = 1; run_with_fault_at(shared->point); grown++) {
