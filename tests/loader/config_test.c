@@ -1,5 +1,6 @@
 /* The config's syntax and meaning, and where the installation's files are looked for. */
 #include "loader/catalog.h"
+#include "loader/ini_edit.h"
 #include "loader/options.h"
 #include "loader/site.h"
 
@@ -232,10 +233,31 @@ static void directories_move_with_the_library(void **state) {
   }
 }
 
+static void a_comment_starts_only_after_a_blank(void **state) {
+  (void)state;
+  /* A file, its value, and the file once that is replaced. */
+  static const char *const cases[][3] = {
+      {"[a]\nkey = ; why\n", "", "[a]\nkey = new ; why\n"},
+      {"[a]\nkey=#1 #why\n", "#1", "[a]\nkey=new #why\n"},
+      {"[a]\nkey=", "", "[a]\nkey=new"},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    struct ini_file file;
+    tfp_status status = {0};
+    assert_int_equal(
+        ini_parse(test_arena(), "/file", cases[i][0], strlen(cases[i][0]), &file, &status), TFP_OK);
+    assert_string_equal(file.lines->next->value, cases[i][1]);
+    struct text edited = {0};
+    ini_edit(&file, "a", "key", "new", &edited);
+    assert_string_equal(test_defer(free, edited.data), cases[i][2]);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(any_spelling_reads_like_the_clean_file),
       TEST(noise_is_read_within_bounds_or_refused_with_its_place),
+      TEST(a_comment_starts_only_after_a_blank),
       TEST(every_flaw_fails_the_whole_config),
       TEST(an_empty_or_absent_config_gives_the_defaults),
       TEST(the_last_word_wins_and_paths_follow_the_file),

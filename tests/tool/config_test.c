@@ -55,8 +55,6 @@ static void edits_change_nothing_else(void **state) {
        "[plugin.cpu]\nenabled=1\n[core]\n[plugin.cpu]\nenabled=yes\n"},
       {"unpin", "[plugin.cpu]\n" SOME_PIN "\n " SOME_PIN " ; audited\nisa=auto\n",
        "[plugin.cpu]\n ; audited\nisa=auto\n"},
-      {"enable", "[plugin.cpu]\nenabled = ; why\n", "[plugin.cpu]\nenabled = yes ; why\n"},
-      {"enable", "[plugin.cpu]\nenabled=#1 #why\n", "[plugin.cpu]\nenabled=yes #why\n"},
       {"unpin", "; nothing\n", "; nothing\n"},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
