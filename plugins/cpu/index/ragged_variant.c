@@ -61,7 +61,7 @@ static tfp_code infer_unwrap(tfp_call *call) {
   int32_t rank = call->inputs[0]->rank;
   int64_t inner = attr_int(call->attrs, "input_ragged_rank");
   bool stacks_dense = depth == 0 && inner <= 0;
-  if (rank != ANY && !stacks_dense && (rank > depth || (inner >= 0 && inner + rank != depth))) {
+  if (rank != ANY && !stacks_dense && (rank > depth || (inner >= 0 && inner != depth - rank))) {
     return INVALID(call,
                    "output_ragged_rank %d must be input_ragged_rank %" PRId64
                    " plus the rank %d of the variants",
