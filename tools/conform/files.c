@@ -21,7 +21,8 @@ static char *allocate(size_t size) {
 
 bool place_has(const struct place *place, uint32_t flag) {
   uint32_t flags = 0;
-  MUST(vfs_abilities(place->folder, &flags, check_status()), "abilities");
+  tfp_status status = {0};
+  check_code(vfs_abilities(place->folder, &flags, &status), TFP_OK, &status, "abilities");
   return (flags & flag) != 0;
 }
 

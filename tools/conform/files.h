@@ -16,6 +16,7 @@ void check_reading(const char *group, const struct place *place);
 /* `place->folder` exists, and each check makes a folder of its own in it. */
 void check_writing(const char *group, const struct place *place);
 
+/* It leaves check_status() as it is. */
 bool place_has(const struct place *place, uint32_t flag);
 
 /* Lasts as long as the check. */

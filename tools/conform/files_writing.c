@@ -170,10 +170,9 @@ static void remove_files(const void *subject) {
   MUST(vfs_remove_file(uri, check_status()), "remove_file");
   expect_absent(uri, "of a removed file");
   refused(vfs_remove_file(uri, check_status()), TFP_NOT_FOUND, "remove_file of no file", uri);
-  /* Asked first, since it clears the status. */
-  bool has_directories = place_has(place, TFP_FILESYSTEM_DIRECTORIES);
   expect_refusal(vfs_remove_file(folder, check_status()), TFP_FAILED_PRECONDITION,
-                 has_directories ? TFP_FAILED_PRECONDITION : TFP_NOT_FOUND,
+                 place_has(place, TFP_FILESYSTEM_DIRECTORIES) ? TFP_FAILED_PRECONDITION
+                                                              : TFP_NOT_FOUND,
                  "remove_file of a directory", folder);
   expect_pattern(neighbour, 2, 10);
 }
