@@ -97,8 +97,8 @@ static bool accepts(const struct device *device, tfp_dtype dtype) {
 static void types_and_shapes(const void *driver) {
   const tfp_shape shapes[] = {
       {0}, {1, (int64_t[]){5}}, {2, (int64_t[]){3, 0}}, {3, (int64_t[]){2, 7, 33}}};
-  int accepted = 0;
   for (int32_t i = 0; first_device(driver) != NULL && i < opened.count; i++) {
+    int accepted = 0;
     /* A pattern is no valid bool. */
     for (tfp_dtype dtype = TFP_FLOAT; dtype <= TFP_UINT64; dtype++) {
       if (!dtype_is_plain(dtype) || dtype == TFP_BOOL || !accepts(&opened.devices[i], dtype)) {
@@ -110,7 +110,7 @@ static void types_and_shapes(const void *driver) {
         round_trip(&opened.devices[i], NULL, dtype, shapes[j / 2], j);
       }
     }
-    EXPECT(accepted > 0, "array_create accepts no type");
+    EXPECT(accepted > 0, "array_create accepts no type on device %d", i);
   }
 }
 

@@ -3,7 +3,6 @@
 #include "base/arena.h"
 #include "settings.h"
 
-#include <fnmatch.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -169,19 +168,10 @@ static void perform(check_body body, const void *subject) {
   arena_free(&worker.memory);
 }
 
-static bool is_wanted(const char *name) {
-  for (size_t i = 0; i < settings.only.count; i++) {
-    if (fnmatch(settings.only.items[i], name, FNM_LEADING_DIR) == 0) {
-      return true;
-    }
-  }
-  return settings.only.count == 0;
-}
-
 void check_run(const char *group, const char *name, check_body body, const void *subject) {
   worker.record = (struct record){.index = worker.next++};
   snprintf(worker.record.name, sizeof worker.record.name, "%s/%s", group, name);
-  if (worker.record.index >= worker.first && is_wanted(worker.record.name)) {
+  if (worker.record.index >= worker.first && settings_choose(worker.record.name)) {
     worker.is_used = true;
     perform(body, subject);
   }

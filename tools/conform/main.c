@@ -49,7 +49,7 @@ static int conclude(const struct report *report) {
   if (settings.print_manifest) {
     return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
   }
-  if (!has_failed && !report->cannot_run_here && report->optional_count == 0) {
+  if (!has_failed && !report->cannot_run_here && report->chosen_count == 0) {
     fprintf(stderr, "tfplug: --only matches no check; --verbose without it lists their names\n");
     return EXIT_USAGE;
   }

@@ -17,7 +17,7 @@ struct report {
   ARRAY_OF(struct result) results;
   int counts[RECORD_SKIPPED + 1];
   int caveat_counts[CAVEAT_COUNT];
-  int optional_count;   /* of the checks that --only can leave out */
+  int chosen_count;     /* of the results whose names --only matches */
   bool cannot_run_here; /* a required check was skipped */
 };
 

@@ -1,6 +1,8 @@
 #include "settings.h"
 
+#include <fnmatch.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +17,7 @@ static const struct entry {
   const char **text;
   int64_t *number;
   bool *flag;
+  char letter; /* of its short form, if it has one */
 } entries[] = {
     {"option", "[PLUGIN:]KEY=VALUE", "a line of the plugin's config, or of another's"},
     {"only", "PATTERN", "run the checks whose names match, such as 'kernel/Conv*'"},
@@ -33,8 +36,8 @@ static const struct entry {
     {"tolerance", "N", "allow N times the usual rounding error", .number = &settings.tolerance},
     {"timeout", "SECONDS", "after which a check counts as hung; default: 60",
      .number = &settings.timeout},
-    {"verbose", NULL, "list the checks that pass too", .flag = &settings.verbose},
-    {"help", NULL, "show this text", .flag = &settings.help},
+    {"verbose", NULL, "list the checks that pass too", .flag = &settings.verbose, .letter = 'v'},
+    {"help", NULL, "show this text", .flag = &settings.help, .letter = 'h'},
 };
 
 void settings_print_help(void) {
@@ -42,8 +45,9 @@ void settings_print_help(void) {
          "Check a plugin against the plugin ABI's contract, in a child process.\n\n");
   for (size_t i = 0; i < COUNT_OF(entries); i++) {
     const struct entry *entry = &entries[i];
-    int width = printf("  --%s %s", entry->name, entry->value != NULL ? entry->value : "");
-    printf("%*s%s\n", 31 - width, "", entry->help);
+    int width = entry->letter != 0 ? printf("  -%c, ", entry->letter) : printf("      ");
+    width += printf("--%s %s", entry->name, entry->value != NULL ? entry->value : "");
+    printf("%*s%s\n", 35 - width, "", entry->help);
   }
 }
 
@@ -85,27 +89,60 @@ static bool store(const struct entry *entry, const char *value) {
                                           : store_config_line(value);
 }
 
+static bool store_path(const char *word) {
+  if (settings.path != NULL) {
+    return refuse("unexpected argument", word);
+  }
+  settings.path = word;
+  return true;
+}
+
+/* What getopt_long returns for the option. */
+static int code_of(size_t index) {
+  return entries[index].letter != 0 ? entries[index].letter : UCHAR_MAX + 1 + (int)index;
+}
+
+static bool store_found(int code, const char *word) {
+  for (size_t i = 0; i < COUNT_OF(entries); i++) {
+    if (code_of(i) == code) {
+      return store(&entries[i], optarg);
+    }
+  }
+  return code == 1 ? store_path(word)
+                   : refuse(code == ':' ? "no value for the option" : "unknown option", word);
+}
+
 bool settings_parse(int count, char **words) {
   struct option names[COUNT_OF(entries) + 1] = {0};
   for (size_t i = 0; i < COUNT_OF(entries); i++) {
-    names[i] = (struct option){entries[i].name, entries[i].value != NULL, NULL, (int)i + 'A'};
+    names[i] = (struct option){entries[i].name, entries[i].value != NULL, NULL, code_of(i)};
   }
-  for (int found = 0; (found = getopt_long(count, words, ":hv", names, NULL)) != -1;) {
-    if (found == '?' || found == ':') {
-      return refuse(found == ':' ? "no value for the option" : "unknown option", words[optind - 1]);
+  bool ok = true;
+  while (ok) {
+    const char *word = words[optind];
+    /* The leading "-:" makes it return 1 for a word that is no option, and print nothing. */
+    int code = getopt_long(count, words, "-:hv", names, NULL);
+    if (code == -1) {
+      break;
     }
-    if (found == 'h' || found == 'v') {
-      *(found == 'h' ? &settings.help : &settings.verbose) = true;
-    } else if (!store(&entries[found - 'A'], optarg)) {
-      return false;
+    ok = store_found(code, word);
+  }
+  /* Those after "--". */
+  for (int i = optind; ok && i < count; i++) {
+    ok = store_path(words[i]);
+  }
+  if (ok && settings.fixture_to_make != NULL) {
+    return settings.path == NULL || refuse("unexpected argument", settings.path);
+  }
+  return ok && (settings.path != NULL || settings.help ||
+                refuse("give the plugin's file, such as", "./mine.so"));
+}
+
+bool settings_choose(const char *name) {
+  for (size_t i = 0; i < settings.only.count; i++) {
+    if (fnmatch(settings.only.items[i], name, FNM_LEADING_DIR) == 0) {
+      return true;
     }
   }
-  if (optind < count && settings.fixture_to_make == NULL) {
-    settings.path = words[optind++];
-  }
-  if (optind < count) {
-    return refuse("unexpected argument", words[optind]);
-  }
-  return settings.path != NULL || settings.help || settings.fixture_to_make != NULL ||
-         refuse("give the plugin's file, such as", "./mine.so");
+  return settings.only.count == 0;
 }

@@ -31,5 +31,7 @@ extern struct settings settings;
 /* False, after saying why, for a malformed command line. */
 bool settings_parse(int count, char **words);
 void settings_print_help(void);
+/* Whether --only, if there is any, matches the check's name. */
+bool settings_choose(const char *name);
 
 #endif

@@ -62,7 +62,7 @@ static void add_result(struct supervisor *self, enum record_kind kind, const cha
   }
   self->out_of_memory |=
       !report_add(self->report, kind, self->last.name, text_string(&text), now() - self->last_time);
-  self->report->optional_count += !self->last.is_required && self->last.kind <= RECORD_BEGUN;
+  self->report->chosen_count += settings_choose(self->last.name);
   for (enum caveat caveat = 0; kind == RECORD_PASSED && caveat < CAVEAT_COUNT; caveat++) {
     self->report->caveat_counts[caveat] += self->last.caveats[caveat];
   }

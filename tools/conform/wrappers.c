@@ -1,6 +1,7 @@
 /* Checks of a wrapper device, made as a client of the eager API would use it. */
 #include "api/eager.h"
 #include "eager/wrapper.h"
+#include "loader/ini.h"
 #include "loader/wrapper_definition.h"
 #include "pattern.h"
 #include "settings.h"
@@ -8,6 +9,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <tfplug.h>
 
 enum { WIDTH = 4, MOST_COMPONENTS = 64, THREAD_ROUNDS = 20 };
@@ -29,15 +31,24 @@ static void expect_ok(const char *what) {
 
 /* The plugin's --option lines. `children` applies unless they name some. */
 static const char *device_settings(const char *children) {
-  const char *lines = "";
+  struct text lines = {0};
   for (size_t i = 0; i < settings.options.count; i++) {
     const char *option = settings.options.items[i];
-    if (option[strcspn(option, ":=")] == '=') {
-      lines = check_format("%s%s\n", lines, option);
-      children = strncmp(option, "devices=", strlen("devices=")) == 0 ? NULL : children;
+    size_t key_size = strcspn(option, ":=");
+    if (option[key_size] == '=') {
+      text_format(&lines, "%.*s = ", (int)key_size, option);
+      ini_append_quoted(&lines, option + key_size + 1);
+      text_format(&lines, "\n");
+      children = strncasecmp(option, "devices=", strlen("devices=")) == 0 ? NULL : children;
     }
   }
-  return children == NULL ? lines : check_format("%sdevices = %s\n", lines, children);
+  if (children != NULL) {
+    text_format(&lines, "devices = %s\n", children);
+  }
+  EXPECT(!lines.failed, "out of memory");
+  const char *copy = check_format("%s", text_string(&lines));
+  text_free(&lines);
+  return copy;
 }
 
 /* With two children if it takes that many. */
