@@ -60,6 +60,10 @@ static bool read_count(const char *name, const char *text, int most, int *count,
 
 static bool store(const struct option_entry *option, const char *value, struct arguments *arguments,
                   TF_Status *status) {
+  /* An unset variable of a script must not pass for the default. A graph may have no tags. */
+  if (option->value != NULL && value[0] == '\0' && option->bit != OPTION_TAGS) {
+    return FAILURE(status, TF_INVALID_ARGUMENT, "option '--%s' needs a value", option->name);
+  }
   switch (option->bit) {
   case OPTION_INPUT:
     arguments->inputs.items[arguments->inputs.count++] = value;

@@ -7,6 +7,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+enum { EXIT_USAGE = 2 };
+
 /* The values of an option that may be repeated. */
 struct words {
   const char **items;
@@ -42,15 +44,15 @@ enum option_bit {
   OPTION_THREADS = 1 << 4,
   OPTION_RUNS = 1 << 5,
   OPTION_HELP = 1 << 6,
-  OPTION_JSON = 1 << 16,
-  OPTION_FILE = 1 << 17,
-  OPTION_DOT = 1 << 18,
-  OPTION_TRACE = 1 << 19,
   OPTION_DEVICE = 1 << 7,
   OPTION_SPLIT_BATCH = 1 << 8,
   OPTION_CHECKSUMS = 1 << 9,
   OPTION_MANIFEST = 1 << 10,
-  OPTION_RECURSIVE = 1 << 11
+  OPTION_RECURSIVE = 1 << 11,
+  OPTION_JSON = 1 << 12,
+  OPTION_FILE = 1 << 13,
+  OPTION_DOT = 1 << 14,
+  OPTION_TRACE = 1 << 15
 };
 
 struct command {

@@ -8,7 +8,7 @@
 #include <tensorflow/c/tf_tstring.h>
 #include <tfplug.h>
 
-enum { SHOWN_VALUES = 10, SHOWN_BYTES = 60, MAX_RANK = 254 };
+enum { SHOWN_VALUES = 10, SHOWN_BYTES = 60 };
 
 static void print_dims(int rank, const int64_t *dims) {
   putchar('[');

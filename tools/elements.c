@@ -138,6 +138,13 @@ bool set_integer(TF_Tensor *tensor, int64_t index, int64_t value) {
   return fits;
 }
 
+bool set_string(TF_Tensor *tensor, int64_t index, const char *bytes, size_t size,
+                TF_Status *status) {
+  TF_TString *string = (TF_TString *)TF_TensorData(tensor) + index;
+  TF_StringCopy(string, bytes, size);
+  return TF_StringGetSize(string) == size || NO_MEMORY(status);
+}
+
 TF_Tensor *new_tensor(TF_DataType dtype, int rank, const int64_t *dims, TF_Status *status) {
   size_t size = dtype == TF_STRING ? sizeof(TF_TString) : TF_DataTypeSize(dtype);
   bool too_large = false;

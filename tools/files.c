@@ -1,8 +1,10 @@
 #include "files.h"
 
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { PIECE_SIZE = 1 << 20, LARGEST_WHOLE_FILE = INT32_MAX, DEEPEST_TREE = 200 };
 
@@ -39,6 +41,27 @@ char *base_name(const char *path, TF_Status *status) {
     *query = '\0';
   }
   return name;
+}
+
+char *resolve_path(const char *path, TF_Status *status) {
+  char *resolved = is_uri(path) ? strdup(path) : realpath(path, NULL);
+  if (resolved != NULL) {
+    return resolved;
+  }
+  char *copy = strdup(path);
+  if (copy == NULL) {
+    (void)NO_MEMORY(status);
+    return NULL;
+  }
+  char *folder = realpath(dirname(copy), NULL);
+  char *name = base_name(path, status);
+  if (name != NULL) {
+    resolved = folder != NULL ? join_path(folder, name, status) : join_path(path, "", status);
+  }
+  free(name);
+  free(folder);
+  free(copy);
+  return resolved;
 }
 
 bool is_directory(const char *path) {
@@ -91,37 +114,62 @@ struct walk {
   void *context;
 };
 
-static bool walk_from(const struct walk *walk, const char *relative, bool is_folder, int depth,
-                      TF_Status *status);
+/* A directory that the walk is in. */
+struct level {
+  const struct level *above; /* NULL for the root */
+  int depth;
+  struct stat info; /* of a local one */
+};
 
-static bool walk_children(const struct walk *walk, const char *path, const char *relative,
-                          int depth, TF_Status *status) {
-  if (depth > DEEPEST_TREE) {
+static bool enter(struct level *level, const char *path, TF_Status *status) {
+  if (level->depth > DEEPEST_TREE) {
     return FAILURE(status, TF_RESOURCE_EXHAUSTED, "%s lies more than %d directories deep", path,
                    DEEPEST_TREE);
   }
+  if (is_uri(path) || stat(path, &level->info) != 0) {
+    return true;
+  }
+  for (const struct level *outer = level->above; outer != NULL; outer = outer->above) {
+    if (outer->info.st_dev == level->info.st_dev && outer->info.st_ino == level->info.st_ino) {
+      return FAILURE(status, TF_FAILED_PRECONDITION,
+                     "%s leads back to a directory that holds it; remove the link", path);
+    }
+  }
+  return true;
+}
+
+static bool walk_from(const struct walk *walk, const char *relative, bool is_folder,
+                      const struct level *above, TF_Status *status);
+
+static bool walk_children(const struct walk *walk, const char *path, const char *relative,
+                          const struct level *level, TF_Status *status) {
   TF_StringStream *children = tfp_file_list(path, status);
   bool ok = TF_GetCode(status) == TF_OK;
   for (const char *name; ok && TF_StringStreamNext(children, &name);) {
     char *child = join_path(relative, name, status);
-    ok = child != NULL && walk_from(walk, child, has_ending(name, "/"), depth + 1, status);
+    ok = child != NULL && walk_from(walk, child, has_ending(name, "/"), level, status);
     free(child);
   }
   TF_StringStreamDone(children);
   return ok;
 }
 
-static bool walk_from(const struct walk *walk, const char *relative, bool is_folder, int depth,
-                      TF_Status *status) {
+static bool walk_from(const struct walk *walk, const char *relative, bool is_folder,
+                      const struct level *above, TF_Status *status) {
   char *path = join_path(walk->root, relative, status);
+  if (path == NULL) {
+    return false;
+  }
   /* A link to a directory is listed as a file, and only a local path can be one. */
-  is_folder = is_folder || (path != NULL && !is_uri(path) && is_directory(path));
-  bool ok = path != NULL && walk->visit(walk->context, path, relative, is_folder, status) &&
-            (!is_folder || walk_children(walk, path, relative, depth, status));
+  is_folder = is_folder || (!is_uri(path) && is_directory(path));
+  struct level level = {above, above == NULL ? 0 : above->depth + 1};
+  bool ok = (!is_folder || enter(&level, path, status)) &&
+            walk->visit(walk->context, path, relative, is_folder, status) &&
+            (!is_folder || walk_children(walk, path, relative, &level, status));
   free(path);
   return ok;
 }
 
 bool walk_tree(const char *root, tree_visitor visit, void *context, TF_Status *status) {
-  return walk_from(&(struct walk){root, visit, context}, "", true, 0, status);
+  return walk_from(&(struct walk){root, visit, context}, "", true, NULL, status);
 }

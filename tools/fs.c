@@ -48,12 +48,12 @@ static bool look_up(const char *path, TF_FileStatistics *statistics, TF_Status *
 }
 
 /* A name from an archive or a server must not steer the terminal. */
-static void print_name(const char *name) {
+static void print_name(const char *name, const char *ending) {
   bool is_shown = isatty(STDOUT_FILENO);
   for (; *name != '\0'; name++) {
     putchar(is_shown && ((unsigned char)*name < ' ' || *name == 127) ? '?' : *name);
   }
-  putchar('\n');
+  puts(ending);
 }
 
 static bool print_entry(void *context, const char *path, const char *relative, bool is_folder,
@@ -63,7 +63,7 @@ static bool print_entry(void *context, const char *path, const char *relative, b
   (void)is_folder;
   (void)status;
   if (relative[0] != '\0') {
-    print_name(relative);
+    print_name(relative, "");
   }
   return true;
 }
@@ -74,18 +74,18 @@ static bool list(const char *path, const struct arguments *arguments, TF_Status 
     return false;
   }
   if (!statistics.is_directory) {
-    print_name(path);
+    print_name(path, "");
     return true;
   }
   if (arguments->operands.count > 1 || strcmp(path, arguments->operands.items[0]) != 0) {
-    printf("%s:\n", path);
+    print_name(path, ":");
   }
   if (arguments->recursive) {
     return walk_tree(path, print_entry, NULL, status);
   }
   TF_StringStream *names = tfp_file_list(path, status);
   for (const char *name; TF_StringStreamNext(names, &name);) {
-    print_name(name);
+    print_name(name, "");
   }
   TF_StringStreamDone(names);
   return TF_GetCode(status) == TF_OK;
@@ -121,7 +121,7 @@ static bool describe(const char *path, const struct arguments *arguments, TF_Sta
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &parts);
   }
   printf("%-9s %12s  %-20s  ", statistics.is_directory ? "directory" : "file", size, date);
-  print_name(path);
+  print_name(path, "");
   return true;
 }
 
@@ -168,10 +168,15 @@ static bool copy_tree(const char *from, char *to, const struct arguments *argume
   if (!arguments->recursive) {
     return refuse_directory(from, status);
   }
-  if (lies_inside(to, from)) {
-    return FAILURE(status, TF_INVALID_ARGUMENT, "%s lies inside %s; copy it elsewhere", to, from);
-  }
-  return walk_tree(from, copy_entry, to, status);
+  char *source = resolve_path(from, status);
+  char *target = resolve_path(to, status);
+  bool ok =
+      source != NULL && target != NULL &&
+      (!lies_inside(target, source) ||
+       FAILURE(status, TF_INVALID_ARGUMENT, "%s lies inside %s; copy it elsewhere", to, from));
+  free(target);
+  free(source);
+  return ok && walk_tree(from, copy_entry, to, status);
 }
 
 static bool copy_path(const char *from, const struct arguments *arguments, TF_Status *status) {

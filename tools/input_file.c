@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MAX_RANK = 254 };
-
 /* The text without a byte-order mark. */
 static char *plain_text(const struct whole_file *file, TF_Status *status) {
   if (strlen(file->data) != file->size) {
@@ -172,8 +170,9 @@ static TF_Tensor *from_bytes(const struct whole_file *file, const tfp_signature_
     dims[i] = 1;
   }
   TF_Tensor *tensor = new_tensor(TF_STRING, rank, dims, status);
-  if (tensor != NULL) {
-    TF_StringCopy(TF_TensorData(tensor), file->data, file->size);
+  if (tensor != NULL && !set_string(tensor, 0, file->data, file->size, status)) {
+    TF_DeleteTensor(tensor);
+    return NULL;
   }
   return tensor;
 }

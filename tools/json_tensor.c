@@ -8,16 +8,8 @@
 #include <string.h>
 #include <tfplug.h>
 
-enum { MAX_RANK = 254 };
-
-static bool set_element(TF_Tensor *tensor, int64_t index, const json_t *value) {
-  if (TF_TensorType(tensor) == TF_STRING) {
-    if (json_is_string(value)) {
-      TF_StringCopy((TF_TString *)TF_TensorData(tensor) + index, json_string_value(value),
-                    json_string_length(value));
-    }
-    return json_is_string(value);
-  }
+/* False if the tensor's type cannot hold it. */
+static bool set_numeric(TF_Tensor *tensor, int64_t index, const json_t *value) {
   if (json_is_string(value)) {
     char *end;
     double number = strtod(json_string_value(value), &end);
@@ -52,7 +44,12 @@ static bool fill(TF_Tensor *tensor, const json_t *value, int64_t *next, TF_Statu
     }
     return ok;
   }
-  if (set_element(tensor, (*next)++, value)) {
+  int64_t index = (*next)++;
+  bool is_text = TF_TensorType(tensor) == TF_STRING;
+  if (is_text && json_is_string(value)) {
+    return set_string(tensor, index, json_string_value(value), json_string_length(value), status);
+  }
+  if (!is_text && set_numeric(tensor, index, value)) {
     return true;
   }
   char *shown = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <tfplug_files.h>
 
-enum { EXIT_USAGE = 2, SYNOPSIS_WIDTH = 26 };
+enum { SYNOPSIS_WIDTH = 26 };
 
 static const struct command *const commands[] = {
     &run_command,
@@ -84,12 +84,13 @@ static const struct command *find_command(const char *name, const char *action) 
   return NULL;
 }
 
+/* Leaves the line open. */
 static void print_failure(const TF_Status *status) {
   char *message = strdup(TF_Message(status));
   if (message != NULL) {
     tfp_hide_secrets(message);
   }
-  fprintf(stderr, "tfplug: %s\n", message != NULL ? message : "out of memory");
+  fprintf(stderr, "tfplug: %s", message != NULL ? message : "out of memory");
   free(message);
 }
 
@@ -97,7 +98,8 @@ static int run(const struct command *command, int count, char **words, TF_Status
   struct arguments arguments = {0};
   int exit_code = EXIT_SUCCESS;
   if (!arguments_parse(command, count, words, &arguments, status)) {
-    fprintf(stderr, "tfplug: %s; see 'tfplug ", TF_Message(status));
+    print_failure(status);
+    fprintf(stderr, "; see 'tfplug ");
     print_name(stderr, command);
     fprintf(stderr, " --help'\n");
     exit_code = EXIT_USAGE;
@@ -106,6 +108,7 @@ static int run(const struct command *command, int count, char **words, TF_Status
   } else if (!command->run(&arguments, status)) {
     fflush(stdout);
     print_failure(status);
+    fputc('\n', stderr);
     exit_code = EXIT_FAILURE;
   }
   arguments_free(&arguments);

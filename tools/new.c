@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, LONGEST_NAME = 40, LONGEST_PATH = 100 };
+enum { LONGEST_NAME = 40, LONGEST_PATH = 100 };
 
 /* `path` is "KIND/FILE", or the Makefile that all kinds share. */
 static const struct template_file {
@@ -142,10 +142,20 @@ static const char *check_words(int count, char **words) {
   return NULL;
 }
 
+static bool asks_for_help(int count, char **words) {
+  for (int i = 1; i < count; i++) {
+    if (strcmp(words[i], "--help") == 0 || strcmp(words[i], "-h") == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static int create_project(int count, char **words) {
-  if (strcmp(words[count - 1], "--help") == 0 || strcmp(words[count - 1], "-h") == 0) {
+  if (asks_for_help(count, words)) {
     printf("Usage: tfplug new device|filesystem|kernel NAME\n"
-           "Write a small plugin, with its Makefile, in the new folder NAME.\n");
+           "Write a small plugin, with its Makefile, in the new folder NAME.\n\n");
+    print_options(0);
     return EXIT_SUCCESS;
   }
   const char *problem = check_words(count, words);

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tensorflow/c/tf_tstring.h>
 
 enum { FIRST_READ = 1 << 16 };
 
@@ -85,7 +84,7 @@ static bool encode_utf8(char *text, size_t *size) {
   return true;
 }
 
-static bool fill_strings(const struct npy_header *header, char *items, TF_TString *strings,
+static bool fill_strings(const struct npy_header *header, char *items, TF_Tensor *tensor,
                          TF_Status *status) {
   for (size_t i = 0; i < header->count; i++) {
     char *item = items + place_in_file(header, i) * header->item_size;
@@ -98,9 +97,8 @@ static bool fill_strings(const struct npy_header *header, char *items, TF_TStrin
     while (size > 0 && item[size - 1] == '\0') {
       size--;
     }
-    TF_StringCopy(&strings[i], item, size);
-    if (TF_StringGetSize(&strings[i]) != size) {
-      return NO_MEMORY(status);
+    if (!set_string(tensor, (int64_t)i, item, size, status)) {
+      return false;
     }
   }
   return true;
@@ -131,7 +129,7 @@ static TF_Tensor *tensor_from(const struct npy_header *header, char *items, TF_S
   }
   if (header->dtype != TF_STRING) {
     fill_numbers(header, items, TF_TensorData(tensor));
-  } else if (!fill_strings(header, items, TF_TensorData(tensor), status)) {
+  } else if (!fill_strings(header, items, tensor, status)) {
     TF_DeleteTensor(tensor);
     return NULL;
   }

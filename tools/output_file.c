@@ -88,6 +88,10 @@ bool output_file_commit(struct output_file *file, TF_Status *status) {
   return true;
 }
 
+bool cannot_write(const char *path, TF_Status *status) {
+  return FAILURE(status, TF_GetCode(status), "cannot write %s: %s", path, TF_Message(status));
+}
+
 void output_file_free(struct output_file *file) {
   if (file->stream != NULL) {
     fclose(file->stream);

@@ -21,6 +21,8 @@ struct output_file {
 bool output_file_begin(struct output_file *file, const char *path, TF_Status *status);
 bool output_file_finish(struct output_file *file, TF_Status *status);
 bool output_file_commit(struct output_file *file, TF_Status *status);
+/* Adds the path to such a message. Returns false. */
+bool cannot_write(const char *path, TF_Status *status);
 /* At any stage. Removes what was not committed. */
 void output_file_free(struct output_file *file);
 

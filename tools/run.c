@@ -9,21 +9,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool check_paths_differ(const struct bindings *outputs, TF_Status *status) {
-  for (int i = 0; i < outputs->count; i++) {
-    for (int k = 0; k < i; k++) {
-      if (strcmp(outputs->paths[i], outputs->paths[k]) == 0) {
-        return FAILURE(status, TF_INVALID_ARGUMENT,
-                       "outputs '%s' and '%s' would both go to %s; give each its own file",
-                       outputs->names[k], outputs->names[i], outputs->paths[i]);
-      }
-    }
-  }
-  return true;
+static bool check_pair_differs(const struct bindings *outputs, int first, int second,
+                               TF_Status *status) {
+  char *one = resolve_path(outputs->paths[first], status);
+  char *other = resolve_path(outputs->paths[second], status);
+  bool ok = one != NULL && other != NULL &&
+            (strcmp(one, other) != 0 ||
+             FAILURE(status, TF_INVALID_ARGUMENT,
+                     "outputs '%s' and '%s' would both go to %s; give each its own file",
+                     outputs->names[first], outputs->names[second], outputs->paths[second]));
+  free(other);
+  free(one);
+  return ok;
 }
 
-static bool cannot_write(const char *path, TF_Status *status) {
-  return FAILURE(status, TF_GetCode(status), "cannot write %s: %s", path, TF_Message(status));
+static bool check_paths_differ(const struct bindings *outputs, TF_Status *status) {
+  bool ok = true;
+  for (int i = 0; ok && i < outputs->count; i++) {
+    for (int k = 0; ok && k < i; k++) {
+      ok = check_pair_differs(outputs, k, i, status);
+    }
+  }
+  return ok;
 }
 
 /* No file is replaced until all of them are complete. */

@@ -92,11 +92,11 @@ static bool sum(const struct arguments *arguments, TF_Status *status) {
     return write_manifest(stdout, arguments->model, status);
   }
   struct output_file file = {0};
-  bool ok = (output_file_begin(&file, arguments->manifest, status) ||
-             FAILURE(status, TF_GetCode(status), "cannot write %s: %s", arguments->manifest,
-                     TF_Message(status))) &&
+  const char *path = arguments->manifest;
+  bool ok = (output_file_begin(&file, path, status) || cannot_write(path, status)) &&
             write_manifest(file.stream, arguments->model, status) &&
-            output_file_finish(&file, status) && output_file_commit(&file, status);
+            ((output_file_finish(&file, status) && output_file_commit(&file, status)) ||
+             cannot_write(path, status));
   output_file_free(&file);
   return ok;
 }

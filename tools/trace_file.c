@@ -43,5 +43,5 @@ bool trace_file_save(const char *path, const tfp_step_time *const *times, TF_Sta
   bool ok = output_file_begin(&file, path, status) && write_events(file.stream, times, status) &&
             output_file_finish(&file, status) && output_file_commit(&file, status);
   output_file_free(&file);
-  return ok || FAILURE(status, TF_GetCode(status), "cannot write %s: %s", path, TF_Message(status));
+  return ok || cannot_write(path, status);
 }

@@ -32,6 +32,8 @@ static void help_and_version(void **state) {
   (void)state;
   assert_contains(output_of(TFPLUG("--help")), "plugins list");
   assert_contains(output_of(TFPLUG("run", "--help")), "--output [NAME=]FILE");
+  assert_contains(output_of(TFPLUG("new", "--help", "device")), "-h, --help");
+  assert_contains(output_of(TFPLUG("conform", "-h")), "-v, --verbose");
   assert_contains(output_of(TFPLUG("--version")), "tfplug " PACKAGE_VERSION);
 }
 
@@ -43,6 +45,12 @@ static void wrong_usage_exits_with_2(void **state) {
   expect_exit(TFPLUG("run"), 2, "folder of a SavedModel");
   expect_exit(TFPLUG("run", "a", "b"), 2, "unexpected argument 'b'");
   expect_exit(TFPLUG("run", "a", "--input"), 2, "'--input' needs a value");
+  expect_exit(TFPLUG("run", "a", "-d", ""), 2, "'--device' needs a value");
+  expect_exit(TFPLUG("run", "a", "ram://me:hush@b"), 2, "argument 'ram://");
+  assert_null(strstr(TFPLUG("run", "a", "ram://me:hush@b").err, "hush"));
+  expect_exit(TFPLUG("conform", "a", "b"), 2, "unexpected argument 'b'");
+  expect_exit(TFPLUG("conform", "a", "-xv"), 2, "unknown option '-xv'");
+  expect_exit(TFPLUG("conform", "a", "--only"), 2, "no value for the option '--only'");
   expect_exit(TFPLUG("run", "a", "--threads", "0"), 2, "from 1 to");
   expect_exit(TFPLUG("inspect", "a", "--runs=3"), 2, "unknown option '--runs=3'");
 }
@@ -99,6 +107,7 @@ static void mistakes_name_the_remedy(void **state) {
   expect_exit(TFPLUG("run", model, "-i", image, "-i", image), 1, "once");
   expect_exit(TFPLUG("run", model, "-i", image, "-o", path_in(temp_folder(), "y.npy")), 1,
               "features, scores");
+  expect_exit(TFPLUG("sum", model, "-m", "/dev/full"), 1, "cannot write /dev/full");
   expect_exit(TFPLUG("run", model, "-i", array("absent")), 1, "absent.npy");
   expect_exit(TFPLUG("run", model, "-i", array("float64")), 1, "float32, but is float64");
   expect_exit(TFPLUG("run", model, "-i", array("float32")), 1, "[?,?,?,3], but has [2,3,4]");
@@ -115,6 +124,10 @@ static void a_failure_leaves_old_outputs_alone(void **state) {
               1, "absent/new.npy");
   expect_exit(TFPLUG("run", fixture("convnet"), "-i", image, "-o", named("features", old), "-o",
                      named("scores", old)),
+              1, "its own file");
+  expect_exit(TFPLUG("run", fixture("convnet"), "-i", image, "-o",
+                     named("features", path_in(folder, "new.npy")), "-o",
+                     named("scores", path_in(folder, "./new.npy"))),
               1, "its own file");
   assert_string_equal(read_whole_file(old, NULL), "old");
   assert_int_equal(count_matches(path_in(folder, ".[!.]*")), 0);
@@ -133,6 +146,30 @@ static void replacing_keeps_links_and_modes(void **state) {
   struct stat info;
   assert_int_equal(stat(file, &info), 0);
   assert_int_equal(info.st_mode & 0777, 0640);
+}
+
+static void a_directory_is_not_copied_into_itself_under_another_name(void **state) {
+  (void)state;
+  const char *folder = temp_folder();
+  const char *link = path_in(temp_folder(), "link");
+  assert_int_equal(symlink(folder, link), 0);
+  expect_exit(TFPLUG("fs", "cp", "-r", path_in(folder, "."), path_in(folder, "backup")), 1,
+              "lies inside");
+  expect_exit(TFPLUG("fs", "cp", "-r", folder, path_in(link, "backup")), 1, "lies inside");
+  assert_int_equal(count_matches(path_in(folder, "*")), 0);
+}
+
+static void a_walk_follows_links_but_not_in_a_circle(void **state) {
+  (void)state;
+  const char *folder = temp_folder();
+  const char *other = temp_folder();
+  write_whole_file(path_in(other, "file"), "", 0);
+  assert_int_equal(symlink(other, path_in(folder, "a")) | symlink(other, path_in(folder, "b")), 0);
+  assert_string_equal(output_of(TFPLUG("fs", "ls", "-r", folder)), "a\na/file\nb\nb/file\n");
+  assert_int_equal(symlink(folder, path_in(other, "back")), 0);
+  struct result result = TFPLUG("fs", "ls", "-r", folder);
+  assert_int_equal(result.exit_code, 1);
+  assert_contains(result.err, path_in(folder, "a/back leads back"));
 }
 
 static void inspect_says_what_is_missing(void **state) {
@@ -204,6 +241,8 @@ int main(void) {
       TEST(mistakes_name_the_remedy),
       TEST(a_failure_leaves_old_outputs_alone),
       TEST(replacing_keeps_links_and_modes),
+      TEST(a_directory_is_not_copied_into_itself_under_another_name),
+      TEST(a_walk_follows_links_but_not_in_a_circle),
       TEST(inspect_says_what_is_missing),
       TEST(bench_makes_up_inputs),
       TEST(lists_devices_and_plugins),
