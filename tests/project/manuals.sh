@@ -49,4 +49,8 @@ echo "$commands" | while read -r command; do
   for option in $(./tfplug $command --help | grep -oE -- '--[a-z-]+'); do
     has "$option"
   done
+  # shellcheck disable=SC2086 # one word or two
+  ./tfplug $command --help | grep -oE -- '-[a-zA-Z], --[a-z-]+' | while read -r forms; do
+    has "$forms"
+  done
 done
