@@ -21,7 +21,6 @@ void (*function_named(const char *name))(void) {
   memcpy(&function, &symbol, sizeof function);
   return function;
 }
-#define API(name) ((__typeof__(name) *)function_named(#name))
 
 void open_library(const char *path) {
   library = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
