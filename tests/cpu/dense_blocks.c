@@ -118,6 +118,19 @@ static void convolutions_read_the_parts_of_a_join(void **state) {
   }
 }
 
+static void a_join_may_feed_groups_of_one_channel(void **state) {
+  (void)state;
+  for (int64_t multiplier = 1; multiplier <= 3; multiplier++) {
+    struct chain chain = {.story = "grouped", .shape = SHAPE(2, 5, 6, 4)};
+    append(&chain, batch_of(chain.shape));
+    append_join(&chain, 3);
+    int64_t results = multiplier * channels_of(&chain);
+    append_convolution(&chain, 1, constant(noise(SHAPE(3, 3, 1, results))), results);
+    compare(&chain);
+    assert_int_equal(count_steps(last(&chain), "_JoinedConvolution"), 1);
+  }
+}
+
 static void a_densely_connected_block_joins_nothing(void **state) {
   (void)state;
   struct chain chain = {.story = "dense block", .shape = SHAPE(2, 5, 6, 7)};
@@ -151,7 +164,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(depthwise_blocks_run_line_by_line),     TEST(a_block_needs_no_expansion),
       TEST(convolutions_read_the_parts_of_a_join), TEST(a_densely_connected_block_joins_nothing),
-      TEST(parts_that_differ_are_refused),
+      TEST(parts_that_differ_are_refused),         TEST(a_join_may_feed_groups_of_one_channel),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
