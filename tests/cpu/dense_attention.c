@@ -153,6 +153,17 @@ static void a_mask_may_widen_the_scores(void **state) {
   assert_int_equal(count_steps(last(&chain), "_Attention"), 1);
 }
 
+static void a_mask_after_the_softmax_does_not_widen_it(void **state) {
+  (void)state;
+  struct chain chain = {.story = "wide late mask"};
+  append(&chain, OP("BatchMatMulV2", IN(batch_of(SHAPE(2, 3, 4))), IN(batch_of(SHAPE(2, 4, 1)))));
+  append(&chain, OP("Softmax", IN(last(&chain))));
+  append_binary(&chain, "Mul", batch_of(SHAPE(2, 3, 6)), false);
+  append(&chain, OP("BatchMatMulV2", IN(last(&chain)), IN(batch_of(SHAPE(2, 6, 5)))));
+  compare(&chain);
+  assert_int_equal(count_steps(last(&chain), "_Attention"), 1);
+}
+
 static void empty_axes_are_allowed(void **state) {
   (void)state;
   for (int empty = 0; empty < 4; empty++) {
@@ -235,9 +246,13 @@ static void transposes_fold_into_products(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(attention_is_one_step),         TEST(a_mask_may_widen_the_scores),
-      TEST(empty_axes_are_allowed),        TEST(batches_that_differ_are_refused),
-      TEST(transposes_fold_into_products), TEST(a_mask_may_take_its_shape_from_the_scores),
+      TEST(attention_is_one_step),
+      TEST(a_mask_may_widen_the_scores),
+      TEST(empty_axes_are_allowed),
+      TEST(batches_that_differ_are_refused),
+      TEST(transposes_fold_into_products),
+      TEST(a_mask_may_take_its_shape_from_the_scores),
+      TEST(a_mask_after_the_softmax_does_not_widen_it),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -220,7 +220,9 @@ static void apply_masks(const struct query_block *block, int64_t first, int64_t 
 static void weigh_scores(const struct query_block *block, float *scores) {
   const struct attention_plan *plan = block->plan;
   apply_masks(block, 0, plan->masks_before, scores);
-  SIMD_PICK(row_kernels)->softmax(scores, scores, block->rows, plan->axes.keys.size);
+  int64_t length = plan->axes.softmax_length;
+  int64_t count = block->rows * plan->axes.keys.size / length;
+  SIMD_PICK(row_kernels)->softmax(scores, scores, count, length);
   apply_masks(block, plan->masks_before, block->call->input_count - ATTENTION_FIRST_MASK, scores);
 }
 

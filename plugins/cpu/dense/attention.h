@@ -38,6 +38,8 @@ struct attention_axes {
   struct attention_axis keys;
   struct attention_axis depth;
   struct attention_axis columns;
+  /* The keys that one softmax spans: all, or 1 if only a mask after it widens the scores. */
+  int64_t softmax_length;
   int32_t result_rank;
   int64_t result_dims[MOST_LABELS];
 };

@@ -56,6 +56,13 @@ static tfp_code join_input(struct resolver *resolver, int32_t input) {
   return TFP_OK;
 }
 
+static tfp_code join_inputs(struct resolver *resolver, int32_t first, int32_t end) {
+  for (int32_t input = first; input < end; input++) {
+    TRY(join_input(resolver, input));
+  }
+  return TFP_OK;
+}
+
 static void shape_result(struct resolver *resolver, struct attention_axes *axes) {
   const struct labels *labels = &resolver->labels[ATTENTION_RESULT];
   axes->result_rank = label_count(labels);
@@ -75,12 +82,13 @@ static struct attention_axis last_axis(const struct resolver *resolver, int32_t 
 tfp_code attention_resolve(tfp_call *call, struct attention_axes *axes) {
   struct resolver resolver = {call};
   read_labels(call, resolver.labels);
-  /* The values meet the scores only after the masks have widened those. */
-  for (int32_t input = 0; input < call->input_count; input++) {
-    TRY(input == ATTENTION_VALUES ? TFP_OK : join_input(&resolver, input));
-  }
+  /* In the order in which they meet the scores, since each mask may widen those. */
+  int32_t first_late_mask = ATTENTION_FIRST_MASK + (int32_t)attr_int(call->attrs, "masks_before");
+  TRY(join_inputs(&resolver, ATTENTION_QUERIES, ATTENTION_VALUES));
+  TRY(join_inputs(&resolver, ATTENTION_FIRST_MASK, first_late_mask));
+  *axes = (struct attention_axes){.softmax_length = last_axis(&resolver, ATTENTION_SCORES).size};
+  TRY(join_inputs(&resolver, first_late_mask, call->input_count));
   TRY(join_input(&resolver, ATTENTION_VALUES));
-  *axes = (struct attention_axes){0};
   shape_result(&resolver, axes);
   const struct labels *scores = &resolver.labels[ATTENTION_SCORES];
   char row_label = attr_string(call->attrs, "row_label")[0];
