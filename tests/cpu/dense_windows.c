@@ -354,6 +354,22 @@ static void max_pool_corners(void **state) {
            ATTR_INTS("ksize", 1, 1, 1, 2), ATTR_INTS("strides", 1, 1, 1, 2), NO_PADDING);
 }
 
+static void max_pools_reach_the_lowest_integer(void **state) {
+  (void)state;
+  static const struct {
+    TF_DataType dtype;
+    int64_t lowest;
+  } types[] = {{TF_INT8, INT8_MIN},   {TF_INT16, INT16_MIN}, {TF_INT32, INT32_MIN},
+               {TF_INT64, INT64_MIN}, {TF_UINT8, 0},         {TF_UINT16, 0}};
+  for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+    int64_t lowest = types[i].lowest;
+    test_case("type %d", types[i].dtype);
+    CHECK_OP(INTEGERS(types[i].dtype, SHAPE(1, 1, 2, 1), lowest, 7), "MaxPool",
+             IN(INTEGERS(types[i].dtype, SHAPE(1, 1, 3, 1), lowest, lowest, 7)),
+             ATTR_INTS("ksize", 1, 1, 2, 1), UNIT_STRIDES, NO_PADDING);
+  }
+}
+
 static void empty_images(void **state) {
   (void)state;
   TF_Tensor *filter = F32(SHAPE(2, 2, 2, 3), 1);
@@ -411,6 +427,7 @@ int main(void) {
       TEST(windows_deeper_than_a_block),
       TEST(random_pools),
       TEST(max_pool_corners),
+      TEST(max_pools_reach_the_lowest_integer),
       TEST(empty_images),
       TEST(partial_shapes_are_inferred),
       TEST(bad_windows_are_refused),

@@ -33,9 +33,11 @@ struct pool_run {
 
 static double lowest_of(tfp_dtype dtype) {
   static const double lowest[] = {
-      [TFP_HALF] = -65504,   [TFP_BFLOAT16] = -0x1.FEp127, [TFP_DOUBLE] = -DBL_MAX,
-      [TFP_INT8] = INT8_MIN, [TFP_INT16] = INT16_MIN,      [TFP_INT32] = INT32_MIN,
-      [TFP_INT64] = -0x1p63,
+      [TFP_HALF] = -65504,     [TFP_BFLOAT16] = -0x1.FEp127,
+      [TFP_DOUBLE] = -DBL_MAX, [TFP_INT8] = INT8_MIN,
+      [TFP_INT16] = INT16_MIN, [TFP_INT32] = INT32_MIN,
+      [TFP_INT64] = -0x1p63,   [TFP_UINT8] = 0,
+      [TFP_UINT16] = 0,
   };
   return lowest[dtype];
 }
