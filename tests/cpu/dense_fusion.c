@@ -189,6 +189,7 @@ static void append_dilated(struct chain *chain, int axes, int64_t channels) {
 
 static void dilated_convolutions_are_recovered(void **state) {
   (void)state;
+  int recovered = 0;
   for (int i = 0; i < 60; i++) {
     new_graph();
     int64_t channels = random_int(1, 33);
@@ -203,8 +204,11 @@ static void dilated_convolutions_are_recovered(void **state) {
     append_dilated(&chain, chain.shape.rank - 2, channels);
     append_activation(&chain);
     compare(&chain);
+    recovered += count_steps(last(&chain), "SpaceToBatchND") == 0;
     test_release();
   }
+  /* One that crops more than it padded has to stay. */
+  assert_in_range(recovered, 45, 60);
 }
 
 int main(void) {

@@ -7,7 +7,7 @@
 
 struct dilated {
   tfp_node *to_batch;
-  tfp_node *expand; /* NULL, or else so is `squeeze` */
+  tfp_node *expand; /* NULL exactly when `squeeze` is */
   tfp_node *conv;
   tfp_node *squeeze;
   tfp_node *to_space;
@@ -162,7 +162,10 @@ static tfp_code pad_later(tfp_graph *graph, tfp_node *root, const void *data, tf
       break;
     }
     for (int64_t i = 0; i < amounts->count; i++) {
-      paddings[i < 2 ? i : i + 2] += index_at(amounts, i);
+      int64_t *total = &paddings[i < 2 ? i : i + 2];
+      if (__builtin_add_overflow(*total, index_at(amounts, i), total)) {
+        return TFP_OK;
+      }
     }
     first = pad;
     value = operand_of(pad, 0);
