@@ -42,8 +42,13 @@ static struct topic *topic_of(struct loader *loader, enum table_kind kind, const
   if (topic != NULL) {
     return topic;
   }
-  topic = arena_zeroed(&loader->catalog.arena, 1, sizeof *topic);
-  return topic != NULL && map_put(&loader->topics[kind], key, size, topic) ? topic : NULL;
+  topic = arena_zeroed(&loader->topic_memory, 1, sizeof *topic + size);
+  if (topic == NULL) {
+    return NULL;
+  }
+  /* It outlives the manifest or the refused table that first named it. */
+  const char *own_key = memcpy(topic + 1, key, size);
+  return map_put(&loader->topics[kind], own_key, size, topic) ? topic : NULL;
 }
 
 static bool record_promises(struct loader *loader, struct plugin *plugin, enum table_kind kind) {
@@ -304,9 +309,16 @@ static tfp_code take_stock(struct loader *loader, const tfp_plugin *builtin, tfp
   return TFP_OK;
 }
 
+/* Undoes a take_stock that failed. The topics stay, with the tables that the program has added. */
 static void drop_stock(struct loader *loader) {
   for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
-    map_free(&loader->topics[kind]);
+    const struct map *topics = &loader->topics[kind];
+    for (size_t i = 0; i < topics->capacity; i++) {
+      struct topic *topic = topics->entries[i].value;
+      if (topic != NULL) {
+        topic->promises = NULL;
+      }
+    }
   }
   arena_free(&loader->builtin.tables);
   catalog_free(&loader->catalog);

@@ -45,6 +45,7 @@ struct loader {
   struct plugin builtin;
   struct plugin program; /* the tables that it registers itself */
   struct map topics[TABLE_KIND_COUNT];
+  struct arena topic_memory;
   struct table_list everything[TABLE_KIND_COUNT];
   struct table_list wrapper_definitions;
 };

@@ -1,5 +1,6 @@
 /* Lookups among sound plugins: lazy opening, switches, priority, threads and the inventory. */
 #include "base/array.h"
+#include "loader/by_call.h"
 #include "loader/inventory.h"
 #include "loader/registry.h"
 #include "loader/site.h"
@@ -178,6 +179,20 @@ static void a_damaged_manifest_fails_only_its_plugin(void **state) {
   assert_fails(registry_op("Only_beta", &op, &outcome), TFP_NOT_FOUND, "manifest is damaged");
 }
 
+static const tfp_op *own_op_at(uint32_t index) {
+  static const tfp_op own = {TFP_OP_SIZE, "Own", .data = "program"};
+  return index == 0 ? &own : NULL;
+}
+
+static void keeps_what_the_program_added_before_the_start(void **state) {
+  (void)state;
+  add_both();
+  assert_succeeds(loader_add_tables(&(tfp_plugin){TFP_PLUGIN_SIZE, .op_at = own_op_at}, &outcome));
+  assert_succeeds(site_start(""));
+  assert_succeeds(registry_op("Own", &op, &outcome));
+  assert_string_equal(op->data, "program");
+}
+
 static pthread_barrier_t barrier;
 
 static void *look_up(void *unused) {
@@ -265,6 +280,7 @@ int main(void) {
       TEST(two_paths_load_once),
       TEST(names_a_stale_manifest),
       TEST(a_damaged_manifest_fails_only_its_plugin),
+      TEST(keeps_what_the_program_added_before_the_start),
       TEST(many_threads_load_once),
       TEST(lists_every_plugin),
   };
