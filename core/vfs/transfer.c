@@ -69,6 +69,16 @@ tfp_code vfs_copy(const char *from, const char *to, tfp_status *status) {
   return vfs_copy_watched(from, to, (struct progress){0}, status);
 }
 
+/* "a" and "gzip://a" are one file. Then the copy has replaced the source, which must stay. */
+static tfp_code move_between(const char *from, const char *to, tfp_status *status) {
+  tfp_file_info before;
+  tfp_file_info after;
+  TRY(vfs_stat(from, &before, status));
+  TRY(vfs_copy(from, to, status));
+  TRY(vfs_stat(from, &after, status));
+  return after.change_token == before.change_token ? vfs_remove_file(from, status) : TFP_OK;
+}
+
 tfp_code vfs_rename(const char *from, const char *to, tfp_status *status) {
   const tfp_filesystem *source = NULL;
   const tfp_filesystem *target = NULL;
@@ -80,6 +90,9 @@ tfp_code vfs_rename(const char *from, const char *to, tfp_status *status) {
   }
   if (source->remove_file == NULL) {
     return route_unsupported(source, "rename", from, status);
+  }
+  if (source != target) {
+    return move_between(from, to, status);
   }
   TRY(vfs_copy(from, to, status));
   return strcmp(from, to) == 0 ? TFP_OK : source->remove_file(from, status);

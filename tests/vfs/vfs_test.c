@@ -232,6 +232,14 @@ static void copies_and_renames_between_filesystems(void **state) {
   assert_string_equal(listing_of(site_path("")), "<a:0>");
 }
 
+static void renaming_a_file_to_its_other_name_keeps_it(void **state) {
+  (void)state;
+  const char *path = file_with("f", "kept");
+  assert_succeeds(vfs_rename(under("flat", path), path, &outcome));
+  assert_string_equal(contents(path), "kept");
+  assert_string_equal(listing_of(site_path("")), "<f:0>");
+}
+
 static void missing_slots_have_defaults_or_are_named(void **state) {
   (void)state;
   const char *path = file_with("f", "kept");
@@ -276,6 +284,7 @@ int main(void) {
       TEST(a_full_disk_fails_every_later_call),
       TEST(directories_give_the_documented_codes),
       TEST(copies_and_renames_between_filesystems),
+      TEST(renaming_a_file_to_its_other_name_keeps_it),
       TEST(missing_slots_have_defaults_or_are_named),
       TEST(services_fill_only_what_an_older_plugin_has),
       TEST(joins_with_one_slash),
