@@ -8,7 +8,7 @@ TESTS += %D%/calls_test %D%/kernels_test %D%/models_test
 %C%_calls_test_LDFLAGS = $(AM_LDFLAGS) -export-dynamic
 %C%_calls_test_LDADD = $(SUPPORT_LIBS)
 %C%_kernels_test_SOURCES = %D%/kernels_test.c $(sweep_sources)
-%C%_kernels_test_CPPFLAGS = $(TEST_CPPFLAGS) -DBUILD_ROOT='"$(abs_top_builddir)"'
+%C%_kernels_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_kernels_test_LDFLAGS = $(AM_LDFLAGS) -export-dynamic
 %C%_kernels_test_LDADD = $(SUPPORT_LIBS)
 %C%_models_test_SOURCES = %D%/models_test.c $(sweep_sources)

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { SAMPLED_CASES = 2, MOST_CASES = 2000, MOST_PORTS = 32 };
 
@@ -68,9 +67,7 @@ struct family {
 
 static void sweep_family(void **state) {
   const struct family *family = *state;
-  if (access(test_format(BUILD_ROOT "/plugins.d/%s.conf", family->plugin), F_OK) != 0) {
-    skip();
-  }
+  skip_without_plugin(family->plugin);
   size_t size = 0;
   const char *path = source_path(test_format("tests/ops/answers/%s.cases", family->name));
   const char *bytes = read_whole_file(path, &size);

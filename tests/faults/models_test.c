@@ -3,8 +3,8 @@
 #include "faults/sweep.h"
 #include "model/fixtures.h"
 #include "support/archives.h"
+#include "support/folders.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,19 +174,6 @@ static void an_archive_runs(void **state) {
 
 static const char *saved_folder;
 static const char *saved_variables;
-
-static int count_entries(const char *folder, const char *ending) {
-  DIR *listing = opendir(folder);
-  if (listing == NULL) {
-    return 0;
-  }
-  int count = 0;
-  for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
-    count += entry->d_name[0] != '.' && strstr(entry->d_name, ending) != NULL;
-  }
-  closedir(listing);
-  return count;
-}
 
 /* With weights and a bias that are all `value`, each element of predict([1, 0]) is thrice that. */
 static void set_variables(tfp_model *model, float value) {

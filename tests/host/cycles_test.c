@@ -2,24 +2,13 @@
 #include "eager/ops.h"
 #include "host/loaded.h"
 #include "host/runner.h"
+#include "support/folders.h"
 #include "support/heap.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { WARM_UP = 50, CYCLES = 1000 };
-
-static int count_entries(const char *folder) {
-  DIR *entries = opendir(folder);
-  assert_non_null(entries);
-  int count = 0;
-  while (readdir(entries) != NULL) {
-    count++;
-  }
-  closedir(entries);
-  return count;
-}
 
 static size_t heap_in_use(void) {
   /* What a thread's cache holds counts as in use, so it is filled to the brim each time. */
@@ -41,17 +30,18 @@ static void check_flat(void (*cycle)(const struct job *job, int round), const st
     cycle(job, round);
   }
   size_t heap = heap_in_use();
-  int descriptors = count_entries("/proc/self/fd");
-  int threads = count_entries("/proc/self/task");
+  int descriptors = count_entries("/proc/self/fd", "");
+  int threads = count_entries("/proc/self/task", "");
+  assert_true(descriptors > 0 && threads > 0);
   for (int round = 0; round < CYCLES; round++) {
     cycle(job, round);
   }
   printf("the heap went from %zu to %zu bytes\n", heap, heap_in_use());
   /* The smallest leak that malloc can have is twice as much. */
   assert_true(heap_in_use() <= heap + 2 * sizeof(size_t) * CYCLES);
-  assert_int_equal(count_entries("/proc/self/fd"), descriptors);
+  assert_int_equal(count_entries("/proc/self/fd", ""), descriptors);
   /* One that has been joined may be listed a moment longer. */
-  assert_true(count_entries("/proc/self/task") <= threads + 2);
+  assert_true(count_entries("/proc/self/task", "") <= threads + 2);
 }
 
 static void through_a_model(const struct job *job, int round) {

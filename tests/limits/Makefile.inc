@@ -3,7 +3,7 @@ confine_sources = %D%/confine.c %D%/confine.h
 check_PROGRAMS += %D%/files_test %D%/graphs_test %D%/growth_test
 TESTS += %D%/files_test %D%/graphs_test %D%/growth_test
 %C%_files_test_SOURCES = %D%/files_test.c $(confine_sources)
-%C%_files_test_CPPFLAGS = $(TEST_CPPFLAGS) -DBUILD_ROOT='"$(abs_top_builddir)"'
+%C%_files_test_CPPFLAGS = $(TEST_CPPFLAGS)
 %C%_files_test_LDADD = $(ARCHIVES_LIBS) $(SUPPORT_LIBS)
 %C%_graphs_test_SOURCES = %D%/graphs_test.c $(confine_sources)
 %C%_graphs_test_CPPFLAGS = $(TEST_CPPFLAGS)

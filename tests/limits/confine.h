@@ -12,9 +12,9 @@
 #define IS_SANITIZED false
 #endif
 
-/* Fails the test unless `work` returns, on a stack of 256 KiB, having added
- * at most that much to the peak of memory. Its CPU time is capped far above what it needs, even
- * under an emulator. It may use the helpers that fail a test, but cannot skip one. */
+/* Fails the test unless `work` returns, on a stack of 256 KiB, having added at most `mebibytes` to
+ * the peak of memory. Its CPU time is capped far above what it needs, even under an emulator. It
+ * may use the helpers that fail a test, but cannot skip one. */
 void confine(void (*work)(const void *context), const void *context, long mebibytes);
 
 #endif

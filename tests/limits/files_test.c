@@ -97,9 +97,7 @@ static void decode_image(const void *file) {
 
 static void an_image_with_too_many_pixels_is_refused(void **state) {
   (void)state;
-  if (access(BUILD_ROOT "/plugins.d/image.conf", F_OK) != 0) {
-    skip();
-  }
+  skip_without_plugin("image");
   enum { CHUNK = 12, CHUNK_SIZE = 17 };
   char png[] =
       "\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR\0\0\x7f\x7f\0\0\x7f\x7f\x08\x02\0\0\0sum.\0\0\0\x10IDAT";

@@ -72,7 +72,7 @@ static void check_steps(const struct trainer *trainer, int64_t first, int64_t en
   }
 }
 
-/* The indexes differ, since TensorFlow compresses its own. */
+/* The indexes differ, since TensorFlow leaves out what a key shares with the one before. */
 static void expect_same_checkpoint(const char *ours, const char *theirs) {
   static const char stem[] = "start.data";
   struct dirent **entries = NULL;

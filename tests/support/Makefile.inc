@@ -6,6 +6,7 @@ check_LTLIBRARIES += %D%/libsupport.la
   %D%/support.h \
   %D%/callers.h %D%/forking.h %D%/heap.h \
   %D%/files.c %D%/files.h \
+  %D%/folders.c %D%/folders.h \
   %D%/graphs.c %D%/graphs.h \
   %D%/scope.c %D%/scope.h \
   %D%/tensors.c %D%/tensors.h
