@@ -4,6 +4,7 @@
 #include "base/pool.h"
 
 #include "base/budget.h"
+#include "base/clock.h"
 #include "base/event_count.h"
 #include "base/float_mode.h"
 #include "base/log.h"
@@ -14,7 +15,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
   MOST_THREADS = 4096,
@@ -77,12 +77,6 @@ static void relax(void) {
 #endif
 }
 
-static int64_t now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 typedef bool (*condition)(struct share *share);
 
 static bool has_work(struct share *share) {
@@ -104,7 +98,7 @@ static inline void await(condition holds, struct share *share, event_count *even
       }
       relax();
     }
-    int64_t now = now_ns();
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
     if (deadline == 0) {
       deadline = now + SPIN_NS;
     } else if (now > deadline) {
@@ -179,7 +173,6 @@ static void start_workers(tfp_pool *pool, uint32_t epoch) {
       break;
     }
   }
-
   pool->workers_epoch = epoch;
 }
 

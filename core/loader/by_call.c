@@ -1,4 +1,3 @@
-/* Plugins that a call names, in place of the config. */
 #include "loader/by_call.h"
 
 #include "loader/ascii.h"

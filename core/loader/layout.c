@@ -13,8 +13,7 @@
 /* Empty if unknown. */
 static char library_dir[PATH_MAX];
 
-/* At load time, because the library's path may be relative to a directory that the program leaves.
- */
+/* At load time, since the library's path may be relative to a folder that the program leaves. */
 __attribute__((constructor)) static void find_library(void) {
   Dl_info info;
   if (dladdr(library_dir, &info) != 0 && realpath(info.dli_fname, library_dir) != NULL) {

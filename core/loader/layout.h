@@ -12,8 +12,7 @@ struct layout {
   const char *config_dir;
 };
 
-/* The configured directories, moved along with the library if it is not where it was meant to be.
- */
+/* The configured directories, moved along with the library if that is not in its place. */
 tfp_code layout_find(struct arena *arena, struct layout *layout, tfp_status *status);
 
 /* For a program that has the core linked in: the folder of the library that it belongs with. */

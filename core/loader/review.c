@@ -1,7 +1,8 @@
 #include "loader/review.h"
-#include "loader/bridge.h"
 
+#include "loader/bridge.h"
 #include "loader/settings.h"
+#include "loader/spelling.h"
 #include "loader/wrapper_definition.h"
 
 #include <string.h>
@@ -85,7 +86,7 @@ tfp_code review_options(const struct plugin *plugin, tfp_status *status) {
   return TFP_OK;
 }
 
-struct spelling review_nearest_plugin(const struct catalog *catalog, const char *name) {
+static struct spelling nearest_plugin(const struct catalog *catalog, const char *name) {
   struct spelling search = {name};
   for (size_t i = 0; i < catalog->known.count && i < MOST_CANDIDATES; i++) {
     spelling_consider(&search, catalog->known.items[i]->name);
@@ -94,7 +95,7 @@ struct spelling review_nearest_plugin(const struct catalog *catalog, const char 
 }
 
 tfp_code review_reject_name(const struct catalog *catalog, const char *name, tfp_status *status) {
-  const char *nearest = review_nearest_plugin(catalog, name).nearest;
+  const char *nearest = nearest_plugin(catalog, name).nearest;
   if (nearest == NULL) {
     return FAIL(status, TFP_NOT_FOUND, "no plugin \"%.200s\" is installed, nor any other", name);
   }
@@ -103,7 +104,7 @@ tfp_code review_reject_name(const struct catalog *catalog, const char *name, tfp
 }
 
 static void hold_namesake(struct catalog *catalog, const struct plugin *unknown) {
-  struct spelling search = review_nearest_plugin(catalog, unknown->name);
+  struct spelling search = nearest_plugin(catalog, unknown->name);
   struct plugin *meant = spelling_is_slip(&search) ? catalog_find(catalog, search.nearest) : NULL;
   if (meant != NULL && meant->state == PLUGIN_ENABLED) {
     meant->state = PLUGIN_FAILED;

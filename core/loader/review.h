@@ -3,7 +3,6 @@
 #define CORE_LOADER_REVIEW_H
 
 #include "loader/catalog.h"
-#include "loader/spelling.h"
 
 /* INVALID_ARGUMENT, with the place and the nearest known key, if the plugin does not take one of
  * its option lines. */
@@ -14,9 +13,7 @@ tfp_code review_options(const struct plugin *plugin, tfp_status *status);
 /* False for a secret, and for an unknown key, which may be a secret's misspelt. */
 bool review_may_show(const struct plugin *plugin, const struct ini_line *line);
 
-/* The installed plugin whose name is nearest. */
-struct spelling review_nearest_plugin(const struct catalog *catalog, const char *name);
-/* NOT_FOUND, with that plugin. */
+/* NOT_FOUND, with the installed plugin whose name is nearest. */
 tfp_code review_reject_name(const struct catalog *catalog, const char *name, tfp_status *status);
 
 /* Fails each enabled plugin whose options are wrong, or for which a switch or a pin under a

@@ -318,7 +318,7 @@ tfp_code tables_copy(struct arena *arena, const tfp_plugin *descriptor, enum tab
   if (problem != NULL) {
     const char *key = table_key(kind, copy);
     return FAIL(status, TFP_FAILED_PRECONDITION,
-                "its table %u, the %s \"%s\", is invalid: %s; ask its author for a fixed build",
+                "its table %u, for %s \"%s\", is invalid: %s; ask its author for a fixed build",
                 index, type->noun, key == NULL ? "" : key, problem);
   }
   *table = copy;

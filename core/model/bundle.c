@@ -44,15 +44,6 @@ static tfp_code add_entry(void *context, tfp_bytes key, tfp_bytes value, tfp_sta
   return TFP_OK;
 }
 
-static uint64_t oldest_reader(tfp_bytes versions) {
-  uint64_t version = 0;
-  struct wire wire = wire_open(versions);
-  for (struct wire_field field; wire_next(&wire, &field);) {
-    version = field.number == VERSIONS_MIN_CONSUMER ? field.value : version;
-  }
-  return version;
-}
-
 /* The header is the entry with the empty key. */
 static tfp_code read_header(tfp_checkpoint *checkpoint, tfp_status *status) {
   const struct entry *header = map_find(&checkpoint->entries, "", 0);
@@ -67,7 +58,8 @@ static tfp_code read_header(tfp_checkpoint *checkpoint, tfp_status *status) {
     } else if (field.number == HEADER_ENDIANNESS && field.value != 0) {
       return FAIL(status, TFP_UNIMPLEMENTED,
                   "it is big-endian; save the model again on a little-endian machine");
-    } else if (field.number == HEADER_VERSIONS && oldest_reader(field.bytes) > BUNDLE_VERSION) {
+    } else if (field.number == HEADER_VERSIONS &&
+               entry_field(field.bytes, VERSIONS_MIN_CONSUMER).value > BUNDLE_VERSION) {
       return FAIL(status, TFP_INVALID_ARGUMENT,
                   "its format is newer than version %d; upgrade tfplug", BUNDLE_VERSION);
     }

@@ -1,6 +1,5 @@
 /* Checks a model against a manifest in the format of sha256sum. Each file is read once, into
- * memory, and the model then loads from there. So nothing can change between the check and the use.
- */
+ * memory, and the model then loads from there. So nothing changes between check and use. */
 #ifndef CORE_MODEL_CHECKSUMS_H
 #define CORE_MODEL_CHECKSUMS_H
 

@@ -85,8 +85,7 @@ static void find_lane_factor(void) {
   lane_factor = crc32c_factor(LANE_BYTES);
 }
 
-/* The instruction takes three cycles and a new one can start in each, so three lanes run at once.
- */
+/* The instruction takes three cycles and one can start in each, so three lanes run at once. */
 __attribute__((target("sse4.2"))) static uint32_t sum_stride(uint32_t remainder,
                                                              const unsigned char *first) {
   const unsigned char *second = first + LANE_BYTES;

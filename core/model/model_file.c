@@ -146,8 +146,7 @@ static tfp_code choose(struct meta_graph *meta, tfp_bytes graph, tfp_status *sta
   struct text tags = {0};
   append_tags(&tags, graph);
   meta->bytes = graph;
-  meta->tags = tags.failed ? NULL : arena_string(&meta->arena, text_string(&tags), tags.size);
-  text_free(&tags);
+  meta->tags = text_keep(&tags, &meta->arena);
   return meta->tags == NULL ? status_no_memory(status) : TFP_OK;
 }
 

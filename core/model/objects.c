@@ -157,10 +157,11 @@ static tfp_code add_gradient(const struct objects *objects, tfp_bytes registered
                              struct library *library, tfp_status *status) {
   tfp_bytes name;
   tfp_bytes key;
-  if (!wire_map_entry(registered, &name, &key) || function_lookup(library, NULL, name) == NULL) {
+  struct function *function =
+      wire_map_entry(registered, &name, &key) ? function_lookup(library, NULL, name) : NULL;
+  if (function == NULL) {
     return TFP_OK;
   }
-  struct function *function = function_lookup(library, NULL, name);
   struct arena *arena = &function->arena;
   struct saved_gradient *gradient = arena_zeroed(arena, 1, sizeof *gradient);
   const char *kept_key = arena_string(arena, key.data, key.size);

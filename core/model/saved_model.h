@@ -8,8 +8,7 @@
 #define CHECKPOINT_PREFIX "variables/variables"
 
 /* Imports the model into the empty `graph`, starts a session, restores the variables and runs the
- * init op. As in TensorFlow, a model without a checkpoint loads and its variables have no values.
- */
+ * init op. As in TensorFlow, a model without a checkpoint loads, with its variables unset. */
 tfp_code saved_model_load(struct meta_graph *meta, struct graph *graph,
                           const struct session_options *options, struct session **session,
                           tfp_status *status);

@@ -15,8 +15,8 @@ struct extent {
 };
 
 /* Each gives elements to a described header, of a plain type or of strings. DATA_LOSS, naming the
- * tensor and the file, if the file does not hold what the extent says; but
- * OUT_OF_RANGE, as in TensorFlow, if it was too short when it was opened. */
+ * tensor and the file, if the file does not hold what the extent says; but OUT_OF_RANGE, as in
+ * TensorFlow, if it was too short when it was opened. */
 
 tfp_code shard_read(const struct extent *extent, struct tensor *tensor, tfp_status *status);
 /* Makes it a stored tensor that keeps the file open, unless reading it now is better. */
@@ -27,7 +27,7 @@ tfp_code shard_refer(const struct extent *extent, struct tensor *tensor, tfp_sta
 void shard_begin_deferring(void);
 bool shard_end_deferring(void);
 
-/* What the two check before they read. */
+/* What shard_read and shard_refer check first. */
 tfp_code shard_check(const struct extent *extent, const struct tensor *tensor, tfp_status *status);
 
 /* Appends the elements of a tensor in host memory, and sets the extent's size and checksum. */

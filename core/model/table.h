@@ -5,8 +5,7 @@
 #include "base/status.h"
 #include "base/text.h"
 
-/* `key` lasts for the call; `value` is a slice of the file or the arena. A failure ends the walk.
- */
+/* `key` lasts for the call; `value` lies in the file or the arena. A failure ends the walk. */
 typedef tfp_code (*table_visitor)(void *context, tfp_bytes key, tfp_bytes value,
                                   tfp_status *status);
 

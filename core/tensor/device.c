@@ -1,6 +1,7 @@
 #include "tensor/device.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/forks.h"
 #include "base/map.h"
 #include "loader/passing.h"
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 struct open_device {
@@ -36,9 +36,7 @@ static tfp_device *find_open(const tfp_device_driver *driver, int32_t ordinal) {
 
 /* Tells this opening of a device from any other, in any process. Never 0. */
 static uint64_t new_incarnation(const tfp_device *device) {
-  struct timespec now = {0};
-  clock_gettime(CLOCK_REALTIME, &now);
-  uint64_t parts[] = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec, (uint64_t)getpid()};
+  int64_t parts[] = {clock_ns(CLOCK_REALTIME), getpid()};
   return hash_bytes(parts, sizeof parts, (uintptr_t)device) | 1;
 }
 

@@ -83,10 +83,12 @@ static bool resolve(const char *path, char real[PATH_MAX]) {
 
 const char *reach_anchor(const char *uri, struct arena *arena) {
   char real[PATH_MAX];
-  size_t size = strlen(uri);
+  tfp_bytes anchor = {uri, strlen(uri)};
   const char *path = local_path(uri);
-  return path != NULL && resolve(path, real) ? arena_string(arena, real, strlen(real))
-                                             : arena_string(arena, uri, size);
+  if (path != NULL && resolve(path, real)) {
+    anchor = (tfp_bytes){real, strlen(real)};
+  }
+  return arena_string(arena, anchor.data, anchor.size);
 }
 
 /* What follows `root` in `name`, if that is the root or inside it. Or NULL. */

@@ -28,7 +28,6 @@ tfp_code route(const char *uri, const tfp_filesystem **filesystem, tfp_status *s
   }
   scheme[size] = '\0';
   tfp_code code = registry_filesystem(scheme, filesystem, status);
-
   /* NOT_FOUND would say that the file does not exist. */
   if (code == TFP_NOT_FOUND) {
     code = status->code = TFP_UNIMPLEMENTED;

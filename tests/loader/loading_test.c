@@ -72,7 +72,7 @@ static void refuses_faulty_tables(void **state) {
       {"version", "mandatory slot `version`"},
       {"other name", "under [plugin.impostor]"},
       {"endless", "does not end"},
-      {"op name", "the op \"Two words\""},
+      {"op name", "for op \"Two words\""},
       {"kernel", "mandatory slot `run`"},
       {"fusion", "mandatory slot `rewrite`"},
       {"copies", "mandatory slot `copy_to_device`"},
