@@ -1,5 +1,5 @@
-/* A thread of our own, the keeper, starts and ends MPI. MPI_Init waits for all ranks and cannot be
- * interrupted, so only another thread can give up on it. In between, the keeper moves messages
+/* A thread of our own, the keeper, starts and ends MPI. Both wait for all ranks and cannot be
+ * interrupted, so only another thread can give up on them. In between, the keeper moves messages
  * along while the program computes. */
 #include "mpi/membership.h"
 
@@ -18,19 +18,34 @@
 static const double busy_tick = 100e-6;
 static const double idle_tick = 10e-3;
 
-enum stage { JOINING, JOINED, LEAVING, FINALIZING, ABANDONING };
+enum stage { JOINING, JOINED, LEAVING, FINALIZING, ABANDONING, FINALIZED };
 
 static _Atomic enum stage stage;
 static pthread_t keeper;
 static pid_t member; /* a child of fork is none */
 static int program_owns_mpi;
+static double longest_wait; /* in seconds; 0 is for ever */
+
+/* False if the keeper is still at that stage when the time is up. */
+static bool keeper_gets_past(enum stage passing) {
+  double start = clock_seconds();
+  while (stage == passing) {
+    if (longest_wait > 0 && clock_seconds() - start > longest_wait) {
+      return false;
+    }
+    nap(idle_tick);
+  }
+  return true;
+}
 
 static void leave(void) {
   enum stage expected = JOINED;
   if (getpid() == member && atomic_compare_exchange_strong(&stage, &expected, LEAVING)) {
     /* MPI_Finalize would wait for a rank that is stuck. Without it, the launcher ends that rank. */
-    stage = post_close() && !program_owns_mpi ? FINALIZING : ABANDONING;
-    pthread_join(keeper, NULL);
+    stage = post_close(longest_wait) && !program_owns_mpi ? FINALIZING : ABANDONING;
+    if (keeper_gets_past(FINALIZING)) {
+      pthread_join(keeper, NULL);
+    }
   }
 }
 
@@ -67,6 +82,7 @@ static void *keep(void *unused) {
   }
   if (stage == FINALIZING) {
     MPI_Finalize();
+    stage = FINALIZED;
   }
   return unused;
 }
@@ -124,20 +140,16 @@ static long launched_count(void) {
   return count == NULL ? 0 : strtol(count, NULL, 10);
 }
 
-static tfp_code await_keeper(double timeout, tfp_status *status) {
-  double start = clock_seconds();
-  while (stage == JOINING) {
-    if (timeout > 0 && clock_seconds() - start > timeout) {
-      host->fail(status, TFP_DEADLINE_EXCEEDED,
-                 "not all ranks arrived within %g s; see why one is late, or raise timeout under "
-                 "[plugin.mpi]",
-                 timeout);
-      post_abort(host->status_message(status));
-      return TFP_DEADLINE_EXCEEDED;
-    }
-    nap(idle_tick);
+static tfp_code await_keeper(tfp_status *status) {
+  if (keeper_gets_past(JOINING)) {
+    return TFP_OK;
   }
-  return TFP_OK;
+  host->fail(status, TFP_DEADLINE_EXCEEDED,
+             "not all ranks arrived within %g s; see why one is late, or raise timeout under "
+             "[plugin.mpi]",
+             longest_wait);
+  post_abort(host->status_message(status));
+  return TFP_DEADLINE_EXCEEDED;
 }
 
 tfp_code membership_begin(double timeout, tfp_status *status) {
@@ -148,8 +160,9 @@ tfp_code membership_begin(double timeout, tfp_status *status) {
   TRY(program_owns_mpi ? check_programs_mpi(status) : TFP_OK);
   long launched = launched_count(); /* MPI_Init changes the environment */
   member = getpid();
+  longest_wait = timeout;
   TRY(start_keeper(status));
-  tfp_code code = await_keeper(timeout, status);
+  tfp_code code = await_keeper(status);
   /* Only now, so that it runs before any handler that MPI has registered. */
   if (atexit(leave) != 0) {
     return no_memory(status);

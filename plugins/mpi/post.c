@@ -26,9 +26,13 @@ enum { LONGEST_ENCLOSURE = 3 * 1024, LONGEST_REASON = 512 };
 static const double eager_time = 5e-3;
 static const double longest_nap = 1e-3;
 static const double grace_time = 3;
+/* In seconds, well under the shortest timeout. */
+static const double pulse_interval = 0.25;
 
-/* A rank's last envelope is its goodbye. That of a failure has the reason for its key. */
-enum purpose { MESSAGE, FAILURE, GOODBYE };
+/* A rank's last envelope is its goodbye. That of a failure has the reason for its key. Pulses go to
+ * the ranks that wait to exit, so that they can tell one that still works from one that is frozen.
+ */
+enum purpose { MESSAGE, FAILURE, PULSE, GOODBYE };
 
 struct envelope {
   uint32_t purpose;
@@ -61,6 +65,8 @@ static struct {
   int rank_count;
   bool *is_gone; /* for each rank */
   int gone_count;
+  double last_heard; /* from any rank, since this one has left */
+  double last_pulse;
   char failure[LONGEST_REASON]; /* empty while the job is well */
   struct envelope arrival;
   MPI_Request arrival_request;
@@ -210,7 +216,10 @@ static void open_envelope(int rank, const struct envelope *envelope) {
   if (envelope->purpose > GOODBYE || key.size > TFP_MAX_MESSAGE_KEY_SIZE || envelope->size < 0 ||
       envelope->size > TFP_MAX_MESSAGE_SIZE) {
     break_down("a message makes no sense; run one version of tfplug on all ranks");
+  } else if (envelope->purpose == PULSE) {
+    post.last_heard = clock_seconds();
   } else if (envelope->purpose == GOODBYE) {
+    post.last_heard = clock_seconds();
     post.is_gone[rank] = true;
     post.gone_count++;
   } else if (envelope->purpose == FAILURE) {
@@ -409,19 +418,33 @@ void post_abort(const char *reason) {
   pthread_mutex_unlock(&post.lock);
 }
 
+static void send_pulses(void) {
+  if (post.gone_count == 0 || post.has_left || clock_seconds() - post.last_pulse < pulse_interval) {
+    return;
+  }
+  post.last_pulse = clock_seconds();
+  for (int rank = 0; post.is_open && rank < post.rank_count; rank++) {
+    if (post.is_gone[rank]) {
+      send_envelope(rank, PULSE, (tfp_bytes){0}, NULL, 0);
+    }
+  }
+}
+
 bool post_tend(void) {
   pthread_mutex_lock(&post.lock);
+  send_pulses();
   make_progress();
   bool is_busy = post.is_open && has_traffic();
   pthread_mutex_unlock(&post.lock);
   return is_busy;
 }
 
-bool post_close(void) {
+bool post_close(double timeout) {
   pthread_mutex_lock(&post.lock);
   tell_others(GOODBYE, "");
   post.has_left = true;
-  double last_well = clock_seconds();
+  post.last_heard = clock_seconds();
+  double last_well = post.last_heard;
   bool is_settled = false;
   while (post.is_open && !is_settled && clock_seconds() - last_well < grace_time) {
     pthread_mutex_unlock(&post.lock);
@@ -429,6 +452,9 @@ bool post_close(void) {
     pthread_mutex_lock(&post.lock);
     make_progress();
     is_settled = !has_traffic() && post.gone_count == post.rank_count - 1;
+    if (!is_settled && timeout > 0 && clock_seconds() - post.last_heard > timeout) {
+      fail_job("no other rank showed a sign of life while it waited to exit");
+    }
     last_well = has_failed() ? last_well : clock_seconds();
   }
   is_settled = is_settled && post.is_open && succeeds(MPI_Comm_free(&post.communicator));

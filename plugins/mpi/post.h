@@ -16,11 +16,13 @@ tfp_code post_receive(int32_t rank, tfp_bytes key, double timeout, tfp_tensor **
                       tfp_status *status);
 void post_abort(const char *reason);
 
-/* Moves messages along. True if some are still on their way. */
+/* Moves messages along, and shows the ranks that wait to exit that this one lives. True if some
+ * messages are still on their way. */
 bool post_tend(void);
 
-/* Says goodbye and waits for the others to, but only briefly if the job has failed. True if they
- * all did, so that MPI can be finalized. */
-bool post_close(void);
+/* Says goodbye and waits for the others to, but only briefly if the job has failed. It fails once
+ * they have all been silent for `timeout`, unless that is 0. True if they all said goodbye, so that
+ * MPI can be finalized. */
+bool post_close(double timeout);
 
 #endif

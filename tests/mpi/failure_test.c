@@ -110,6 +110,33 @@ static void a_rank_dies(void **state) {
   lose_rank_1(false);
 }
 
+/* The timeout is short, so MPI is started where that does not count. It is never finalized, so the
+ * launcher ends the job as soon as one rank has exited. */
+static int join_at_leisure(void) {
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
+  assert_ok(try_sum(60));
+  return rank();
+}
+
+static void an_exit_gives_up_on_a_frozen_rank(void **state) {
+  (void)state;
+  if (join_at_leisure() == 0) {
+    accepted(execute(send_to(1, "done", on_host(F32(SCALAR, 0)))));
+    return;
+  }
+  accepted(execute(receive_from(0, "done", TF_FLOAT)));
+  raise(SIGSTOP);
+  _exit(EXIT_FAILURE);
+}
+
+/* For longer than the timeout and the grace of a failed job together. */
+static void an_exit_waits_for_a_rank_that_still_runs(void **state) {
+  (void)state;
+  if (join_at_leisure() == 1) {
+    sleep(9);
+  }
+}
+
 static void a_rank_never_arrives(void **state) {
   (void)state;
   const char *own = getenv("PMIX_RANK") != NULL ? getenv("PMIX_RANK") : getenv("PMI_RANK");
@@ -177,6 +204,8 @@ int main(int count, char **words) {
       TEST(a_session_and_a_context_use_one_key),
       TEST(a_rank_freezes),
       TEST(a_rank_dies),
+      TEST(an_exit_gives_up_on_a_frozen_rank),
+      TEST(an_exit_waits_for_a_rank_that_still_runs),
       TEST(a_rank_never_arrives),
       TEST(the_program_owns_mpi),
       TEST(the_programs_mpi_lacks_threads),

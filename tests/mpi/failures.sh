@@ -50,6 +50,10 @@ job 2 1 anyhow a_rank_dies
 unset SURVIVE
 expect 1 well "$program" it_is_alone
 
+configure 'timeout = 3'
+job 2 1 anyhow an_exit_gives_up_on_a_frozen_rank
+job 2 2 anyhow an_exit_waits_for_a_rank_that_still_runs
+
 configure 'timeout = 1'
 job 2 1 anyhow a_rank_never_arrives
 
