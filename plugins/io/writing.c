@@ -2,16 +2,6 @@
 
 #include <unistd.h>
 
-/* The length of "SCHEME://HOST/", of a leading slash, or 0. */
-static size_t root_length(const char *uri) {
-  const char *marker = strstr(uri, "://");
-  if (marker == NULL || marker + 1 != strchr(uri, '/')) {
-    return uri[0] == '/';
-  }
-  const char *slash = strchr(marker + strlen("://"), '/');
-  return slash == NULL ? strlen(uri) : (size_t)(slash + 1 - uri);
-}
-
 static tfp_code write_whole(const char *uri, tfp_write_mode mode, tfp_bytes contents,
                             tfp_status *status) {
   tfp_writer *writer;
@@ -28,12 +18,23 @@ tfp_code append_to_file(const char *uri, tfp_bytes contents, tfp_status *status)
   return write_whole(uri, TFP_WRITE_APPEND, contents, status);
 }
 
+/* What follows "SCHEME://", and the schemes of the URIs that it wraps. */
+static char *after_schemes(char *uri) {
+  while (uri + strcspn(uri, ":/") == strstr(uri, "://")) {
+    uri = strchr(uri, ':') + strlen("://");
+  }
+  return uri;
+}
+
 static tfp_code make_parents(char *uri, tfp_status *status) {
-  for (char *slash = uri + root_length(uri); (slash = strchr(slash, '/')) != NULL; slash++) {
+  char *path = after_schemes(uri);
+  /* The name after a scheme may be a host's, which cannot be made. */
+  const char *host_end = path == uri ? NULL : strchr(path, '/');
+  for (char *slash = path + strspn(path, "/"); (slash = strchr(slash, '/')) != NULL; slash++) {
     *slash = '\0';
     tfp_code code = host->file->make_directory(uri, status);
     *slash = '/';
-    if (code != TFP_OK && code != TFP_ALREADY_EXISTS) {
+    if (code != TFP_OK && code != TFP_ALREADY_EXISTS && slash != host_end) {
       return code;
     }
     forget_failure(status);

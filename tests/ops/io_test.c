@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include <fcntl.h>
+#include <tensorflow/c/env.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -25,6 +26,33 @@ static void files_are_written_found_and_read(void **state) {
   assert_tensor(RUN_OP("MatchingFiles", IN(text(path_in(folder, "a/*/*")))),
                 STRINGS(SHAPE(2), first, second));
   assert_shape(RUN_OP("MatchingFiles", IN(text(path_in(folder, "none/*")))), SHAPE(0));
+}
+
+static void folders_are_made_inside_the_innermost_uri(void **state) {
+  (void)state;
+  TF_Status *status = test_status();
+  TF_FileStat("gzip://ram://", &(TF_FileStatistics){0}, status);
+  if (TF_GetCode(status) == TF_UNIMPLEMENTED) {
+    skip();
+  }
+  const char *folder = temp_folder();
+  const char *uris[] = {test_format("gzip://file://%s/a/b/file", folder),
+                        test_format("gzip://file://localhost%s/c/file", folder), "gzip://d/e/file"};
+  struct outcome outcomes[3];
+  int before = open(".", O_RDONLY);
+  assert_int_equal(chdir(folder), 0);
+  for (int i = 0; i < 3; i++) {
+    TF_Output writing = OP("WriteFile", IN(text(uris[i])), IN(text("contents")));
+    outcomes[i] = TRY_FETCH(OP("ReadFile", IN(text(uris[i])), AFTER(writing)));
+  }
+  assert_int_equal(fchdir(before), 0);
+  close(before);
+  for (int i = 0; i < 3; i++) {
+    assert_tensor(outputs_of(outcomes[i])[0], text("contents"));
+  }
+  assert_tensor(
+      RUN_OP("MatchingFiles", IN(text(path_in(folder, "*")))),
+      STRINGS(SHAPE(3), path_in(folder, "a"), path_in(folder, "c"), path_in(folder, "d")));
 }
 
 static void print_appends_to_a_file(void **state) {
@@ -64,9 +92,8 @@ static void a_timestamp_is_the_time(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(files_are_written_found_and_read),
-      TEST(print_appends_to_a_file),
-      TEST(print_stops_after_first_n),
+      TEST(files_are_written_found_and_read), TEST(folders_are_made_inside_the_innermost_uri),
+      TEST(print_appends_to_a_file),          TEST(print_stops_after_first_n),
       TEST(a_timestamp_is_the_time),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
