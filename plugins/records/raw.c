@@ -99,6 +99,9 @@ static tfp_code decompress(void *context, tfp_bytes bytes, struct buffer *out) {
     TRY(buffer_check(out));
     int result = inflate(stream, Z_NO_FLUSH);
     out->size -= stream->avail_out;
+    if (result == Z_MEM_ERROR) {
+      return no_memory(out->call->status);
+    }
     if (result != Z_OK && result != Z_STREAM_END) {
       return FAIL(out->call->status, TFP_DATA_LOSS, "the compressed data is damaged: %s",
                   stream->msg == NULL ? "it ends early" : stream->msg);
