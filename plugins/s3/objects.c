@@ -133,7 +133,7 @@ static bool can_be_object(const char *uri) {
   return key[0] != '\0' && key[strlen(key) - 1] != '/';
 }
 
-static tfp_code need_object(const char *uri, tfp_status *status) {
+tfp_code s3_need_object(const char *uri, tfp_status *status) {
   return can_be_object(uri) ? TFP_OK : FAIL(status, TFP_FAILED_PRECONDITION, "it is a directory");
 }
 
@@ -161,7 +161,7 @@ tfp_code s3_stat(const char *uri, tfp_file_info *info, tfp_status *status) {
 }
 
 tfp_code s3_reader_open(const char *uri, void **reader, tfp_file_info *info, tfp_status *status) {
-  TRY(blame_uri(need_object(uri, status), "read", uri, status));
+  TRY(blame_uri(s3_need_object(uri, status), "read", uri, status));
   return blame_uri(download_open(&s3_service, uri, reader, info, status), "read", uri, status);
 }
 
@@ -172,7 +172,7 @@ static tfp_code delete_object(const char *uri, tfp_status *status) {
 
 /* S3 would delete what is absent without a word. */
 tfp_code s3_remove_file(const char *uri, tfp_status *status) {
-  tfp_code code = need_object(uri, status);
+  tfp_code code = s3_need_object(uri, status);
   code = code == TFP_OK ? describe_object(uri, &(tfp_file_info){TFP_FILE_INFO_SIZE}, status) : code;
   return blame_uri(code == TFP_OK ? delete_object(uri, status) : code, "remove", uri, status);
 }
@@ -203,8 +203,8 @@ static tfp_code name_source(struct exchange *exchange, tfp_status *status) {
 
 tfp_code s3_copy(const char *from, const char *to, tfp_status *status) {
   tfp_file_info info = {TFP_FILE_INFO_SIZE};
-  TRY(blame_uri(need_object(from, status), "copy", from, status));
-  TRY(blame_uri(need_object(to, status), "write", to, status));
+  TRY(blame_uri(s3_need_object(from, status), "copy", from, status));
+  TRY(blame_uri(s3_need_object(to, status), "write", to, status));
   TRY(blame_uri(describe_object(from, &info, status), "copy", from, status));
   if (info.size > UINT64_C(5000000000)) {
     return REFUSE(status, TFP_UNIMPLEMENTED, "copy", from, "it is too large for one request");

@@ -10,6 +10,8 @@ struct location {
   const char *key;
 };
 struct location s3_location(const char *uri);
+/* FAILED_PRECONDITION for a bucket, or a key that ends with a slash. */
+tfp_code s3_need_object(const char *uri, tfp_status *status);
 
 /* A request's query must be sorted, with a "=" after each name, since that is what is signed. */
 extern const struct service s3_service;

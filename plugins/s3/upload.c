@@ -24,10 +24,7 @@ struct upload {
 
 tfp_code s3_writer_open(const char *uri, tfp_write_mode mode, void **handle, tfp_status *status) {
   (void)mode;
-  const char *key = s3_location(uri).key;
-  if (key[0] == '\0' || key[strlen(key) - 1] == '/') {
-    return REFUSE(status, TFP_FAILED_PRECONDITION, "write", uri, "it is a directory");
-  }
+  TRY(blame_uri(s3_need_object(uri, status), "write", uri, status));
   struct upload *upload = calloc(1, sizeof *upload + strlen(uri) + 1);
   if (upload == NULL) {
     return no_memory(status);
