@@ -270,7 +270,6 @@ int main(void) {
       TEST(softmax_normalises_rows),
       TEST(batch_norm_trains),
       TEST(batch_norm_infers_with_fed_or_constant_parameters),
-
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

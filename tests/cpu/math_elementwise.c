@@ -234,7 +234,6 @@ int main(void) {
       TEST(every_type_casts_to_every_other),
       TEST(casts_round_and_overflow),
       TEST(shapes_pass_through_casts),
-
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

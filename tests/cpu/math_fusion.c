@@ -261,7 +261,6 @@ int main(void) {
       TEST(near_misses_keep_their_meaning),
       TEST(layer_norm_is_recognised),
       TEST(layer_norm_needs_no_weights),
-
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

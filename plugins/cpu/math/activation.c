@@ -1,4 +1,4 @@
-/* Activation functions. activation_patterns.c makes the private ones. */
+/* Activation functions. sdk/patterns/activations.c makes the private ones. */
 #include "elementwise.h"
 #include "families.h"
 

@@ -4,7 +4,7 @@
 #include "families.h"
 #include "sdk/arguments.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 static tfp_code infer_bias_add(tfp_call *call) {
   TRY(expect_rank(call, 0, "value", 2, TFP_MAX_RANK));

@@ -37,11 +37,6 @@ static void set_wide(const struct plan *plan, void *values, int64_t index, doubl
   }
 }
 
-static int64_t label_at(const tfp_tensor *labels, int64_t row) {
-  return labels->dtype == TFP_INT32 ? ((const int32_t *)labels->data)[row]
-                                    : ((const int64_t *)labels->data)[row];
-}
-
 /* Rows of an input that broadcasts to [batch, classes], in the wide type: in `room`, if need be. */
 static const void *read_rows(const struct plan *plan, const tfp_tensor *input, int64_t first,
                              int64_t count, char *room) {
@@ -90,7 +85,7 @@ static void compute_block(const tfp_call *call, int64_t first, int64_t count, ch
   apply(plan, &exp_function, gradient, logs, NULL, elements);
   if (plan->sparse) {
     for (int64_t row = 0; row < count; row++) {
-      int64_t at = row * plan->classes + label_at(call->inputs[1], first + row);
+      int64_t at = row * plan->classes + index_at(call->inputs[1], first + row);
       set_wide(plan, losses, row, wide_at(plan, logs, at));
       set_wide(plan, gradient, at, wide_at(plan, gradient, at) - 1);
     }
@@ -176,7 +171,7 @@ static tfp_code run_cross_entropy(tfp_call *call) {
     return TFP_OK;
   }
   for (int64_t row = 0; plan->sparse && row < losses->count; row++) {
-    int64_t label = label_at(call->inputs[1], row);
+    int64_t label = index_at(call->inputs[1], row);
     if (label < 0 || label >= plan->classes) {
       return INVALID(call, "label %" PRId64 " of row %" PRId64 " is outside [0, %" PRId64 ")",
                      label, row, plan->classes);

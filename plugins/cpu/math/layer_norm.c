@@ -1,4 +1,4 @@
-/* _LayerNorm, which layer_norm_pattern.c makes. */
+/* _LayerNorm, which sdk/patterns/layer_norm.c makes. */
 #include "families.h"
 #include "rows.h"
 #include "tasks.h"
