@@ -1,8 +1,9 @@
-/* A file is named by the SHA-256 of its key, and holds the binary and then that of the binary:
- * drivers crash on damaged ones. */
+/* A file is named by the SHA-256 of its key. It holds the binary, and then the binary's SHA-256,
+ * because drivers crash on a damaged one. */
 #include "opencl/cache.h"
 
 #include "sdk/sdk.h"
+#include "sdk/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,6 +64,23 @@ static void make_parents(char *path) {
   }
 }
 
+/* Only the write after a short one tells why. */
+static bool write_all(int file, const unsigned char *bytes, size_t size) {
+  while (size > 0) {
+    struct muted_signals signals;
+    mute_write_signals(&signals);
+    ssize_t done = write(file, bytes, size);
+    unmute_write_signals(&signals, done < 0 ? errno : 0);
+    if (done >= 0) {
+      bytes += done;
+      size -= (size_t)done;
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
 static bool replace_file(const char *path, char *temporary, struct binary binary) {
   unsigned char digest[DIGEST];
   SHA256(binary.bytes, binary.size, digest);
@@ -71,8 +89,7 @@ static bool replace_file(const char *path, char *temporary, struct binary binary
   if (file < 0) {
     return false;
   }
-  bool written = write(file, binary.bytes, binary.size) == (ssize_t)binary.size &&
-                 write(file, digest, DIGEST) == DIGEST;
+  bool written = write_all(file, binary.bytes, binary.size) && write_all(file, digest, DIGEST);
   if (close(file) == 0 && written && rename(temporary, path) == 0) {
     return true;
   }

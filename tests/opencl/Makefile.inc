@@ -5,9 +5,13 @@ AM_TESTS_ENVIRONMENT += export XDG_CACHE_HOME='$(abs_builddir)/%D%/cache' \
 
 if WITH_OPENCL
 if HAVE_CMOCKA
-opencl_tests = %D%/eager_test %D%/graphs_test %D%/models_test
+opencl_tests = %D%/cache_test %D%/eager_test %D%/graphs_test %D%/models_test
 check_PROGRAMS += $(opencl_tests)
 TESTS += $(opencl_tests) %D%/command.sh
+
+%C%_cache_test_SOURCES = %D%/cache_test.c plugins/opencl/cache.c
+%C%_cache_test_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/plugins $(OPENCL_CFLAGS)
+%C%_cache_test_LDADD = $(SUPPORT_LIBS) $(CRYPTO_LIBS)
 
 %C%_eager_test_SOURCES = %D%/eager_test.c %D%/pocl.c %D%/pocl.h
 %C%_eager_test_CPPFLAGS = $(FIXTURE_CPPFLAGS) $(OPENCL_CFLAGS) -DCL_TARGET_OPENCL_VERSION=120
