@@ -33,7 +33,8 @@ tfp_code launch_function(tfp_call *call, const struct dispatch *dispatch) {
   void *arguments[BUFFERS + 3] = {[BUFFERS] = &gpu->fault, &offsets, (void *)&dispatch->parameters};
   for (int32_t i = 0; i < BUFFERS; i++) {
     arguments[i] = (void *)&dispatch->buffers[i].memory;
-    offsets.bytes[i] = (i64)dispatch->buffers[i].offset;
+    /* Device code tells an absent operand by its null address. */
+    offsets.bytes[i] = dispatch->buffers[i].memory == NULL ? 0 : (i64)dispatch->buffers[i].offset;
   }
   dim3 grid = {(unsigned)dispatch->groups, 1, 1};
   dim3 block = {GROUP_SIZE, 1, 1};
