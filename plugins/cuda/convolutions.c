@@ -119,12 +119,8 @@ static cudnnStatus_t choose_transposed(const struct convolutions *dnn, struct pl
   return result == CUDNN_STATUS_SUCCESS ? CUDNN_STATUS_NOT_SUPPORTED : result;
 }
 
-static int64_t image_floats(const struct image *image) {
-  return image->batch * image_pixels(image) * image->channels;
-}
-
 static size_t margin_bytes(const struct description *description) {
-  return description->has_margin ? (size_t)image_floats(&description->x) * sizeof(float) : 0;
+  return description->has_margin ? (size_t)image_count(&description->x) * sizeof(float) : 0;
 }
 
 static cudnnStatus_t choose(const struct convolutions *dnn, const struct convolution *geometry,
@@ -170,7 +166,7 @@ static tfp_code copy_middle(tfp_call *call, const struct convolution_launch *lau
   const struct description *description = &((const struct plan *)launch->plan)->description;
   const struct image *image = slid_image(&launch->geometry);
   int32_t wide_side = launch->geometry.transposed ? 1 : 0;
-  struct map_parameters map = {.count = image_floats(image), .rank = IMAGE_MAX_RANK};
+  struct map_parameters map = {.count = image_count(image), .rank = IMAGE_MAX_RANK};
   int64_t first = 0;
   int64_t stride = 1;
   int64_t wide_stride = 1;
@@ -245,5 +241,5 @@ tfp_code launch_convolution(tfp_call *call, const struct convolution_launch *lau
     TRY(copy_middle(call, launch, wide));
   }
   return launch_finish(call, &launch->finish, launch->result,
-                       image_floats(&launch->geometry.result));
+                       image_count(&launch->geometry.result));
 }

@@ -1,5 +1,6 @@
 /* Ops with a parameter or a statistic for each channel: biases and normalisation. */
 #include "gradients/shapes.h"
+#include "sdk/batch_norm.h"
 
 static const char *format_of(const struct site *at) {
   return attr_string(at->call->attrs, "data_format");
@@ -50,9 +51,6 @@ static term centred(const struct site *at, term x, term mean) {
 static term inverse_deviation(const struct site *at, term variance) {
   return OP(at, "Rsqrt", plus(at, variance, attr_float(at->call->attrs, "epsilon")));
 }
-
-enum { X, SCALE, OFFSET, MEAN, VARIANCE };
-enum { Y, RUNNING_MEAN, RUNNING_VARIANCE, USED_MEAN, USED_VARIANCE, SPARE };
 
 static term scaled_if_present(const struct site *at, term gradient, double factor) {
   return gradient == NULL ? NULL : times(at, gradient, factor);

@@ -31,7 +31,7 @@ struct tuple tuple_repeat(const struct site *at, int64_t value, struct tuple cou
 #define JOIN(at, ...) tuple_join(at, ARRAY_OF(const struct tuple, __VA_ARGS__))
 struct tuple tuple_join(const struct site *at, const struct tuple *parts, int32_t count);
 
-/* Python's tuple[begin:end], and tuple[begin:end:step] for a positive step. */
+/* Python's tuple[begin:end], and tuple[begin::step] for a positive step. */
 enum { END = INT32_MAX };
 struct tuple tuple_span(const struct site *at, struct tuple tuple, struct tuple begin,
                         struct tuple end);

@@ -181,5 +181,5 @@ tfp_code launch_convolution(tfp_call *call, const struct convolution_launch *lau
     TRY(multiply(call, &part));
     part.result.offset += (uint64_t)(part.rows * columns) * sizeof(float);
   }
-  return launch_finish(call, &launch->finish, launch->result, pixels_of(conv) * columns);
+  return launch_finish(call, &launch->finish, launch->result, image_count(&conv->result));
 }

@@ -42,18 +42,9 @@ static tfp_code check_features(tfp_call *call) {
   return TFP_OK;
 }
 
-static bool matches(tfp_bytes text, const char *word) {
-  size_t same = 0;
-  while (same < text.size && word[same] != '\0' &&
-         (text.data[same] | 0x20) == (word[same] | 0x20)) {
-    same++;
-  }
-  return same == text.size && word[same] == '\0';
-}
-
 static int32_t position_of(const tfp_attr *list, const char *word) {
   for (int32_t i = 0; i < list->count; i++) {
-    if (matches(list->strings[i], word)) {
+    if (same_word(list->strings[i].data, word)) {
       return i;
     }
   }

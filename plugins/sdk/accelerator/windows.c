@@ -3,10 +3,6 @@
 #include "sdk/accelerator/filters.h"
 #include "sdk/pooling.h"
 
-static int64_t image_count(const struct image *image) {
-  return image->batch * image_pixels(image) * image->channels;
-}
-
 static tfp_code read_image(struct recipe *recipe, const struct window *window,
                            const struct image *image, struct address *source) {
   if (!window->channels_first) {
