@@ -1,4 +1,4 @@
-EXTRA_DIST += %D%/conforms.sh
+EXTRA_DIST += %D%/conforms.sh %D%/sim_session.h
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += %D%/sim.la
@@ -36,4 +36,3 @@ THREAD_TESTS += %D%/eager_test
 %C%_eager_test_CPPFLAGS = $(TEST_CPPFLAGS) $(SIM_CPPFLAGS)
 %C%_eager_test_LDADD = $(parallel_test_libs)
 endif
-EXTRA_DIST += %D%/sim_session.h

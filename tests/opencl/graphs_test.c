@@ -81,6 +81,32 @@ static void fused_products_agree_with_the_cpu(void **state) {
   }
 }
 
+static void a_residual_may_stretch_the_product(void **state) {
+  (void)state;
+  TF_Output x = placeholder(TF_FLOAT, SHAPE(-1, 2));
+  TF_Output residual = placeholder(TF_FLOAT, SHAPE(-1, 2));
+  feed(x, F32(SHAPE(1, 2), 1, 2));
+  feed(residual, F32(SHAPE(2, 2), 1, -20, -8, 3));
+  TF_Output product = OP("MatMul", IN(x), CONSTANT(F32(SHAPE(2, 2), 1, 2, 3, 4)), THERE);
+  TF_Output y = OP("Relu", IN(OP("AddV2", IN(product), IN(residual), THERE)), THERE);
+  assert_tensor(fetch(y), F32(SHAPE(2, 2), 8, 0, 0, 13));
+  assert_int_equal(count_steps(y, "AddV2"), 0);
+}
+
+/* The scale has gone into the filter by then, and the host may have freed it. */
+static void a_convolution_of_nothing_but_padding_is_its_bias(void **state) {
+  (void)state;
+  TF_Output x = placeholder(TF_FLOAT, SHAPE(1, -1, 1, 1));
+  feed(x, zeros(TF_FLOAT, SHAPE(1, 0, 1, 1)));
+  TF_Output y = OP("Pad", IN(x), CONSTANT(I32(SHAPE(4, 2), 0, 0, 1, 1, 0, 0, 0, 0)), THERE);
+  y = OP("Conv2D", IN(y), CONSTANT(F32(SHAPE(1, 1, 1, 2), 1, 2)), ATTR_INTS("strides", 1, 1, 1, 1),
+         ATTR_STRING("padding", "VALID"), THERE);
+  y = OP("Mul", IN(y), CONSTANT(F32(SHAPE(2), 3, 4)), THERE);
+  y = OP("AddV2", IN(y), CONSTANT(F32(SHAPE(2), 5, 6)), THERE);
+  assert_tensor(fetch(y), F32(SHAPE(1, 2, 1, 2), 5, 6, 5, 6));
+  assert_int_equal(count_steps(y, "Pad") + count_steps(y, "Mul"), 0);
+}
+
 static void a_tensor_may_have_more_axes_than_a_launch(void **state) {
   (void)state;
   TF_Output x = fed(iota(TF_FLOAT, SHAPE(2, 2, 2, 2, 2, 2, 2, 2, 2, 3)));
@@ -212,6 +238,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(fused_convolutions_agree_with_the_cpu),
       TEST(fused_products_agree_with_the_cpu),
+      TEST(a_residual_may_stretch_the_product),
+      TEST(a_convolution_of_nothing_but_padding_is_its_bias),
       TEST(a_tensor_may_have_more_axes_than_a_launch),
       TEST(an_upload_may_span_slabs),
       TEST(light_work_stays_on_the_cpu_unless_it_is_connected),
