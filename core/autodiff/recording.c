@@ -203,6 +203,7 @@ static tfp_code execute_and_add(struct op *op, struct form *form, const tfp_grad
  * and repeat its effects. So it runs op by op. */
 static tfp_code interpret(struct op *op, const struct form *form, tfp_handle **outputs,
                           tfp_status *status) {
+  TRY(op_look_up_wish(op, !op->context->soft_placement, status));
   struct eager_builder eager = eager_builder_make(op->context, status);
   struct builder *builder = &eager.base;
   struct replay replay = {builder, form->edition->library};

@@ -11,8 +11,7 @@ extern _Thread_local struct tape *own_tapes;
 /* How many are recording in the process, which costs an op less to ask than a thread's variable. */
 extern atomic_int recording_count;
 
-/* FAILED_PRECONDITION if the tape is recording on another thread. The next two need that not to be.
- */
+/* FAILED_PRECONDITION if the tape is recording on another thread. Ask before the next two. */
 tfp_code recording_check_thread(const struct tape *tape, tfp_status *status);
 void recording_start(struct tape *tape);
 void recording_stop(struct tape *tape);

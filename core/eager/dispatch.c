@@ -56,11 +56,7 @@ static tfp_code choose_wrapper(const struct op *op, const struct form *form,
 static tfp_code grant_wish(struct op *op, struct run *run, tfp_status *status) {
   const struct context *context = op->context;
   bool soft = context->soft_placement || op->is_flexible;
-  if (op->wish.device == NULL) {
-    /* The device may have been added since. */
-    TRY((soft ? context_find_target : context_need_target)(context, op->device.data, &op->wish,
-                                                           status));
-  }
+  TRY(soft ? TFP_OK : op_look_up_wish(op, true, status));
   return place_on(context, op->wish.device != NULL ? op->wish.device : context->host,
                   soft ? FALLBACK_MOVE_TO_HOST : FALLBACK_NONE, run, status);
 }
@@ -165,6 +161,7 @@ static __attribute__((noinline)) tfp_code place_and_execute(struct eager_thread 
                                                             tfp_status *status) {
   struct form *form = site->form;
   tfp_wrapper_device *wrapper = NULL;
+  TRY(op_look_up_wish(op, false, status));
   TRY(choose_wrapper(op, form, &wrapper, status));
   if (wrapper != NULL) {
     return execute_on_wrapper(thread, op, form, wrapper, outputs, status);

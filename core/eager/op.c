@@ -104,7 +104,10 @@ tfp_code op_set_device(struct op *op, const char *name, tfp_status *status) {
   TRY(name[0] == '\0' ? TFP_OK : context_find_target(op->context, name, &wish, status));
   op->wish = wish;
   op->last_ran = (struct target){0};
-  if (name != op->device.data) {
+  if (name == op->device.data) {
+    /* It came from TFE_OpGetDevice, perhaps before a reset. */
+    op->device.size = strlen(name);
+  } else {
     op->device.size = 0;
     text_append(&op->device, name, strlen(name));
   }
@@ -113,6 +116,14 @@ tfp_code op_set_device(struct op *op, const char *name, tfp_status *status) {
     return status_no_memory(status);
   }
   return TFP_OK;
+}
+
+tfp_code op_look_up_wish(struct op *op, bool must_exist, tfp_status *status) {
+  if (op->device.size == 0 || op->wish.device != NULL || op->wish.wrapper != NULL) {
+    return TFP_OK;
+  }
+  return must_exist ? context_need_target(op->context, op->device.data, &op->wish, status)
+                    : context_find_target(op->context, op->device.data, &op->wish, status);
 }
 
 tfp_code op_prefer(struct op *op, struct target target, tfp_status *status) {

@@ -49,6 +49,9 @@ static inline struct text *op_recipe(struct op *op) {
 
 /* INVALID_ARGUMENT if it is no device name. A device that does not exist fails only the run. */
 tfp_code op_set_device(struct op *op, const char *name, tfp_status *status);
+/* Looks again for a device that was not there when it was named. With `must_exist`,
+ * INVALID_ARGUMENT if it still is not. */
+tfp_code op_look_up_wish(struct op *op, bool must_exist, tfp_status *status);
 /* For an op of the core's own: makes it flexible, and wish for the target if there is one. */
 tfp_code op_prefer(struct op *op, struct target target, tfp_status *status);
 tfp_code op_add_inputs(struct op *op, tfp_handle *const *inputs, int32_t count, bool as_list,

@@ -140,6 +140,14 @@ static void an_op_that_names_a_device_runs_there(void **state) {
   assert_error(FAILURE_OF("Reshape", USE(x), IN(VECTOR(2))), TF_INVALID_ARGUMENT, "Reshape");
 }
 
+static void an_op_may_name_it_before_it_is_registered(void **state) {
+  (void)state;
+  TFE_Op *op = NEW_OP("Neg", IN(F32(SCALAR, 3)), ON_DEVICE(CUSTOM(0)));
+  const struct logger *logger = add_logger(0, plain_slots);
+  assert_string_equal(device_of(accepted(execute(op))), CUSTOM(0));
+  assert_string_equal(logger->log, "Neg;");
+}
+
 static void it_gets_whole_functions_and_its_own_variables(void **state) {
   (void)state;
   TF_Output arg = placeholder(TF_FLOAT, ANY_SHAPE);
@@ -219,6 +227,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SYNC_AND_ASYNC(ops_follow_their_inputs_on_to_the_device),
       SYNC_AND_ASYNC(an_op_that_names_a_device_runs_there),
+      TEST(an_op_may_name_it_before_it_is_registered),
       SYNC_AND_ASYNC(it_gets_whole_functions_and_its_own_variables),
       TEST(it_may_decide_which_ops_follow),
       TEST(the_first_custom_device_among_the_handles_packs_them),

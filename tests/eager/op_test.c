@@ -154,6 +154,9 @@ static void a_reset_op_forgets_everything(void **state) {
   assert_ptr_equal(TFE_OpGetContext(op, status), test_context());
   TFE_OpAddInput(op, y, status);
   assert_string_equal(device_of(accepted(execute(op))), cpu(1));
+  TFE_OpSetDevice(op, "CPU:7", status);
+  TFE_OpReset(op, "Neg", TFE_OpGetDevice(op, status), status);
+  assert_string_equal(TFE_OpGetDevice(op, status), "CPU:7");
 }
 
 static void an_op_that_has_run_keeps_its_attributes(void **state) {
