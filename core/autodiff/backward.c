@@ -7,6 +7,11 @@
 #include "loader/registry.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+bool attr_goes_with_copies(const char *name) {
+  return name[0] != '_' || strcmp(name, CUSTOM_GRADIENT_ATTR) == 0 || strcmp(name, "_kernel") == 0;
+}
 
 static tfp_code refuse_python_gradient(tfp_backward *call) {
   return FAIL(call->status, TFP_UNIMPLEMENTED,

@@ -7,6 +7,10 @@
 /* By which a node asks for a gradient that its author wrote in Python. */
 #define CUSTOM_GRADIENT_ATTR "_gradient_op_type"
 
+/* Whether a copy of a node needs the attribute. Such notes as `_output_shapes` do not hold for it,
+ * and would make an eager form of each node. */
+bool attr_goes_with_copies(const char *name);
+
 /* Where the gradient of one forward value adds up. */
 struct cell {
   struct target target; /* where the value is */

@@ -59,11 +59,9 @@ static bool packs(tfp_wrapper_device *wrapper) {
   return target_component_count((struct target){.wrapper = wrapper}) > 0;
 }
 
-/* Such attributes as `_output_shapes` would make a form of each node. */
 static void add_attrs(struct op *op, const tfp_attrs *attrs) {
   for (int32_t i = 0; i < attrs->count; i++) {
-    const char *name = attrs->items[i]->view.name;
-    if (name[0] != '_' || strcmp(name, CUSTOM_GRADIENT_ATTR) == 0) {
+    if (attr_goes_with_copies(attrs->items[i]->view.name)) {
       recipe_add_attr(op_recipe(op), attrs->items[i]);
     }
   }

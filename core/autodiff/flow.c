@@ -155,10 +155,6 @@ static void finish_branching(struct branching *work) {
   }
 }
 
-static const struct node *node_of(tfp_backward *call) {
-  return ((const struct node_record *)gradient_call_of(call)->record)->node;
-}
-
 /* The inputs, then the dense gradients of the outputs. */
 static tfp_term **operands_of(tfp_backward *call, bool with_zeros) {
   struct builder *builder = gradient_call_of(call)->builder;
@@ -178,7 +174,7 @@ static tfp_term **operands_of(tfp_backward *call, bool with_zeros) {
 /* `only` is the body of a call, and NULL for a branch. */
 static void differentiate_ways(tfp_backward *call, const struct function_body *only) {
   struct builder *builder = gradient_call_of(call)->builder;
-  struct branching work = {call, graph_builder_of(builder), node_use(node_of(call))};
+  struct branching work = {call, graph_builder_of(builder), node_use(node_of_call(call))};
   work.first_arg = only == NULL ? 1 : 0;
   work.arg_count = call->input_count - work.first_arg;
   work.way_count = only == NULL ? branch_count(&work.use) : 1;
@@ -227,7 +223,7 @@ static void call_gradient_function(tfp_backward *call, const char *name, const t
 
 static tfp_code differentiate_call(tfp_backward *call) {
   struct replay replay = replay_into(graph_builder_of(gradient_call_of(call)->builder));
-  const struct node *node = node_of(call);
+  const struct node *node = node_of_call(call);
   struct function *function = node->callee;
   const tfp_attrs *attrs = &node->attrs;
   const struct function_body *body = NULL;

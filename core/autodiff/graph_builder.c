@@ -4,8 +4,6 @@
 #include "graph/builder.h"
 #include "graph/node.h"
 
-#include <string.h>
-
 static struct node_builder *start_node(struct graph_builder *builder, const char *op) {
   struct text name = {0};
   do {
@@ -24,7 +22,7 @@ static tfp_code describe_node(struct graph_builder *builder, struct node_builder
   node->node->is_trusted = use->is_trusted;
   for (int32_t i = 0; i < use->attrs->count; i++) {
     const struct attr *attr = use->attrs->items[i];
-    if (attr->view.name[0] != '_' || strcmp(attr->view.name, CUSTOM_GRADIENT_ATTR) == 0) {
+    if (attr_goes_with_copies(attr->view.name)) {
       TRY(attrs_set_copy(&node->node->attrs, attr->view.name, attr, status));
     }
   }

@@ -39,12 +39,26 @@ struct new_loop {
   tfp_bytes body;
 };
 
-static bool is_invariant(const struct function_body *body, int32_t index) {
+/* The id of the node that a result is passed on from. An argument's is its index. */
+static int32_t origin_of(const struct function_body *body, int32_t index) {
   struct port port = body->results[index];
   while (port.node->id >= body->arg_count && strcmp(port.node->op, "Identity") == 0) {
     port = port.node->inputs[0];
   }
-  return port.node->id == index;
+  return port.node->id;
+}
+
+/* A resource counts as one even if it passes through other ops, since no stack can hold it. */
+static bool is_invariant(const struct loop *loop, int32_t index) {
+  int32_t origin = origin_of(loop->body, index);
+  bool is_resource = term_dtype(loop->call->inputs[index]) == TFP_RESOURCE;
+  if (is_resource && origin != index && origin < loop->count) {
+    builder_fail(
+        &loop->builder->base, TFP_UNIMPLEMENTED,
+        "its body puts resource %d in the place of resource %d; use the tape of tfplug_tape.h",
+        origin, index);
+  }
+  return is_resource || origin == index;
 }
 
 static tfp_term *describe_iterations(struct loop *loop, int32_t index) {
@@ -117,8 +131,7 @@ static bool survey(struct loop *loop) {
   }
   for (int32_t i = 0; i < loop->count; i++) {
     struct carried *value = &loop->values[i];
-    value->is_invariant =
-        is_invariant(loop->body, i) || term_dtype(loop->call->inputs[i]) == TFP_RESOURCE;
+    value->is_invariant = is_invariant(loop, i);
     value->varies = loop->call->wanted[i] != 0;
     value->matters = loop->call->gradients[i] != NULL;
     value->like = describe_iterations(loop, i);
@@ -391,7 +404,7 @@ tfp_code loop_differentiate(tfp_backward *call) {
   const struct gradient_call *own = gradient_call_of(call);
   struct loop loop = {.call = call,
                       .builder = graph_builder_of(own->builder),
-                      .node = ((const struct node_record *)own->record)->node,
+                      .node = node_of_call(call),
                       .count = call->input_count};
   struct replay replay = replay_into(loop.builder);
   struct op_use use = node_use(loop.node);

@@ -4,6 +4,7 @@
 #include "autodiff/flow.h"
 #include "exec/builtin.h"
 #include "graph/cone.h"
+#include "graph/node.h"
 
 struct pass {
   struct builder *builder;
@@ -104,7 +105,7 @@ static void consider(struct pass *pass, struct node *node) {
     return;
   }
   const tfp_gradient *gradient = flow_gradient_of(graph_builder_of(pass->builder)->library, node);
-  if (!gradient_stops(gradient)) {
+  if (!gradient_stops(gradient) && node_check_concrete(node, pass->builder->status) == TFP_OK) {
     add_record(pass, node, gradient);
   }
 }

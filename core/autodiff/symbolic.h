@@ -3,6 +3,7 @@
 #define CORE_AUTODIFF_SYMBOLIC_H
 
 #include "autodiff/graph_builder.h"
+#include "autodiff/services.h"
 
 /* All are outputs of the builder's graph, which has been verified. */
 struct symbolic_request {
@@ -18,6 +19,10 @@ struct node_record {
   struct op_record record;
   const struct node *node;
 };
+
+static inline const struct node *node_of_call(tfp_backward *call) {
+  return ((const struct node_record *)gradient_call_of(call)->record)->node;
+}
 
 /* The dense gradient of each source, or NULL for one that none reaches. Borrowed from the builder,
  * and NULL if that fails. */

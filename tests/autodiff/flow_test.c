@@ -13,15 +13,6 @@ static TF_Output arg(TF_DataType dtype) {
   return placeholder(dtype, ANY_SHAPE);
 }
 
-/* For the graphs that follow, and for the context. */
-static void define(const char *name, const TF_Output *args, int arg_count, const TF_Output *results,
-                   int result_count) {
-  TF_Status *status = test_status();
-  TFE_ContextAddFunction(test_context(),
-                         finish_function(name, args, arg_count, results, result_count), status);
-  assert_ok(status);
-}
-
 /* The first two derivatives of a function of one float32, both ways. */
 static void check_derivatives(const char *function, TF_Tensor *at, TF_Tensor *first,
                               TF_Tensor *second) {
@@ -45,9 +36,9 @@ static void check_derivatives(const char *function, TF_Tensor *at, TF_Tensor *fi
 
 static void define_powers(void) {
   TF_Output x = arg(TF_FLOAT);
-  define("square", PORTS(x), PORTS(times(x, x)));
+  add_function("square", PORTS(x), PORTS(times(x, x)));
   x = arg(TF_FLOAT);
-  define("cube", PORTS(x), PORTS(times(OP("square", IN(x)), x)));
+  add_function("cube", PORTS(x), PORTS(times(OP("square", IN(x)), x)));
 }
 
 static void calls_nest(void **state) {
@@ -56,7 +47,8 @@ static void calls_nest(void **state) {
   TF_Output x = arg(TF_FLOAT);
   TF_Output cube =
       OP("PartitionedCall", LIST(IN(x)), ATTR_FUNCTION("f", "cube"), ATTR_TYPES("Tout", TF_FLOAT));
-  define("outer", PORTS(x), PORTS(plus(cube, OP("StopGradient", IN(cube))), x, OP("Shape", IN(x))));
+  add_function("outer", PORTS(x),
+               PORTS(plus(cube, OP("StopGradient", IN(cube))), x, OP("Shape", IN(x))));
   CHECK_SCALAR("outer", 2, 12, 12);
 }
 
@@ -64,13 +56,13 @@ static void a_branch_has_the_gradient_of_the_way_taken(void **state) {
   (void)state;
   define_powers();
   TF_Output x = arg(TF_FLOAT);
-  define("seven", PORTS(x), PORTS(constant(F32(SCALAR, 7))));
+  add_function("seven", PORTS(x), PORTS(constant(F32(SCALAR, 7))));
   x = arg(TF_FLOAT);
   TF_Output is_small = OP("Less", IN(x), CONSTANT(F32(SCALAR, 3)));
-  define("either", PORTS(x),
-         PORTS(times(x, OP("If", IN(is_small), LIST(IN(x)), ATTR_TYPES("Tout", TF_FLOAT),
-                           ATTR_FUNCTION("then_branch", "square"),
-                           ATTR_FUNCTION("else_branch", "seven")))));
+  add_function("either", PORTS(x),
+               PORTS(times(x, OP("If", IN(is_small), LIST(IN(x)), ATTR_TYPES("Tout", TF_FLOAT),
+                                 ATTR_FUNCTION("then_branch", "square"),
+                                 ATTR_FUNCTION("else_branch", "seven")))));
   CHECK_SCALAR("either", 2, 12, 12);
   TF_Output big = fed(F32(SCALAR, 4));
   assert_tensor(fetch(ADD_GRADIENT(OP("either", IN(big)), big)), F32(SCALAR, 7));
@@ -80,10 +72,10 @@ static void a_branch_has_the_gradient_of_the_way_taken(void **state) {
                                  "cube";
   new_graph();
   x = arg(TF_FLOAT);
-  define("chosen", PORTS(x),
-         PORTS(OP("Case", IN(OP("Cast", IN(x), ATTR_TYPE("DstT", TF_INT32))), LIST(IN(x)),
-                  ATTR_TYPES("Tout", TF_FLOAT),
-                  ATTR_PROTO("branches", branches, sizeof branches - 1))));
+  add_function("chosen", PORTS(x),
+               PORTS(OP("Case", IN(OP("Cast", IN(x), ATTR_TYPE("DstT", TF_INT32))), LIST(IN(x)),
+                        ATTR_TYPES("Tout", TF_FLOAT),
+                        ATTR_PROTO("branches", branches, sizeof branches - 1))));
   CHECK_SCALAR("chosen", 0.5, 1, 2);
   CHECK_SCALAR("chosen", 1, 3, 6);
   CHECK_SCALAR("chosen", 9, 243, 54);
@@ -93,12 +85,12 @@ static void a_branch_has_the_gradient_of_the_way_taken(void **state) {
 static void define_loop(const char *name, TF_DataType a_type, TF_DataType b_type,
                         void (*step)(TF_Output *values)) {
   TF_Output args[] = {arg(TF_INT32), arg(a_type), arg(b_type)};
-  define(test_format("%s_test", name), args, 3,
-         PORTS(OP("Greater", IN(args[0]), CONSTANT(I32(SCALAR, 0)))));
+  add_function(test_format("%s_test", name), args, 3,
+               PORTS(OP("Greater", IN(args[0]), CONSTANT(I32(SCALAR, 0)))));
   TF_Output inputs[] = {arg(TF_INT32), arg(a_type), arg(b_type)};
   TF_Output next[] = {plus(inputs[0], constant(I32(SCALAR, -1))), inputs[1], inputs[2]};
   step(next);
-  define(test_format("%s_body", name), inputs, 3, next, 3);
+  add_function(test_format("%s_body", name), inputs, 3, next, 3);
 }
 
 /* The last value of `a`. */
@@ -121,7 +113,7 @@ static void a_loop_has_the_gradient_of_all_its_iterations(void **state) {
     const char *name = test_format("power%d", count);
     new_graph();
     TF_Output x = arg(TF_FLOAT);
-    define(name, PORTS(x), PORTS(loop("power", count, times(x, x), x)));
+    add_function(name, PORTS(x), PORTS(loop("power", count, times(x, x), x)));
     int exponent = count + 2;
     CHECK_SCALAR(name, 2, exponent << (exponent - 1), (exponent * (exponent - 1)) << count);
   }
@@ -150,9 +142,9 @@ static void gradients_cross_between_carried_values_and_loops(void **state) {
   define_loop("power", TF_FLOAT, TF_FLOAT, multiply);
   define_loop("nested", TF_FLOAT, TF_FLOAT, raise_in_a_loop);
   TF_Output x = arg(TF_FLOAT);
-  define("fifth", PORTS(x), PORTS(loop("fibonacci", 6, x, constant(F32(SCALAR, 1)))));
+  add_function("fifth", PORTS(x), PORTS(loop("fibonacci", 6, x, constant(F32(SCALAR, 1)))));
   x = arg(TF_FLOAT);
-  define("sixth", PORTS(x), PORTS(loop("nested", 3, constant(F32(SCALAR, 1)), x)));
+  add_function("sixth", PORTS(x), PORTS(loop("nested", 3, constant(F32(SCALAR, 1)), x)));
   CHECK_SCALAR("fifth", 2, 80, 160);
   CHECK_SCALAR("sixth", 2, 192, 480);
 }
@@ -166,7 +158,7 @@ static void a_carried_value_may_grow(void **state) {
   (void)state;
   define_loop("grow", TF_FLOAT, TF_FLOAT, append_squares);
   TF_Output x = arg(TF_FLOAT);
-  define("grown", PORTS(x), PORTS(loop("grow", 2, x, x)));
+  add_function("grown", PORTS(x), PORTS(loop("grow", 2, x, x)));
   /* The sum is x + 2 x^2 + x^4. */
   check_derivatives("grown", F32(SHAPE(2), 1, 2), F32(SHAPE(2), 9, 41), F32(SHAPE(2), 16, 52));
 }
@@ -187,7 +179,7 @@ static void gradients_pass_through_lists(void **state) {
   TF_Output squares =
       loop("map", 3, OP("TensorListReserve", IN(row), CONSTANT(I32(SCALAR, 3)), OF_FLOATS),
            OP("TensorListFromTensor", IN(x), IN(row)));
-  define("mapped", PORTS(x), PORTS(OP("TensorListStack", IN(squares), IN(row), OF_FLOATS)));
+  add_function("mapped", PORTS(x), PORTS(OP("TensorListStack", IN(squares), IN(row), OF_FLOATS)));
   check_derivatives("mapped", iota(TF_FLOAT, SHAPE(3, 2)), F32(SHAPE(3, 2), 0, 2, 4, 6, 8, 10),
                     F32(SHAPE(3, 2), 2));
 }
@@ -200,7 +192,7 @@ static void a_variable_in_a_loop_gets_the_sum(void **state) {
   (void)state;
   define_loop("weigh", TF_FLOAT, TF_RESOURCE, multiply_by_variable);
   TF_Output weight = arg(TF_RESOURCE);
-  define("weighed", PORTS(weight), PORTS(loop("weigh", 3, constant(F32(SCALAR, 1)), weight)));
+  add_function("weighed", PORTS(weight), PORTS(loop("weigh", 3, constant(F32(SCALAR, 1)), weight)));
   weight = variable("weight", TF_FLOAT, SCALAR);
   TF_Output y = OP("weighed", IN(weight), AFTER(assign(weight, constant(F32(SCALAR, 2)))));
   assert_tensor(fetch(ADD_GRADIENT(y, weight)), F32(SCALAR, 12));
@@ -209,20 +201,46 @@ static void a_variable_in_a_loop_gets_the_sum(void **state) {
   assert_tensor(resolve(GRADIENT(tape, EAGER("weighed", USE(watched)), watched)), F32(SCALAR, 12));
 }
 
+static void only_the_tape_follows_variables_that_change_places(void **state) {
+  (void)state;
+  TF_Output args[] = {arg(TF_FLOAT), arg(TF_RESOURCE), arg(TF_RESOURCE)};
+  add_function("is_small", args, 3, PORTS(OP("Less", IN(args[0]), CONSTANT(F32(SCALAR, 5)))));
+  TF_Output x = arg(TF_FLOAT);
+  TF_Output a = arg(TF_RESOURCE);
+  TF_Output b = arg(TF_RESOURCE);
+  add_function("in_turn", PORTS(x, a, b), PORTS(times(x, read_variable(a, TF_FLOAT)), b, a));
+  a = arg(TF_RESOURCE);
+  b = arg(TF_RESOURCE);
+  add_function("product", PORTS(a, b),
+               PORTS(OP("While", LIST(CONSTANT(F32(SCALAR, 1)), IN(a), IN(b)),
+                        ATTR_FUNCTION("cond", "is_small"), ATTR_FUNCTION("body", "in_turn"))));
+  a = variable("a", TF_FLOAT, SCALAR);
+  TF_Status *status = test_status();
+  try_add_gradient(OP("product", IN(a), IN(variable("b", TF_FLOAT, SCALAR))), a, status);
+  assert_error(status, TF_UNIMPLEMENTED, "in the place of");
+
+  tfp_tape *tape = new_tape(TFP_TAPE_WATCH_VARIABLES);
+  handle two = new_variable("a", on_host(F32(SCALAR, 2)));
+  handle three = new_variable("b", on_host(F32(SCALAR, 3)));
+  handle *gradients = GRADIENTS(tape, EAGER("product", USE(two), USE(three)), two, three);
+  assert_tensor(resolve(gradients[0]), F32(SCALAR, 3));
+  assert_tensor(resolve(gradients[1]), F32(SCALAR, 2));
+}
+
 static void only_the_tape_differentiates_what_cannot_be_repeated(void **state) {
   (void)state;
   TF_Output x = arg(TF_FLOAT);
   TF_Output noise = OP("RandomUniform", IN(OP("Shape", IN(x))), ATTR_TYPE("dtype", TF_FLOAT));
-  define("noisy", PORTS(x), PORTS(times(x, noise)));
+  add_function("noisy", PORTS(x), PORTS(times(x, noise)));
   x = arg(TF_FLOAT);
   TF_Output counter = arg(TF_RESOURCE);
   TF_Output before = read_variable(counter, TF_FLOAT);
   assign(counter, plus(before, constant(F32(SCALAR, 1))));
-  define("counting", PORTS(x, counter), PORTS(times(x, before)));
+  add_function("counting", PORTS(x, counter), PORTS(times(x, before)));
   x = arg(TF_FLOAT);
   counter = arg(TF_RESOURCE);
   OP("AssignAddVariableOp", IN(counter), IN(x));
-  define("tallying", PORTS(x, counter), PORTS(times(x, x)));
+  add_function("tallying", PORTS(x, counter), PORTS(times(x, x)));
 
   x = fed(F32(SCALAR, 3));
   counter = variable("counter", TF_FLOAT, SCALAR);
@@ -249,11 +267,11 @@ static void only_the_tape_differentiates_what_cannot_be_repeated(void **state) {
 static void failures_inside_a_function_are_named(void **state) {
   (void)state;
   TF_Output x = arg(TF_FLOAT);
-  define("opaque", PORTS(x), PORTS(probe_scale(x, constant(F32(SCALAR, 2)))));
+  add_function("opaque", PORTS(x), PORTS(probe_scale(x, constant(F32(SCALAR, 2)))));
   x = arg(TF_FLOAT);
-  define("endless", PORTS(x),
-         PORTS(OP("PartitionedCall", LIST(IN(x)), ATTR_FUNCTION("f", "endless"),
-                  ATTR_TYPES("Tout", TF_FLOAT))));
+  add_function("endless", PORTS(x),
+               PORTS(OP("PartitionedCall", LIST(IN(x)), ATTR_FUNCTION("f", "endless"),
+                        ATTR_TYPES("Tout", TF_FLOAT))));
   x = fed(F32(SHAPE(1), 3));
   TF_Status *status = test_status();
   try_add_gradient(OP("opaque", IN(x)), x, status);
@@ -263,6 +281,7 @@ static void failures_inside_a_function_are_named(void **state) {
   tfp_tape *tape = new_tape(0);
   handle input = watch(tape, on_host(F32(SHAPE(1), 3)));
   assert_error(FAILURE_OF("endless", USE(input)), TF_UNIMPLEMENTED, "recursion");
+  assert_error(FAILURE_OF("opaque", USE(input), ON_DEVICE("CPU:7")), TF_INVALID_ARGUMENT, "CPU:7");
   assert_error(try_gradients(tape, EAGER("opaque", USE(input)), HANDLES(input))->status,
                TF_NOT_FOUND, "ProbeScale");
 }
@@ -294,6 +313,7 @@ int main(void) {
       TEST(a_carried_value_may_grow),
       TEST(gradients_pass_through_lists),
       TEST(a_variable_in_a_loop_gets_the_sum),
+      TEST(only_the_tape_follows_variables_that_change_places),
       TEST(only_the_tape_differentiates_what_cannot_be_repeated),
       TEST(failures_inside_a_function_are_named),
       TEST(gradient_functions_are_exported),

@@ -94,6 +94,17 @@ static void what_has_no_gradient_is_told_apart(void **state) {
   assert_error(status, TF_OUT_OF_RANGE, "x[0]");
 }
 
+static void an_attribute_without_a_value_is_refused(void **state) {
+  (void)state;
+  TF_Output x = placeholder(TF_FLOAT, SCALAR);
+  /* AttrValue { placeholder: "g" } */
+  TF_Output y = OP("PartitionedCall", LIST(IN(x)), ATTR_TYPES("Tout", TF_FLOAT),
+                   ATTR_PROTO("f", "\x4a\x01g", 3));
+  TF_Status *status = test_status();
+  try_add_gradient(y, x, status);
+  assert_error(status, TF_INVALID_ARGUMENT, "'g', which has no value");
+}
+
 static void the_indices_of_a_stitch_have_none(void **state) {
   (void)state;
   TF_Output indices = fed(VECTOR(1, 0));
@@ -190,6 +201,7 @@ int main(void) {
       TEST(variables_have_dense_gradients),
       TEST(each_call_has_a_prefix_of_its_own),
       TEST(what_has_no_gradient_is_told_apart),
+      TEST(an_attribute_without_a_value_is_refused),
       TEST(the_indices_of_a_stitch_have_none),
       TEST(a_function_may_bring_its_gradient),
       TEST(symbolic_gradient_takes_a_function_or_an_op),

@@ -60,6 +60,23 @@ static void keeps_its_kernels_among_ops_that_could_be_fused(void **state) {
   assert_tensor(fetch(OP("Sqrt", IN(labelled))), F32(SHAPE(2), 100, 141.42135620117188));
 }
 
+/* The gradient of x * Neg(x) runs the Neg again. */
+static void keeps_a_label_in_the_gradient_of_a_function(void **state) {
+  (void)state;
+  only_on_tfplug();
+  assert_ok(IMPORT(LIBRARY(
+      SIGNATURE("labelled", ARGUMENT("x", TF_FLOAT), RESULT("y", TF_FLOAT)),
+      BODY_NODE("n", "Neg", INPUT("x"), T_FLOAT, ATTR("_kernel", pb_string(2, "hundredfold"))),
+      BODY_NODE("m", "Mul", INPUT("x"), INPUT("n:y:0"), T_FLOAT), RETURN("y", "m:z:0"))));
+  TF_Status *status = test_status();
+  TF_Output x = fed(F32(SCALAR, 2));
+  TF_Output y = OP("labelled", IN(x));
+  TF_Output slope;
+  TF_AddGradients(test_graph(), &y, 1, &x, 1, NULL, status, &slope);
+  assert_ok(status);
+  assert_tensor(fetch(slope), F32(SCALAR, 200 - 2));
+}
+
 static void forwards_only_what_nothing_else_needs(void **state) {
   (void)state;
   TF_Tensor *given = F32(SHAPE(2), 1, 2);
@@ -291,6 +308,7 @@ int main(void) {
       TEST(reports_failures),
       TEST(chooses_by_label_and_priority),
       TEST(keeps_its_kernels_among_ops_that_could_be_fused),
+      TEST(keeps_a_label_in_the_gradient_of_a_function),
       TEST(forwards_only_what_nothing_else_needs),
       TEST(infers_shapes),
       TEST(tells_a_kernel_about_its_node),
