@@ -111,8 +111,12 @@ enum arity { SINGLE, LIST };
 
 static tfp_code set_checked(TF_OperationDescription *desc, const char *name, tfp_attr_kind kind,
                             enum arity arity, const void *values, int count, tfp_status *status) {
-  if (desc == NULL || (values == NULL && count > 0)) {
+  if (desc == NULL) {
     return status_no_memory(status);
+  }
+  if (values == NULL && count > 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "attribute '%s' has no array of %d values", name,
+                count);
   }
   tfp_attr attr = {TFP_ATTR_SIZE, name, kind, arity == LIST, count};
   attr_point_at(&attr, values);
@@ -138,7 +142,10 @@ void TF_ColocateWith(TF_OperationDescription *desc, TF_Operation *oper) {
   int count = old != NULL && old->kind == TFP_ATTR_STRING ? old->count : 0;
   struct text group = {0};
   text_format(&group, COLOCATION_LEAD "%s", api_node(oper)->name);
-  tfp_bytes *groups = group.failed ? NULL : allocate(desc, count + 1, sizeof *groups);
+  if (group.failed) {
+    status_no_memory(&builder_of(desc)->failure);
+  }
+  tfp_bytes *groups = allocate(desc, count + 1, sizeof *groups);
   for (int i = 0; groups != NULL && i <= count; i++) {
     groups[i] = i < count ? old->strings[i] : (tfp_bytes){group.data, group.size};
   }
@@ -228,7 +235,10 @@ static tfp_code set_shape_protos(TF_OperationDescription *desc, const char *name
                                  const void *const *protos, const size_t *lengths, int count,
                                  tfp_status *status) {
   tfp_shape *shapes = allocate(desc, count, sizeof *shapes);
-  for (int i = 0; shapes != NULL && i < count; i++) {
+  if (shapes == NULL) {
+    return status_no_memory(status);
+  }
+  for (int i = 0; i < count; i++) {
     TRY(shape_decode((tfp_bytes){protos[i], lengths[i]}, builder_of(desc)->node->attrs.arena,
                      &shapes[i], status));
   }
@@ -252,6 +262,15 @@ tfp_code api_check_attr_tensor(const char *name, const TF_Tensor *value, tfp_sta
                 name);
   }
   return TFP_OK;
+}
+
+tfp_code api_check_attr_proto(const char *name, tfp_bytes proto, tfp_status *status) {
+  struct arena arena = {0};
+  tfp_attrs attrs = {.arena = &arena};
+  tfp_code code = attrs_set_proto(&attrs, name, proto, status);
+  attrs_free(&attrs);
+  arena_free(&arena);
+  return code;
 }
 
 static tfp_code set_tensors(TF_OperationDescription *desc, const char *name, enum arity arity,

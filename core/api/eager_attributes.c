@@ -173,20 +173,11 @@ void TFE_OpSetAttrFunctionList(TFE_Op *op, const char *name, const TFE_Op **valu
   set_functions(op, name, LIST, values, num_values);
 }
 
-static tfp_code check_proto(const char *name, tfp_bytes value, tfp_status *status) {
-  struct arena arena = {0};
-  tfp_attrs trial = {.arena = &arena};
-  tfp_code code = attrs_set_proto(&trial, name, value, status);
-  attrs_free(&trial);
-  arena_free(&arena);
-  return code;
-}
-
 void TFE_OpSetAttrValueProto(const TFE_Op *op, const char *name, const void *proto, size_t length,
                              TF_Status *status) {
   tfp_bytes value = {proto, length};
   if (api_enter(op, "op", status) == TFP_OK &&
-      check_proto(name, value, own_status(status)) == TFP_OK) {
+      api_check_attr_proto(name, value, own_status(status)) == TFP_OK) {
     recipe_add_attr_proto(op_recipe(api_op(op)), name, value);
   }
 }

@@ -72,9 +72,7 @@ TFE_TensorHandle *TFE_CreatePackedTensorHandle(TFE_Context *context, TFE_TensorH
 
 void tfp_unpack(TFE_TensorHandle *packed, TFE_TensorHandle **components, int32_t count,
                 TF_Status *status) {
-  for (int i = 0; i < count; i++) {
-    components[i] = NULL;
-  }
+  api_clear_handles(components, count);
   if (api_enter(packed, "handle", status) == TFP_OK) {
     transfer_unpack(api_handle(packed), (tfp_handle **)components, count, own_status(status));
   }

@@ -124,18 +124,9 @@ static bool is_attr_named(const struct wire_field *field, const char *name, tfp_
          bytes_equal(key, bytes_of(name));
 }
 
-static tfp_code check_attr_value(const char *name, tfp_bytes proto, tfp_status *status) {
-  struct arena arena = {0};
-  tfp_attrs attrs = {.arena = &arena};
-  tfp_code code = attrs_set_proto(&attrs, name, proto, status);
-  attrs_free(&attrs);
-  arena_free(&arena);
-  return code;
-}
-
 void TF_FunctionSetAttrValueProto(TF_Function *function, const char *name, const void *proto,
                                   size_t length, TF_Status *status) {
-  if (check_attr_value(name, (tfp_bytes){proto, length}, api_status(status)) != TFP_OK) {
+  if (api_check_attr_proto(name, (tfp_bytes){proto, length}, api_status(status)) != TFP_OK) {
     return;
   }
   struct text edited = {0};

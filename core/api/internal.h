@@ -97,6 +97,8 @@ const tfp_attr *api_attr_of_kind(const tfp_attr *attr, tfp_attr_kind kind, bool 
 /* INVALID_ARGUMENT unless the tensor can be an attribute's value. */
 tfp_code api_check_attr_tensor(const char *name, const TF_Tensor *value, tfp_status *status);
 
+/* INVALID_ARGUMENT unless the bytes are an AttrValue. */
+tfp_code api_check_attr_proto(const char *name, tfp_bytes proto, tfp_status *status);
 /* INVALID_ARGUMENT unless a client's partial shape is well formed. */
 tfp_code api_check_shape(tfp_shape shape, tfp_status *status);
 

@@ -208,7 +208,10 @@ const tfp_signature *const *tfp_model_signatures(const tfp_model *model) {
 
 const tfp_signature *tfp_model_signature(const tfp_model *model, const char *name,
                                          TF_Status *status) {
-  tfp_status *own = api_status(status);
+  if (api_enter(model, "model", status) != TFP_OK) {
+    return NULL;
+  }
+  tfp_status *own = own_status(status);
   size_t count = model->meta.signatures.count;
   const char *wanted = name != NULL ? name : "serving_default";
   for (size_t i = 0; i < count; i++) {
@@ -256,11 +259,15 @@ static int32_t find_tensor(const tfp_signature *signature, const char *side,
 }
 
 int32_t tfp_signature_input(const tfp_signature *signature, const char *name, TF_Status *status) {
-  return find_tensor(signature, "input", signature->inputs, name, api_status(status));
+  return api_enter(signature, "signature", status) == TFP_OK
+             ? find_tensor(signature, "input", signature->inputs, name, own_status(status))
+             : -1;
 }
 
 int32_t tfp_signature_output(const tfp_signature *signature, const char *name, TF_Status *status) {
-  return find_tensor(signature, "output", signature->outputs, name, api_status(status));
+  return api_enter(signature, "signature", status) == TFP_OK
+             ? find_tensor(signature, "output", signature->outputs, name, own_status(status))
+             : -1;
 }
 
 static tfp_code add_other_tensor(tfp_model *model, const char *name, struct model_tensor **added,
@@ -285,7 +292,10 @@ static tfp_code add_other_tensor(tfp_model *model, const char *name, struct mode
 
 const tfp_signature_tensor *tfp_model_tensor(tfp_model *model, const char *name,
                                              TF_Status *status) {
-  tfp_status *own = api_status(status);
+  if (api_enter(model, "model", status) != TFP_OK) {
+    return NULL;
+  }
+  tfp_status *own = own_status(status);
   if (!model->meta.is_frozen || name == NULL) {
     status_format(own, TFP_NOT_FOUND, "only a frozen graph's tensors go by their own names");
     return NULL;

@@ -54,6 +54,7 @@ struct model_call {
   struct step_timer *timer; /* or NULL */
 };
 
+/* It resets the status, but for a NULL model, when that may say why opening failed. */
 tfp_code model_run(tfp_model *model, const struct model_call *call, tfp_status *status);
 /* For all the inputs and outputs, in the signature's order. The caller gets a reference. */
 tfp_code model_plan(tfp_model *model, const tfp_signature *signature, struct plan **plan,

@@ -120,7 +120,10 @@ static tfp_code fill_table(tfp_model *model, struct op_usage *usage, struct op_t
 }
 
 const tfp_model_op *const *tfp_model_ops(tfp_model *model, TF_Status *status) {
-  tfp_status *own = api_status(status);
+  if (api_enter(model, "model", status) != TFP_OK) {
+    return NULL;
+  }
+  tfp_status *own = own_status(status);
   struct op_usage usage = {0};
   struct op_table table = {0};
   mutex_lock(&model->lock);

@@ -13,7 +13,7 @@ enum { MOST_TIMES = 1000000 };
 
 struct recorder {
   struct step_timer timer;
-  const struct session *session;
+  const tfp_model *model;
   pthread_mutex_t lock; /* for the rest */
   struct arena arena;
   struct map views; /* by the address of their step */
@@ -30,7 +30,7 @@ static const tfp_step *view_of(struct recorder *recorder, const struct frame_ste
   for (int32_t i = 0; i < ready->step->use.output_count; i++) {
     api_step_add_output(&outputs, &ready->outputs[i]->view);
   }
-  view = api_step_describe(ready->step, session_devices(recorder->session), &outputs,
+  view = api_step_describe(ready->step, session_devices(recorder->model->session), &outputs,
                            &recorder->arena);
   const char *key = arena_copy(&recorder->arena, &ready->step, sizeof ready->step);
   return view != NULL && key != NULL && map_put(&recorder->views, key, sizeof ready->step, view)
@@ -66,11 +66,11 @@ const tfp_step_time *const *tfp_model_profile(tfp_model *model, const char *sign
                                               TF_Tensor *const *inputs, int32_t input_count,
                                               const char *const *output_names, TF_Tensor **outputs,
                                               int32_t output_count, TF_Status *status) {
-  struct recorder recorder = {{record}, model->session, PTHREAD_MUTEX_INITIALIZER};
+  struct recorder recorder = {{record}, model, PTHREAD_MUTEX_INITIALIZER};
   const struct model_call call = {signature,    input_names, inputs,       input_count,
                                   output_names, outputs,     output_count, &recorder.timer};
   const void *list = NULL;
-  if (model_run(model, &call, api_status(status)) == TFP_OK) {
+  if (model_run(model, &call, own_status(status)) == TFP_OK) {
     list = api_list_adopt(true, &recorder.arena, recorder.times.items, recorder.times.count,
                           api_status(status));
   }

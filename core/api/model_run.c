@@ -240,7 +240,7 @@ void tfp_model_run(tfp_model *model, const char *signature, const char *const *i
                    TF_Tensor **outputs, int32_t output_count, TF_Status *status) {
   const struct model_call call = {signature,    input_names, inputs,      input_count,
                                   output_names, outputs,     output_count};
-  model_run(model, &call, model == NULL ? own_status(status) : api_status(status));
+  model_run(model, &call, own_status(status));
 }
 
 static tfp_code copy_outputs(TF_Tensor *const *outputs, void *const *buffers, size_t *sizes,

@@ -21,8 +21,7 @@ int TF_OperationNumOutputs(TF_Operation *oper) {
 }
 
 static TF_DataType client_type(tfp_dtype dtype, bool is_ref) {
-  enum { REF_OFFSET = 100 };
-  return (TF_DataType)(is_ref ? dtype + REF_OFFSET : dtype);
+  return (TF_DataType)(is_ref ? dtype + DTYPE_REFERENCE_OFFSET : dtype);
 }
 
 TF_DataType TF_OperationOutputType(TF_Output output) {

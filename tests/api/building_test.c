@@ -71,6 +71,11 @@ static void refuses_what_tensorflow_leaves_unchecked(void **state) {
   REFUSED(TF_INVALID_ARGUMENT, "at most", "Unpack", IN(placeholder(TF_FLOAT, ANY_SHAPE)),
           ATTR_INT("num", INT64_C(1) << 40));
   REFUSED(TF_INVALID_ARGUMENT, "internal", "_Arg", NOTHING);
+  TF_Status *status = test_status();
+  TF_OperationDescription *desc = TF_NewOperation(test_graph(), "NoOp", "listless");
+  TF_SetAttrIntList(desc, "_list", NULL, 1);
+  assert_null(TF_FinishOperation(desc, status));
+  assert_error(status, TF_INVALID_ARGUMENT, "no array");
 }
 
 static void static_shapes_can_only_gain(void **state) {

@@ -2,6 +2,7 @@
 #include "autodiff/tapes.h"
 #include "model/fixtures.h"
 
+#include <tfplug_steps.h>
 #include <unistd.h>
 
 /* The variables of `tunable`, in the order of their use. */
@@ -224,6 +225,24 @@ static void bad_calls_get_a_status(void **state) {
   assert_error(status, TF_FAILED_PRECONDITION, "inspected");
 }
 
+static void a_model_that_did_not_open_gets_a_status(void **state) {
+  (void)state;
+  TF_Status *status = test_status();
+  tfp_model *model = tfp_model_open(path_in(temp_folder(), "absent"), NULL, status);
+  assert_null(tfp_model_profile(model, NULL, NULL, NULL, 0, NULL, NULL, 0, status));
+  assert_error(status, TF_NOT_FOUND, "absent");
+  assert_null(tfp_model_explain(model, NULL, status));
+  assert_error(status, TF_INVALID_ARGUMENT, "model is NULL");
+  assert_int_equal(tfp_signature_input(tfp_model_signature(model, NULL, status), NULL, status), -1);
+  assert_error(status, TF_INVALID_ARGUMENT, "signature is NULL");
+  assert_null(tfp_model_tensor(model, "x", status));
+  assert_error(status, TF_INVALID_ARGUMENT, "model is NULL");
+  assert_int_equal(tfp_signature_output(NULL, NULL, status), -1);
+  assert_error(status, TF_INVALID_ARGUMENT, "signature is NULL");
+  assert_null(tfp_model_ops(model, status));
+  assert_error(status, TF_INVALID_ARGUMENT, "model is NULL");
+}
+
 int main(void) {
   use_config("devices.conf");
   const struct CMUnitTest tests[] = {
@@ -234,6 +253,7 @@ int main(void) {
       TEST(keras_models_have_the_gradients_of_their_values),
       TEST(a_model_s_graph_agrees_with_the_tape),
       TEST(bad_calls_get_a_status),
+      TEST(a_model_that_did_not_open_gets_a_status),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
