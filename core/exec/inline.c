@@ -25,6 +25,18 @@ static tfp_code check_size_ahead(const struct scope *scope, tfp_status *status) 
   return check_inlined_size(total, status);
 }
 
+/* A reference variable that is a result is read when all of the scope's nodes have ended. */
+static tfp_code record_results(struct scope *scope, const struct subgraph *wanted,
+                               tfp_status *status) {
+  for (int32_t i = 0; i < wanted->fetch_count; i++) {
+    if (binding_at(scope, wanted->fetches[i]).variable != NULL) {
+      int32_t first = scope->start > 0 ? scope->start : 1;
+      return precedence_join(&scope->graph->precedence, first, &scope->node_start, status);
+    }
+  }
+  return TFP_OK;
+}
+
 static tfp_code inline_wanted(struct scope *scope, const struct subgraph *wanted,
                               tfp_value ***results, tfp_status *status) {
   TRY(scope_prune(scope, wanted, status));
@@ -33,6 +45,8 @@ static tfp_code inline_wanted(struct scope *scope, const struct subgraph *wanted
   for (size_t i = 0; i < scope->order.count; i++) {
     TRY(inline_task(scope, scope->order.items[i], status));
   }
+  bool records = scope->graph->compilation->records_precedence;
+  TRY(records ? record_results(scope, wanted, status) : TFP_OK);
   *results = ir_allocate(scope->graph->compilation, wanted->fetch_count, sizeof **results);
   if (*results == NULL) {
     return status_no_memory(status);

@@ -54,18 +54,27 @@ static tfp_code link_data(const struct program *program, int32_t *producers,
   return TFP_OK;
 }
 
-/* A step takes the place of its own event. */
+static int32_t task_of_event(const struct program *program, int32_t event) {
+  return program->step_count + event - 1;
+}
+
+/* An event's steps follow it one by one: a node has several if it reads reference variables. What
+ * follows the event waits for the last of them, which `last_of` is room for. */
 static tfp_code link_events(const struct program *program, const struct precedence *events,
-                            int32_t *task_of, struct precedence *tasks, tfp_status *status) {
+                            int32_t *last_of, struct precedence *tasks, tfp_status *status) {
   for (int32_t event = 1; event <= events->event_count; event++) {
-    task_of[event] = program->step_count + event - 1;
+    last_of[event] = task_of_event(program, event);
   }
   for (int32_t index = 0; index < program->step_count; index++) {
-    task_of[program->steps[index].event] = index;
+    int32_t event = program->steps[index].event;
+    if (event != 0) {
+      TRY(add_link(tasks, last_of[event], index, status));
+      last_of[event] = index;
+    }
   }
   for (size_t i = 0; i < events->links.count; i++) {
     struct precedence_link link = events->links.items[i];
-    TRY(add_link(tasks, task_of[link.earlier], task_of[link.later], status));
+    TRY(add_link(tasks, last_of[link.earlier], task_of_event(program, link.later), status));
   }
   return TFP_OK;
 }

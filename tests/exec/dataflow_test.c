@@ -226,6 +226,25 @@ static void references_are_updated_in_place(void **state) {
   assert_tensor(fetch(counter), I32(SCALAR, 6));
 }
 
+/* In such a run the steps leave their fixed order, and only the edges hold them back. */
+static void references_are_read_in_turn_while_a_kernel_waits(void **state) {
+  (void)state;
+  TF_Output a = reference(SCALAR);
+  TF_Output b = reference(SCALAR);
+  RUN_TARGETS(store(a, number(0)), store(b, number(10)));
+  TF_Output x = fed(F32(SCALAR, 1));
+  TF_Output late = store(a, OP("ProbeLater", IN(x)));
+  assert_tensor(fetch(OP("AddV2", IN(a), IN(a), AFTER(late))), F32(SCALAR, 4));
+
+  feed(x, F32(SCALAR, 4));
+  assert_tensor(fetch(OP("AssignAdd", IN(b), IN(a), AFTER(late))), F32(SCALAR, 15));
+
+  feed(x, F32(SCALAR, 6));
+  TF_Output unrelated = OP("Neg", IN(x));
+  assert_tensor(FETCH_ALL(late, unrelated)[0], F32(SCALAR, 7));
+  assert_tensor(fetch(OP("Assign", IN(a), IN(number(3)), AFTER(late))), F32(SCALAR, 3));
+}
+
 static TF_Output enter(TF_Output data, const char *frame) {
   return OP("Enter", IN(data), ATTR_STRING("frame_name", frame));
 }
@@ -253,7 +272,8 @@ int main(void) {
       TEST(references_pass_through_switches_and_merges),
       TEST(a_temporary_variable_is_new_in_each_run),
       TEST(references_are_updated_in_place),
+      TEST(references_are_read_in_turn_while_a_kernel_waits),
       TEST(values_stay_in_their_frames),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return RUN_WITH_PROBE(tests);
 }
