@@ -1,5 +1,7 @@
 #include "exec/cycles.h"
 
+#include "graph/node.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,10 +63,7 @@ struct task *prerequisite_at(const struct scope *scope, const struct task *task,
 }
 
 bool task_has_effects(const struct task *task) {
-  if (task->cycle != NULL) {
-    return task->cycle->has_effects;
-  }
-  return (task->node->def->flags & (TFP_OP_STATEFUL | TFP_OP_READS_ONLY)) == TFP_OP_STATEFUL;
+  return task->cycle != NULL ? task->cycle->has_effects : node_has_effect(task->node);
 }
 
 static tfp_code push(task_list *list, struct task *task, tfp_status *status) {

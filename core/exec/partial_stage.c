@@ -1,6 +1,7 @@
 #include "exec/partial_stage.h"
 
 #include "exec/builtin.h"
+#include "graph/node.h"
 
 #include <stdlib.h>
 
@@ -110,8 +111,7 @@ static tfp_code choose_nodes(struct stage *stage, tfp_status *status) {
                (int32_t)stage->targets.count, status));
   for (size_t i = 0; i < stage->nodes.nodes.count; i++) {
     const struct node *node = stage->nodes.nodes.items[i];
-    bool has_effect = node->input_count + node->control_count > 0 &&
-                      (node->def->flags & (TFP_OP_STATEFUL | TFP_OP_READS_ONLY)) == TFP_OP_STATEFUL;
+    bool has_effect = node->input_count + node->control_count > 0 && node_has_effect(node);
     if (has_effect && run->members[node->id].has_run) {
       return FAIL(
           status, TFP_UNIMPLEMENTED,

@@ -260,6 +260,13 @@ tfp_code session_check(struct session *session, const struct run_request *reques
   return TFP_OK;
 }
 
+static tfp_code check_not_empty(const struct run_request *request, tfp_status *status) {
+  if (request->fetch_count == 0 && request->target_count == 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a run needs at least one output or target");
+  }
+  return TFP_OK;
+}
+
 struct compile_job {
   const struct session *session;
   const struct run_request *request;
@@ -350,6 +357,7 @@ static tfp_code find_plan(struct session *session, struct compile_job *job, stru
 
 tfp_code session_plan(struct session *session, const struct run_request *request,
                       struct plan **plan, tfp_status *status) {
+  TRY(check_not_empty(request, status));
   struct compile_job job = {session, request, .cancellation = &session->closing};
   struct budget *budget = session->environment.budget;
   uint32_t refusals = budget_refusals(budget);
@@ -425,9 +433,7 @@ static tfp_code run_open(struct session *session, const struct run_request *requ
                          tfp_cancellation *token, struct tensor *const *results,
                          tfp_status *status) {
   TRY(session_check(session, request, status));
-  if (request->fetch_count == 0 && request->target_count == 0) {
-    return FAIL(status, TFP_INVALID_ARGUMENT, "a run needs at least one output or target");
-  }
+  TRY(check_not_empty(request, status));
   if (request->feed_count > 0 && request->feed_values == NULL) {
     return FAIL(status, TFP_INVALID_ARGUMENT, "the array of input values is NULL");
   }

@@ -181,10 +181,6 @@ static tfp_code collect_result(struct instantiation *work, const struct arg_def 
                         result->name);
 }
 
-static bool has_effect(const struct node *node) {
-  return (node->def->flags & (TFP_OP_STATEFUL | TFP_OP_READS_ONLY)) == TFP_OP_STATEFUL;
-}
-
 static tfp_code collect_control_results(struct instantiation *work) {
   struct node_reader *reader = &work->reader;
   struct wire wire = wire_open(work->function->proto);
@@ -203,7 +199,7 @@ static tfp_code collect_control_results(struct instantiation *work) {
   }
   for (size_t i = 0; i < reader->sources.count; i++) {
     struct node *node = reader->sources.items[i].node;
-    if (has_effect(node) && !ARRAY_PUSH(&reader->controls, node)) {
+    if (node_has_effect(node) && !ARRAY_PUSH(&reader->controls, node)) {
       return status_no_memory(work->status);
     }
   }

@@ -89,8 +89,14 @@ tfp_code node_set_edges(struct node *node, const struct port *inputs, size_t inp
   return TFP_OK;
 }
 
+bool node_has_effect(const struct node *node) {
+  return (node->def->flags & (TFP_OP_STATEFUL | TFP_OP_READS_ONLY)) == TFP_OP_STATEFUL;
+}
+
+/* A function may have the name of an op. */
 static bool is_op_or_its_ref(const struct node *node, const char *op) {
-  return strcmp(node->op + (strncmp(node->op, "Ref", 3) == 0 ? 3 : 0), op) == 0;
+  return node->callee == NULL &&
+         strcmp(node->op + (strncmp(node->op, "Ref", 3) == 0 ? 3 : 0), op) == 0;
 }
 
 bool node_input_is_back_edge(const struct node *node, int32_t index) {

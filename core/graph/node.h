@@ -51,6 +51,8 @@ tfp_code node_infer(struct node *node, tfp_status *status);
 /* Adds to the static shape of an output. INVALID_ARGUMENT if the two disagree. */
 tfp_code node_refine_shape(struct node *node, int32_t output, tfp_shape shape, tfp_status *status);
 
+/* Whether its op changes some state, and does not only read it. */
+bool node_has_effect(const struct node *node);
 /* Whether the input leads from a NextIteration to a Merge. */
 bool node_input_is_back_edge(const struct node *node, int32_t index);
 

@@ -126,6 +126,12 @@ tfp_code node_reader_join(struct node_reader *reader, tfp_status *status) {
                   edge->merge->name, next.node->name);
     }
     *input = next;
+    if (!node_input_is_back_edge(edge->merge, (int32_t)edge->input)) {
+      return FAIL(status, TFP_INVALID_ARGUMENT,
+                  "node '%s' cannot close a loop: a function has taken the name of its op or of "
+                  "that of '%s'; rename the function",
+                  edge->merge->name, next.node->name);
+    }
   }
   return TFP_OK;
 }

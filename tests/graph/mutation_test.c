@@ -1,6 +1,8 @@
 /* Damaged GraphDefs get a status and leave the graph as it was. Most telling under a sanitizer. */
 #include "api/protos.h"
 
+#include <tfplug_steps.h>
+
 static struct pb sample_graph(void) {
   struct pb generic = PB(
       SIGNATURE("twice", PB_MESSAGE(2, pb_string(1, "x"), pb_string(4, "T")),
@@ -84,7 +86,41 @@ static void damage_gets_a_status(void **state) {
   assert_true(refused > 1000 && ran > 100);
 }
 
+static void a_function_named_like_an_op_closes_no_loop(void **state) {
+  (void)state;
+  TF_Status *status =
+      IMPORT(placeholder_node("x", SHAPE(1, 2)),
+             NODE("out", "Merge", INPUT("next"), INPUT("x"), T_FLOAT, ATTR("N", pb_int(3, 2))),
+             NODE("next", "NextIteration", INPUT("out")),
+             LIBRARY(unary_function("NextIteration", "Neg", "y")));
+  assert_false(runs());
+  assert_error(status, TF_INVALID_ARGUMENT, "rename the function");
+}
+
+static void close_model(void *model) {
+  tfp_model_close(model);
+}
+
+static void a_signature_without_outputs_has_no_plan(void **state) {
+  (void)state;
+  struct pb signature = PB_MESSAGE(5, pb_string(1, "idle"), PB_MESSAGE(2, pb_string(3, "method")));
+  struct pb file = PB_MESSAGE(2, PB_MESSAGE(1, pb_string(4, "serve")),
+                              PB_MESSAGE(2, placeholder_node("x", SCALAR)), signature);
+  const char *folder = temp_folder();
+  write_whole_file(path_in(folder, "saved_model.pb"), file.data, file.size);
+  TF_Status *status = test_status();
+  tfp_model *model = test_defer(close_model, tfp_model_open(folder, NULL, status));
+  assert_ok(status);
+  assert_null(tfp_model_explain(model, "idle", status));
+  assert_error(status, TF_INVALID_ARGUMENT, "at least one output");
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {TEST(the_sample_is_sound), TEST(damage_gets_a_status)};
+  const struct CMUnitTest tests[] = {
+      TEST(the_sample_is_sound),
+      TEST(damage_gets_a_status),
+      TEST(a_function_named_like_an_op_closes_no_loop),
+      TEST(a_signature_without_outputs_has_no_plan),
+  };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
