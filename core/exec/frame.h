@@ -54,9 +54,9 @@ struct frame {
   int32_t ordered_steps;
   uint64_t *arena_sizes; /* by place */
   struct workspace *workspace;
-  struct slice *slice; /* or NULL; see slices.h */
+  struct slice *slice;      /* or NULL; see slices.h */
+  uint32_t runs_since_wait; /* for its devices */
   /* An earlier iteration of the loop has left the outputs of the invariant steps. */
-  uint32_t runs_since_wait;
   bool holds_invariants;
   struct frame *next;
 };

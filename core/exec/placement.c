@@ -106,7 +106,7 @@ static tfp_code refuse_stand_ins(const struct compilation *compilation, tfp_stat
   for (size_t i = 0; i < compilation->nodes.count; i++) {
     const tfp_node *node = compilation->nodes.items[i];
     const struct op_def *def = node->use.def;
-    if (node->removed || def == NULL || !is_stand_in(def) ||
+    if (node->removed || !is_stand_in(def) ||
         map_find(&seen, def->name, strlen(def->name)) != NULL) {
       continue;
     }

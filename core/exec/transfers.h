@@ -1,5 +1,5 @@
-/* Adds the copies between host memory and devices that a placed graph needs. Arguments, results,
- * and the inputs and outputs of branches and loops are in host memory. */
+/* Adds the copies between host memory and devices that a placed graph needs. The plan's own
+ * arguments and results, and the results of branches, are in host memory. */
 #ifndef CORE_EXEC_TRANSFERS_H
 #define CORE_EXEC_TRANSFERS_H
 

@@ -63,7 +63,7 @@ static void refuses_what_is_not_in_its_graph(void **state) {
   TF_Output own = constant(F32(SCALAR, 1));
   assert_error(TRY_FETCH(stranger).status, TF_INVALID_ARGUMENT, "not in the session's graph");
   assert_error(TRY_FETCH((TF_Output){NULL, 0}).status, TF_INVALID_ARGUMENT, "NULL");
-  assert_int_not_equal(TF_GetCode(TRY_FETCH(nth_output(own, 1)).status), TF_OK);
+  assert_error(TRY_FETCH(nth_output(own, 1)).status, TF_INVALID_ARGUMENT, "has 1 outputs");
   assert_tensor(fetch(own), F32(SCALAR, 1));
 }
 
