@@ -166,6 +166,20 @@ static void a_wide_beam_is_exact(void **state) {
   }
 }
 
+static void sparse_sums_are_dropped_by_their_magnitude(void **state) {
+  (void)state;
+  TF_Tensor *places = I64(SHAPE(4, 1), 0, 1, 2, 3);
+  TF_Tensor *shape = I64(SHAPE(1), 4);
+  TF_Tensor *threshold = F32(SCALAR, 5);
+  TF_Tensor *kept = I64(SHAPE(2, 1), 0, 2);
+  TF_Tensor *reals = F32(SHAPE(4), -3, 2, 2.5, -2);
+  CHECK_OP_ALL(OUTPUTS(kept, F32(SHAPE(2), -6, 5), shape), 0, "SparseAdd", IN(places), IN(reals),
+               IN(shape), IN(places), IN(reals), IN(shape), IN(threshold));
+  TF_Tensor *waves = VALUES(TF_COMPLEX64, SHAPE(4), 0, 3, 1, 0, -2, 2, 2, 1);
+  CHECK_OP_ALL(OUTPUTS(kept, VALUES(TF_COMPLEX64, SHAPE(2), 0, 6, -4, 4), shape), 0, "SparseAdd",
+               IN(places), IN(waves), IN(shape), IN(places), IN(waves), IN(shape), IN(threshold));
+}
+
 static void bad_indices_are_named(void **state) {
   (void)state;
   TF_Tensor *x = F32(SHAPE(2), 1, 2);
@@ -196,6 +210,7 @@ int main(void) {
       TEST(local_response_follows_its_formula),
       TEST(older_and_newer_versions_work),
       TEST(a_wide_beam_is_exact),
+      TEST(sparse_sums_are_dropped_by_their_magnitude),
       TEST(bad_indices_are_named),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,6 @@
  * is its function. */
 #include "cpu/array/combine.h"
 #include "cpu/index/families.h"
-#include "cpu/index/fold.h"
 #include "cpu/index/sparse.h"
 
 #include <math.h>
@@ -56,7 +55,8 @@ static tfp_code combine_picked(tfp_call *call, const tfp_tensor *to, const tfp_t
 }
 
 static double magnitude_at(const tfp_tensor *tensor, int64_t index) {
-  return hypot(real_at(tensor, index), number_at(tensor, index).parts[1]);
+  return is_complex(tensor) ? hypot(real_at(tensor, 2 * index), real_at(tensor, 2 * index + 1))
+                            : fabs(real_at(tensor, index));
 }
 
 /* With a threshold, the sum of two entries is dropped unless it is at least that large. */
