@@ -72,8 +72,9 @@ tfp_code check_sparse_order(tfp_call *call, const struct sparse *sparse) {
 
 tfp_code sparse_offsets(tfp_call *call, const struct sparse *sparse, const int64_t *strides,
                         int64_t **offsets) {
-  TRY(check_sparse_bounds(call, sparse));
+  /* The room comes first: indices of rank 0 take no memory, however many there are. */
   TRY(new_ints(call, sparse->count, offsets));
+  TRY(check_sparse_bounds(call, sparse));
   for (int64_t entry = 0; entry < sparse->count; entry++) {
     const int64_t *index = sparse_index(sparse, entry);
     for (int32_t axis = 0; axis < sparse->rank; axis++) {

@@ -1,5 +1,6 @@
 /* The ops into which TensorFlow's optimize_for_inference folds a resize and a mirror padding with
  * the convolution after them. */
+#include "cpu/array/copy.h"
 #include "cpu/dense/multiplier.h"
 #include "cpu/vision/families.h"
 #include "cpu/vision/taps.h"
@@ -134,8 +135,8 @@ static void add_to_chunk(const void *context, const struct place *place) {
 static tfp_code run_padded_conv(tfp_call *call) {
   struct job job;
   TRY(resolve(call, &job));
-  if (call->outputs[0]->count == 0) {
-    return TFP_OK;
+  if (call->outputs[0]->count == 0 || job.source.channels == 0) {
+    return fill_tensor(call, call->outputs[0], &zero_element);
   }
   struct views views = {TFP_FLOAT, ONLY(0) | ONLY(job.filter_input), FIRST(1)};
   TRY(views_open(call, &views));

@@ -23,6 +23,9 @@ static int64_t list_taps(const struct window_axis *axes, int64_t pixel, struct t
     end[i] = origin[i] + (axis->size - 1) * axis->dilation < axis->input
                  ? axis->size
                  : divide_up(max_i64(axis->input - origin[i], 0), axis->dilation);
+    if (first[i] >= end[i]) {
+      return 0;
+    }
   }
   int64_t count = 0;
   for (int64_t z = first[0]; z < end[0]; z++) {
@@ -42,7 +45,7 @@ static void walk_units(void *context, int64_t first, int64_t end, int32_t worker
   const struct walk *walk = context;
   struct tap *taps = walk->taps + worker * walk->most_taps;
   for (int64_t i = first * walk->pixels_per_unit; i < end * walk->pixels_per_unit; i++) {
-    walk->visit(walk->context, &(struct place){i, list_taps(walk->axes, i, taps), taps, worker});
+    walk->visit(walk->context, &(struct place){i, list_taps(walk->axes, i, taps), taps});
   }
 }
 

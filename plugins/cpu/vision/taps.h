@@ -15,7 +15,6 @@ struct place {
   int64_t pixel;
   int64_t tap_count;
   const struct tap *taps;
-  int32_t worker;
 };
 
 typedef void (*place_visitor)(const void *context, const struct place *place);
