@@ -1,5 +1,4 @@
 /* Ops that make tensor lists, and read or change them an item at a time. */
-#include "cpu/array/copy.h"
 #include "cpu/array/families.h"
 #include "cpu/array/list.h"
 

@@ -1,7 +1,6 @@
 /* Ops that write to the parts of a tensor that indices name. */
 #include "cpu/array/families.h"
 #include "cpu/array/indexed.h"
-#include "cpu/array/numbers.h"
 #include "cpu/math/elementwise.h"
 
 /* The `data` of each kernel is the function that folds an update in, or NULL to replace. */

@@ -1,6 +1,5 @@
 #include "cpu/index/fold.h"
 
-#include <float.h>
 #include <math.h>
 
 tfp_code widened(tfp_call *call, tfp_dtype dtype, void *elements, int64_t count, bool copies,

@@ -1,5 +1,4 @@
 /* Ops that make the rows of a ragged tensor: from ranges, or from those of another. */
-#include "cpu/array/numbers.h"
 #include "cpu/index/families.h"
 #include "cpu/index/ragged.h"
 

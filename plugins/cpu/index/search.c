@@ -1,5 +1,4 @@
 /* Ops that find where a value stands among others. */
-#include "cpu/array/numbers.h"
 #include "cpu/index/families.h"
 #include "cpu/index/keys.h"
 

@@ -1,5 +1,4 @@
 /* Random choices among things given: classes by their logits, and an order for rows. */
-#include "cpu/math/convert.h"
 #include "cpu/random/families.h"
 #include "cpu/random/source.h"
 

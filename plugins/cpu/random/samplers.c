@@ -1,5 +1,4 @@
 /* Samples from distributions whose parameters are the op's last inputs. */
-#include "cpu/math/convert.h"
 #include "cpu/math/layout.h"
 #include "cpu/math/tasks.h"
 #include "cpu/random/families.h"

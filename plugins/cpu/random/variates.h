@@ -1,4 +1,5 @@
-/* Single draws from distributions with parameters. Outside its domain each gives NaN. */
+/* Single draws from distributions with parameters. Parameters that make no distribution give
+ * NaN, except that a binomial's are clamped. */
 #ifndef PLUGINS_CPU_RANDOM_VARIATES_H
 #define PLUGINS_CPU_RANDOM_VARIATES_H
 
@@ -14,13 +15,13 @@ struct dice {
   } uniform, normal;
 };
 
-/* The parameters are: the shape */
+/* The parameter is the shape. */
 double gamma_variate(struct dice *dice, const double *parameters);
-/* the rate */
+/* The parameter is the rate. */
 double poisson_variate(struct dice *dice, const double *parameters);
-/* the number of trials and the chance of each */
+/* The parameters are the number of trials and the chance of each. */
 double binomial_variate(struct dice *dice, const double *parameters);
-/* the mean, the deviation, and the two bounds */
+/* The parameters are the mean, the deviation, and the two bounds. */
 double bounded_normal_variate(struct dice *dice, const double *parameters);
 
 #endif

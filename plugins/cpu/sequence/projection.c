@@ -1,7 +1,6 @@
 /* A recurrent layer multiplies one item of a list by its weights in each step. Alone, so few rows
  * wait for the weights to be loaded. So this multiplies the coming items too, in one product. */
 #include "cpu/array/list.h"
-#include "cpu/dense/machine.h"
 #include "cpu/dense/multiplier.h"
 #include "cpu/sequence/families.h"
 #include "sdk/patterns/pattern.h"

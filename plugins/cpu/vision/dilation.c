@@ -1,6 +1,5 @@
 /* Greyscale dilation, the largest sum of a pixel and its tap, and its gradients. */
 #include "cpu/array/numbers.h"
-#include "cpu/dense/wide.h"
 #include "cpu/vision/families.h"
 #include "cpu/vision/taps.h"
 #include "cpu/vision/views.h"

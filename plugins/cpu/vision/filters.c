@@ -1,7 +1,7 @@
 #include "cpu/vision/filters.h"
 
 #include "cpu/array/resize.h"
-#include "cpu/vision/views.h"
+#include "sdk/arguments.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Lays each window of an image or volume out as the channels of one pixel. */
 #include "cpu/vision/families.h"
 #include "cpu/vision/taps.h"
-#include "cpu/vision/views.h"
+#include "sdk/arguments.h"
 
 #include <string.h>
 

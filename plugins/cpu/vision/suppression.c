@@ -5,7 +5,6 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { BOXES, SCORES, MOST, IOU_THRESHOLD, SCORE_THRESHOLD, SIGMA };
 enum { MOST_IN_ALL = MOST + 1, COMBINED_IOU_THRESHOLD, COMBINED_SCORE_THRESHOLD };

@@ -1,5 +1,4 @@
 /* Projective transforms of images. */
-#include "cpu/dense/wide.h"
 #include "cpu/vision/families.h"
 #include "cpu/vision/views.h"
 
