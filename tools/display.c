@@ -4,11 +4,32 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdarg.h>
+#include <stdlib.h>
 #include <tensorflow/c/tf_tstring.h>
 #include <tfplug.h>
 
 enum { SHOWN_VALUES = 10, SHOWN_BYTES = 60 };
+
+static bool is_control(unsigned char byte) {
+  return byte < ' ' || byte == 0x7f;
+}
+
+int print_tamed(FILE *stream, const char *format, ...) {
+  char *text = NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  if (length < 0) {
+    return fprintf(stream, "(out of memory)");
+  }
+  for (const char *at = text; *at != '\0'; at++) {
+    fputc(is_control(*at) && *at != '\t' && *at != '\n' ? '?' : *at, stream);
+  }
+  free(text);
+  return length;
+}
 
 static void print_dims(int rank, const int64_t *dims) {
   putchar('[');
@@ -61,7 +82,7 @@ static void print_string(const TF_TString *string) {
   }
   putchar('"');
   for (size_t i = 0; i < shown; i++) {
-    if (bytes[i] < ' ' || bytes[i] == 0x7f) {
+    if (is_control(bytes[i])) {
       printf("\\x%02x", bytes[i]);
     } else {
       printf("%s%c", bytes[i] == '"' || bytes[i] == '\\' ? "\\" : "", bytes[i]);
@@ -118,7 +139,7 @@ static void print_range(const TF_Tensor *tensor) {
 }
 
 void print_summary(const char *name, const TF_Tensor *tensor) {
-  printf("%s: ", name);
+  print_tamed(stdout, "%s: ", name);
   print_tensor_type(tensor);
   putchar('\n');
   char kind = type_kind(TF_TensorType(tensor));

@@ -1,8 +1,13 @@
-/* Shapes and tensors, for people to read on standard output. */
+/* Names, shapes and tensors, for people to read. */
 #ifndef TOOLS_DISPLAY_H
 #define TOOLS_DISPLAY_H
 
+#include <stdio.h>
 #include <tensorflow/c/c_api.h>
+
+/* As fprintf, for text with a model's names in it: '?' stands for each control character but tabs
+ * and line ends, so that the model cannot steer the terminal. */
+__attribute__((format(printf, 2, 3))) int print_tamed(FILE *stream, const char *format, ...);
 
 /* "float32 [?,28,28]". A negative rank or size is unknown. */
 void print_type_and_shape(TF_DataType dtype, int rank, const int64_t *dims);

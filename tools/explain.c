@@ -1,5 +1,6 @@
 /* tfplug explain */
 #include "call.h"
+#include "display.h"
 #include "drawing.h"
 
 #include <stdio.h>
@@ -30,7 +31,7 @@ static bool starts_region(const tfp_step *const *steps, int32_t index) {
 
 static void print_detail(int indent, const char *label, const char *text) {
   if (text[0] != '\0') {
-    printf("%*s%s: %s\n", DETAIL_COLUMN + indent, "", label, text);
+    print_tamed(stdout, "%*s%s: %s\n", DETAIL_COLUMN + indent, "", label, text);
   }
 }
 
@@ -40,16 +41,16 @@ static void print_step(const tfp_step *const *steps, int32_t index) {
   if (starts_region(steps, index)) {
     printf("%*s%s of %d:\n", DETAIL_COLUMN - 4 + indent, "", step->region, step->parent);
   }
-  printf("%4d  %-8s %-11s %*s%-*s %s", index, step->device, step->plugin, indent, "",
-         indent < KERNEL_WIDTH ? KERNEL_WIDTH - indent : 0, step_title(step), step->name);
+  print_tamed(stdout, "%4d  %-8s %-11s %*s%-*s %s", index, step->device, step->plugin, indent, "",
+              indent < KERNEL_WIDTH ? KERNEL_WIDTH - indent : 0, step_title(step), step->name);
   for (int32_t i = 0; i < step->source_count; i++) {
     printf("%s%d", i == 0 ? " <- " : ",", step->sources[i]);
   }
   printf("%s%s\n", step->outputs[0] != '\0' ? "  " : "", step->outputs);
   if (step->fused[0] != NULL) {
-    printf("%*sfused: %s", DETAIL_COLUMN + indent, "", step->fused[0]);
+    print_tamed(stdout, "%*sfused: %s", DETAIL_COLUMN + indent, "", step->fused[0]);
     for (size_t i = 1; step->fused[i] != NULL; i++) {
-      printf(", %s", step->fused[i]);
+      print_tamed(stdout, ", %s", step->fused[i]);
     }
     putchar('\n');
   }

@@ -11,9 +11,10 @@ enum { LINE_WIDTH = 80 };
 static void print_tensors(const char *side, const tfp_signature_tensor *const *tensors) {
   for (; *tensors != NULL; tensors++) {
     const tfp_signature_tensor *tensor = *tensors;
-    printf("  %-6s  %s: ", side, tensor->name);
+    print_tamed(stdout, "  %-6s  %s: ", side, tensor->name);
     print_type_and_shape(tensor->dtype, tensor->rank, tensor->dims);
-    printf("  (%s)\n", tensor->graph_name[0] != '\0' ? tensor->graph_name : "sparse or composite");
+    print_tamed(stdout, "  (%s)\n",
+                tensor->graph_name[0] != '\0' ? tensor->graph_name : "sparse or composite");
   }
 }
 
@@ -22,7 +23,7 @@ static void print_signatures(const tfp_signature *const *signatures) {
     printf("\nno signatures\n");
   }
   for (; *signatures != NULL; signatures++) {
-    printf("\nsignature %s\n", (*signatures)->name);
+    print_tamed(stdout, "\nsignature %s\n", (*signatures)->name);
     print_tensors("input", (*signatures)->inputs);
     print_tensors("output", (*signatures)->outputs);
   }
@@ -56,7 +57,7 @@ static void print_ops(const tfp_model_op *const *ops, enum purpose purpose, cons
     } else {
       column += printf(", ");
     }
-    column += printf("%s%s", op->name, notes);
+    column += print_tamed(stdout, "%s%s", op->name, notes);
   }
   fputs(column > 0 ? "\n" : "", stdout);
 }
@@ -66,7 +67,7 @@ static void print_verdict(const tfp_model_op *const *ops) {
   for (; *ops != NULL; ops++) {
     if ((*ops)->needed != 0 && (*ops)->missing[0] != '\0') {
       fputs(missing++ == 0 ? "\nmissing ops that the model needs\n" : "", stdout);
-      printf("  %s: %s\n", (*ops)->name, (*ops)->missing);
+      print_tamed(stdout, "  %s: %s\n", (*ops)->name, (*ops)->missing);
     }
   }
   if (missing == 0) {
@@ -80,7 +81,7 @@ static bool inspect(const struct arguments *arguments, TF_Status *status) {
   const tfp_model_op *const *ops = model != NULL ? tfp_model_ops(model, status) : NULL;
   if (ops != NULL) {
     const char *tags = tfp_model_tags(model);
-    printf("%s%s\n", tags[0] != '\0' ? "tags " : "no tags", tags);
+    print_tamed(stdout, "%s%s\n", tags[0] != '\0' ? "tags " : "no tags", tags);
     print_signatures(tfp_model_signatures(model));
     print_ops(ops, FOR_RUNNING, "ops that the signatures use");
     print_ops(ops, FOR_LOADING, "further ops that loading uses");

@@ -1,5 +1,6 @@
 /* The tfplug command: picks a subcommand, and turns its outcome into an exit code. */
 #include "command.h"
+#include "display.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -90,7 +91,7 @@ static void print_failure(const TF_Status *status) {
   if (message != NULL) {
     tfp_hide_secrets(message);
   }
-  fprintf(stderr, "tfplug: %s", message != NULL ? message : "out of memory");
+  print_tamed(stderr, "tfplug: %s", message != NULL ? message : "out of memory");
   free(message);
 }
 

@@ -40,6 +40,12 @@ static bool open_temporary(struct output_file *file, mode_t mode, TF_Status *sta
   return file->stream != NULL;
 }
 
+/* The shell has opened the file behind it, and has emptied that or chosen not to. */
+static bool names_a_descriptor(const char *path) {
+  return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
+         strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
+}
+
 bool output_file_begin(struct output_file *file, const char *path, TF_Status *status) {
   if (is_uri(path)) {
     file->remote = tfp_file_replace(path, status);
@@ -48,8 +54,8 @@ bool output_file_begin(struct output_file *file, const char *path, TF_Status *st
   }
   struct stat old;
   bool exists = stat(path, &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    file->stream = fopen(path, "wb");
+  if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path))) {
+    file->stream = fopen(path, S_ISREG(old.st_mode) ? "ab" : "wb");
     return file->stream != NULL || system_failure(status);
   }
   file->target = exists ? realpath(path, NULL) : strdup(path);

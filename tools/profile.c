@@ -1,4 +1,5 @@
 /* tfplug profile */
+#include "display.h"
 #include "measuring.h"
 #include "trace_file.h"
 
@@ -108,9 +109,9 @@ static bool print_table(const struct profile *profile, const struct table *table
   printf("\n%10s %6s %7s  %s\n", "ms", "share", "calls", heading);
   double total = profile->steps_ns > 0 ? (double)profile->steps_ns : 1;
   for (size_t i = 0; i < count && i < most; i++) {
-    printf("%10.4f %5.1f%% %7.0f  %s\n", (double)sorted[i].ns / 1e6 / profile->runs,
-           100 * (double)sorted[i].ns / total, (double)sorted[i].calls / profile->runs,
-           sorted[i].label);
+    print_tamed(stdout, "%10.4f %5.1f%% %7.0f  %s\n", (double)sorted[i].ns / 1e6 / profile->runs,
+                100 * (double)sorted[i].ns / total, (double)sorted[i].calls / profile->runs,
+                sorted[i].label);
   }
   free(sorted);
   return true;

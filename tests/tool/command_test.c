@@ -3,6 +3,7 @@
 #include "npy.h"
 #include "tool/invoke.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +50,7 @@ static void wrong_usage_exits_with_2(void **state) {
   expect_exit(TFPLUG("run", "a", "ram://me:hush@b"), 2, "argument 'ram://");
   assert_null(strstr(TFPLUG("run", "a", "ram://me:hush@b").err, "hush"));
   expect_exit(TFPLUG("conform", "a", "b"), 2, "unexpected argument 'b'");
+  assert_null(strstr(TFPLUG("conform", "a", "ram://me:hush@b").err, "hush"));
   expect_exit(TFPLUG("conform", "a", "-xv"), 2, "unknown option '-xv'");
   expect_exit(TFPLUG("conform", "a", "--only"), 2, "no value for the option '--only'");
   expect_exit(TFPLUG("run", "a", "--threads", "0"), 2, "from 1 to");
@@ -148,6 +150,17 @@ static void replacing_keeps_links_and_modes(void **state) {
   assert_int_equal(info.st_mode & 0777, 0640);
 }
 
+static void a_file_that_the_shell_opened_is_added_to(void **state) {
+  (void)state;
+  const char *path = path_in(temp_folder(), "log");
+  write_whole_file(path, "old", 3);
+  int descriptor = open(path, O_WRONLY | O_APPEND);
+  output_of(TFPLUG("run", fixture("echo"), "-s", "float32", "-i", array("scalar"), "-o",
+                   test_format("/dev/fd/%d", descriptor)));
+  close(descriptor);
+  assert_contains(read_whole_file(path, NULL), "old\x93NUMPY");
+}
+
 static void a_directory_is_not_copied_into_itself_under_another_name(void **state) {
   (void)state;
   const char *folder = temp_folder();
@@ -188,6 +201,14 @@ static void inspect_says_what_is_missing(void **state) {
   assert_contains(output_of(TFPLUG("inspect", folder)), "missing ops that the model needs\n"
                                                         "  OddPool: no plugin provides it\n"
                                                         "  Softmix: no plugin provides it\n");
+}
+
+static void a_model_cannot_steer_the_terminal(void **state) {
+  (void)state;
+  const char *folder = temp_copy(fixture("convnet"));
+  rename_in_model(folder, "scores", "\033[2Jes");
+  assert_contains(output_of(TFPLUG("inspect", folder)), "output  ?[2Jes: float32");
+  expect_exit(TFPLUG("run", folder, "-o", "other=x.npy"), 1, "?[2Jes");
 }
 
 static void bench_makes_up_inputs(void **state) {
@@ -241,9 +262,11 @@ int main(void) {
       TEST(mistakes_name_the_remedy),
       TEST(a_failure_leaves_old_outputs_alone),
       TEST(replacing_keeps_links_and_modes),
+      TEST(a_file_that_the_shell_opened_is_added_to),
       TEST(a_directory_is_not_copied_into_itself_under_another_name),
       TEST(a_walk_follows_links_but_not_in_a_circle),
       TEST(inspect_says_what_is_missing),
+      TEST(a_model_cannot_steer_the_terminal),
       TEST(bench_makes_up_inputs),
       TEST(lists_devices_and_plugins),
       TEST(a_plugin_that_cannot_load_is_explained),
