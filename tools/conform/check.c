@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include "base/arena.h"
+#include "base/secrets.h"
 #include "settings.h"
 
 #include <pthread.h>
@@ -16,6 +17,7 @@ static struct {
   int output; /* the file behind standard output and error, or -1 */
   char *doing;
   bool is_used;
+  bool has_chosen; /* a check since check_prepare_with, in this worker or an earlier one */
   bool may_print;
   check_body prepare;
   const void *prepared;
@@ -27,6 +29,7 @@ static _Thread_local tfp_status thread_status;
 
 static void send_record(enum record_kind kind) {
   worker.record.kind = kind;
+  secrets_hide(worker.record.message);
   if (write(worker.pipe, &worker.record, sizeof worker.record) != sizeof worker.record) {
     _exit(EXIT_FAILURE);
   }
@@ -168,13 +171,25 @@ static void perform(check_body body, const void *subject) {
   arena_free(&worker.memory);
 }
 
-void check_run(const char *group, const char *name, check_body body, const void *subject) {
+static void run_if_chosen(const char *group, const char *name, bool is_chosen, check_body body,
+                          const void *subject) {
   worker.record = (struct record){.index = worker.next++};
   snprintf(worker.record.name, sizeof worker.record.name, "%s/%s", group, name);
-  if (worker.record.index >= worker.first && settings_choose(worker.record.name)) {
+  is_chosen = is_chosen || settings_choose(worker.record.name);
+  worker.has_chosen |= is_chosen;
+  if (worker.record.index >= worker.first && is_chosen) {
     worker.is_used = true;
     perform(body, subject);
   }
+}
+
+void check_run(const char *group, const char *name, check_body body, const void *subject) {
+  run_if_chosen(group, name, false, body, subject);
+}
+
+void check_clean_up(const char *group, check_body body, const void *subject) {
+  run_if_chosen(group, "clean-up", worker.has_chosen, body, subject);
+  check_prepare_with(NULL, NULL);
 }
 
 void check_run_all(const char *group, const struct named_check *checks, size_t count,
@@ -194,6 +209,7 @@ void check_require(const char *name, check_body body) {
 }
 
 void check_prepare_with(check_body prepare, const void *subject) {
+  worker.has_chosen = false;
   worker.prepare = prepare;
   worker.prepared = subject;
 }

@@ -25,6 +25,8 @@ void check_run_all(const char *group, const struct named_check *checks, size_t c
 void check_require(const char *name, check_body body);
 /* The next check that runs, if any does before the next such call, begins with `prepare`. */
 void check_prepare_with(check_body prepare, const void *subject);
+/* Ends what that began, with "GROUP/clean-up". It runs if any check between them did. */
+void check_clean_up(const char *group, check_body body, const void *subject);
 /* The next check starts in a process in which no other has run, apart from the required ones. */
 void check_fresh_process(void);
 

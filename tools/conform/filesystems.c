@@ -117,8 +117,7 @@ static void check_writable(const char *group, const tfp_filesystem *filesystem, 
   check_prepare_with(write_fixture, &site);
   check_reading(group, &site.copy);
   check_writing(group, &site.work);
-  check_run(group, "clean-up", clean_up, &site);
-  check_prepare_with(NULL, NULL);
+  check_clean_up(group, clean_up, &site);
 }
 
 static void uris_fit(const void *unused) {

@@ -1,5 +1,7 @@
 #include "settings.h"
 
+#include "base/secrets.h"
+
 #include <fnmatch.h>
 #include <getopt.h>
 #include <limits.h>
@@ -52,7 +54,10 @@ void settings_print_help(void) {
 }
 
 static bool refuse(const char *problem, const char *word) {
-  fprintf(stderr, "tfplug: %s '%s'; see 'tfplug conform --help'\n", problem, word);
+  char shown[PATH_MAX];
+  snprintf(shown, sizeof shown, "%s", word);
+  secrets_hide(shown);
+  fprintf(stderr, "tfplug: %s '%s'; see 'tfplug conform --help'\n", problem, shown);
   return false;
 }
 
@@ -130,6 +135,11 @@ bool settings_parse(int count, char **words) {
   /* Those after "--". */
   for (int i = optind; ok && i < count; i++) {
     ok = store_path(words[i]);
+  }
+  if (ok && settings.junit != NULL &&
+      (settings.print_manifest || settings.fixture_to_make != NULL)) {
+    return refuse("--junit has no results to write with",
+                  settings.print_manifest ? "--print-manifest" : "--make-fixture");
   }
   if (ok && settings.fixture_to_make != NULL) {
     return settings.path == NULL || refuse("unexpected argument", settings.path);
