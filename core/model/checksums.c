@@ -29,6 +29,11 @@ static const char *without_dots(const char *path) {
   return path;
 }
 
+static bool is_read_by_loading(const char *path) {
+  return strcmp(path, "saved_model.pb") == 0 || starts_with(path, "variables/") ||
+         starts_with(path, "assets/");
+}
+
 /* A manifest names a file from the model's folder, or together with that. NULL if loading does not
  * use the file. */
 static const char *used_path(const struct check *check, const char *listed) {
@@ -36,7 +41,9 @@ static const char *used_path(const struct check *check, const char *listed) {
   const char *path = without_dots(listed);
   size_t size = strlen(folder);
   size -= size > 0 && folder[size - 1] == '/';
-  if (strncmp(path, folder, size) == 0 && path[size] == '/') {
+  bool has_folder = strncmp(path, folder, size) == 0 && path[size] == '/';
+  /* The model's own folder may be called "assets" too. */
+  if (has_folder && (check->name != NULL || is_read_by_loading(path + size + 1))) {
     path += size + 1;
   }
   if (check->name != NULL) {
@@ -45,9 +52,7 @@ static const char *used_path(const struct check *check, const char *listed) {
     return starts_with(check->name, path) && strchr("?", check->name[length]) != NULL ? check->name
                                                                                       : NULL;
   }
-  bool is_used = strcmp(path, "saved_model.pb") == 0 || starts_with(path, "variables/") ||
-                 starts_with(path, "assets/");
-  return is_used ? path : NULL;
+  return is_read_by_loading(path) ? path : NULL;
 }
 
 static tfp_code compare(const struct check *check, const char *uri, tfp_bytes contents,

@@ -168,6 +168,12 @@ class Checksums(Case):
             self.runs_model(self.model, "--checksums", self.write("other", "\ufeff# note\n" + text))
         self.fails("other:1", "run", self.model, "-c", self.write("other", "abc  saved_model.pb"))
 
+    def test_the_folder_may_have_the_name_of_one_inside_it(self):
+        self.model.rename(self.folder / "variables")
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.folder)
+        self.runs_model("variables", "--checksums", "variables/SHA256SUMS")
+
     def test_a_change_or_a_gap_is_refused(self):
         text = self.sums.read_text()
         for name in ("saved_model.pb", "variables.index", "variables.data"):
