@@ -242,13 +242,8 @@ const char *function_gradient(struct function *function) {
   return gradient;
 }
 
-tfp_code function_set_gradient(struct function *function, tfp_bytes gradient, tfp_status *status) {
-  mutex_lock(&function->lock);
-  if (function->gradient == NULL) {
-    function->gradient = arena_string(&function->arena, gradient.data, gradient.size);
-  }
-  const char *present = function->gradient;
-  mutex_unlock(&function->lock);
+static tfp_code check_gradient(const struct function *function, const char *present,
+                               tfp_bytes gradient, tfp_status *status) {
   if (present == NULL) {
     return status_no_memory(status);
   }
@@ -256,6 +251,40 @@ tfp_code function_set_gradient(struct function *function, tfp_bytes gradient, tf
              ? TFP_OK
              : FAIL(status, TFP_INVALID_ARGUMENT, "function '%s' has the gradient '%s' already",
                     function->name, present);
+}
+
+tfp_code function_set_gradient(struct function *function, tfp_bytes gradient, tfp_status *status) {
+  mutex_lock(&function->lock);
+  if (function->gradient == NULL) {
+    function->gradient = arena_string(&function->arena, gradient.data, gradient.size);
+  }
+  const char *present = function->gradient;
+  mutex_unlock(&function->lock);
+  return check_gradient(function, present, gradient, status);
+}
+
+static tfp_code add_late_gradient(struct function_batch *batch, struct function *function,
+                                  tfp_bytes gradient, tfp_status *status) {
+  mutex_lock(&function->lock);
+  struct late_gradient late = {function, function->gradient};
+  if (late.name == NULL) {
+    late.name = arena_string(&function->arena, gradient.data, gradient.size);
+  }
+  mutex_unlock(&function->lock);
+  TRY(check_gradient(function, late.name, gradient, status));
+  return ARRAY_PUSH(&batch->late_gradients, late) ? TFP_OK : status_no_memory(status);
+}
+
+static void commit_late_gradients(struct function_batch *batch) {
+  for (size_t i = 0; i < batch->late_gradients.count; i++) {
+    struct late_gradient late = batch->late_gradients.items[i];
+    mutex_lock(&late.function->lock);
+    if (late.function->gradient == NULL) {
+      late.function->gradient = late.name;
+    }
+    mutex_unlock(&late.function->lock);
+  }
+  batch->late_gradients.count = 0;
 }
 
 static tfp_code add_library(struct function_batch *batch, struct library *library, tfp_bytes proto,
@@ -272,8 +301,13 @@ static tfp_code add_library(struct function_batch *batch, struct library *librar
     if (!wire_map_entry(pair, &name, &gradient)) {
       return wire_malformed("GradientDef", status);
     }
-    struct function *function = function_lookup(NULL, batch, name);
-    TRY(function == NULL ? TFP_OK : function_set_gradient(function, gradient, status));
+    struct function *added = function_lookup(NULL, batch, name);
+    struct function *known = function_lookup(library, NULL, name);
+    if (added != NULL) {
+      TRY(function_set_gradient(added, gradient, status));
+    } else if (known != NULL) {
+      TRY(add_late_gradient(batch, known, gradient, status));
+    }
   }
   return TFP_OK;
 }
@@ -305,6 +339,7 @@ tfp_code batch_commit(struct function_batch *batch, struct library *library, tfp
   if (!has_room) {
     return status_no_memory(status);
   }
+  commit_late_gradients(batch);
   batch->functions.count = 0;
   map_free(&batch->by_name);
   return TFP_OK;
@@ -315,5 +350,6 @@ void batch_free(struct function_batch *batch) {
     function_destroy(batch->functions.items[i]);
   }
   free(batch->functions.items);
+  free(batch->late_gradients.items);
   map_free(&batch->by_name);
 }

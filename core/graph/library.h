@@ -44,6 +44,12 @@ struct saved_gradient {
 struct function_batch {
   ARRAY_OF(struct function *) functions;
   struct map by_name;
+  /* For functions that the library has already. Each name is in its function's arena. */
+  ARRAY_OF(struct late_gradient {
+    struct function *function;
+    const char *name;
+  })
+  late_gradients;
   bool is_trusted; /* for those that are added next */
 };
 

@@ -112,6 +112,19 @@ static void a_library_holds_each_name_once(void **state) {
   assert_tensor(fetch(OP("g", FED(F32(SCALAR, 2)))), F32(SCALAR, -2));
 }
 
+static struct pb gradient_def(const char *function, const char *gradient) {
+  return PB_MESSAGE(2, PB_MESSAGE(2, pb_string(1, function), pb_string(2, gradient)));
+}
+
+static void an_import_gives_a_gradient_to_a_function_that_is_there(void **state) {
+  (void)state;
+  assert_ok(IMPORT(LIBRARY(unary_function("f", "Neg", "y"))));
+  assert_ok(IMPORT(LIBRARY(unary_function("g", "Neg", "y")), gradient_def("f", "g")));
+  assert_ok(IMPORT(gradient_def("f", "g")));
+  assert_refused(IMPORT(LIBRARY(unary_function("h", "Neg", "y")), gradient_def("f", "h")),
+                 TF_INVALID_ARGUMENT, "gradient 'g'");
+}
+
 static void a_function_keeps_attributes(void **state) {
   (void)state;
   TF_Status *status = test_status();
@@ -227,6 +240,7 @@ int main(void) {
       TEST(capture_refuses_edges_from_outside),
       TEST(the_hash_follows_the_body),
       TEST(a_library_holds_each_name_once),
+      TEST(an_import_gives_a_gradient_to_a_function_that_is_there),
       TEST(a_function_keeps_attributes),
       TEST(attributes_specialise_a_function),
       TEST(effects_run_though_no_result_needs_them),
