@@ -171,6 +171,15 @@ static tfp_code check_wanted(const struct scope *scope, const struct subgraph *w
                   wanted->fetches[i].node->name, cycle->name);
     }
   }
+  for (int32_t i = 0; i < wanted->target_count; i++) {
+    const struct cycle *cycle = origin_of(scope, (struct port){wanted->targets[i], CONTROL_INDEX});
+    if (cycle->task.place != NULL) {
+      return FAIL(status, TFP_UNIMPLEMENTED,
+                  "'%s' is inside the loop '%s' and cannot be a target; give the loop's body a "
+                  "control edge from it, and run the loop's Exit",
+                  wanted->targets[i]->name, cycle->name);
+    }
+  }
   return TFP_OK;
 }
 

@@ -255,6 +255,7 @@ static void values_stay_in_their_frames(void **state) {
   TF_Output inside = OP("Neg", IN(enter(x, "a")));
   assert_tensor(fetch(OP("Exit", IN(inside))), F32(SCALAR, -2));
   assert_error(TRY_FETCH(inside).status, TF_INVALID_ARGUMENT, "inside the loop 'a'");
+  assert_error(try_run(NULL, 0, &inside, 1).status, TF_UNIMPLEMENTED, "cannot be a target");
   TF_Output mixed = OP("Exit", IN(OP("AddV2", IN(inside), IN(enter(x, "b")))));
   assert_error(TRY_FETCH(mixed).status, TF_INVALID_ARGUMENT, "different frames");
 }
