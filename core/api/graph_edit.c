@@ -128,6 +128,9 @@ static tfp_code set_content(struct fact *fact, tfp_bytes handle_data, struct are
     dtype = field.number == CONTENT_DTYPE ? (tfp_dtype)field.value : dtype;
   }
   TRY(wire_check(&wire, "HandleData", status));
+  if (dtype != TFP_NO_TYPE && dtype_size(dtype) == 0) {
+    return FAIL(status, TFP_INVALID_ARGUMENT, "a handle cannot hold %d, which is no type", dtype);
+  }
   return fact_set_content(fact, dtype, shape, status);
 }
 

@@ -201,7 +201,10 @@ static tfp_code copy_function_attrs(tfp_attrs *owner, struct attr *to, const str
 
 static bool lacks_values(const tfp_attr *attr) {
   bool is_text = attr->kind == TFP_ATTR_STRING || attr->kind == TFP_ATTR_FUNC;
-  return (is_text && attr->strings == NULL) ||
+  bool is_whole =
+      attr->kind == TFP_ATTR_INT || attr->kind == TFP_ATTR_BOOL || attr->kind == TFP_ATTR_TYPE;
+  return (is_text && attr->strings == NULL) || (is_whole && attr->ints == NULL) ||
+         (attr->kind == TFP_ATTR_FLOAT && attr->floats == NULL) ||
          (attr->kind == TFP_ATTR_SHAPE && attr->shapes == NULL) ||
          (attr->kind == TFP_ATTR_TENSOR && attr->tensors == NULL);
 }

@@ -131,6 +131,11 @@ static void tells_what_a_handle_holds(void **state) {
   assert_static_shape(OP("ReadVariableOp", IN(other), ATTR_TYPE("dtype", TF_FLOAT)), SHAPE(2, 3));
   TF_SetHandleShapeAndType(test_graph(), other, "\x12\x7f", 2, status);
   assert_refused(status, TF_INVALID_ARGUMENT, "HandleData");
+  if (on_tfplug()) {
+    struct pb odd = PB_MESSAGE(2, pb_field(1, pb_shape(SHAPE(2))), pb_int(2, 99));
+    TF_SetHandleShapeAndType(test_graph(), other, odd.data, odd.size, status);
+    assert_refused(status, TF_INVALID_ARGUMENT, "99");
+  }
 }
 
 static void a_function_can_be_removed_and_replaced(void **state) {
