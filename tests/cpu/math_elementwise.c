@@ -114,6 +114,12 @@ static void nan_passes(void **state) {
   }
 }
 
+static void zeta_keeps_its_digits_just_below_zero(void **state) {
+  (void)state;
+  CHECK_OP_CLOSE(F64(SHAPE(3), 1e40, -1e60, 1e20), 1e-12, "Zeta", IN(F64(SHAPE(3), 2, 3, 2)),
+                 IN(F64(SHAPE(3), -1e-20, -1e-20, -1e-10)));
+}
+
 static void integers_divide_and_wrap(void **state) {
   (void)state;
   TF_Tensor *x = I64(SHAPE(5), 7, -7, 7, -7, INT64_MIN);
@@ -227,6 +233,7 @@ int main(void) {
       TEST(select_takes_rows),
       TEST(shapes_are_checked_and_inferred),
       TEST(nan_passes),
+      TEST(zeta_keeps_its_digits_just_below_zero),
       TEST(integers_divide_and_wrap),
       TEST(strings_and_complex_numbers),
       TEST(additions_have_their_own_shapes),

@@ -52,9 +52,9 @@ double hurwitz_zeta(double x, double q) {
     return is_whole(q) && is_whole(x / 2) ? INFINITY : NAN;
   }
   if (q < 0) {
-    /* The terms below zero mirror those from 1 - fraction on. */
+    /* The terms below zero mirror those from the nearest one on. */
     double fraction = q - floor(q);
-    double mirrored = hurwitz_zeta(x, 1 - fraction) - hurwitz_zeta(x, 1 - q);
+    double mirrored = hurwitz_zeta(x, ceil(q) - q) - hurwitz_zeta(x, 1 - q);
     return hurwitz_zeta(x, fraction) + (is_whole(x / 2) ? mirrored : -mirrored);
   }
   double sum = 0;
