@@ -5,7 +5,7 @@
 VEC_INLINE vec curve_of(enum activation_kind kind, vec x, vec alpha) {
   switch (kind) {
   case ACTIVATION_LEAKY_RELU:
-    return vec_select(vec_less(vec_zero(), x), x, x * alpha);
+    return vec_leaky_relu(x, alpha);
   case ACTIVATION_SIGMOID:
     return vec_sigmoid(x);
   case ACTIVATION_TANH:

@@ -4,7 +4,7 @@
  *
  *   in a header        SIMD_DECLARE(struct pool_kernels, pool_kernels);
  *   in that file       const struct pool_kernels SIMD_NAME(pool_kernels) = {...};
- *   anywhere else      SIMD_PICK(pool_kernels)->max_rows(...); */
+ *   anywhere else      SIMD_PICK(pool_kernels)->maximum(...); */
 #ifndef PLUGINS_CPU_SIMD_DISPATCH_H
 #define PLUGINS_CPU_SIMD_DISPATCH_H
 
