@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 static void a_feed_must_have_the_right_type(void **state) {
   (void)state;
@@ -182,7 +183,7 @@ static void closing_stops_an_endless_loop(void **state) {
   pthread_t thread;
   assert_int_equal(pthread_create(&thread, NULL, run_endlessly, &run), 0);
   for (int tries = 0; tries < 100000 && probe_counts()[PROBE_RUNS] == 0; tries++) {
-    sched_yield();
+    usleep(1000);
   }
   TF_CloseSession(run.session, test_status());
   pthread_join(thread, NULL);
