@@ -5,8 +5,18 @@
 #include <tensorflow/c/eager/c_api.h>
 #include <tensorflow/c/ops.h>
 
+static void register_own_op(const char *name, TF_Status *status) {
+  TF_OpDefinitionBuilder *op = TF_NewOpDefinitionBuilder(name);
+  TF_OpDefinitionBuilderAddOutput(op, "y: int64");
+  TF_OpDefinitionBuilderSetShapeInferenceFunction(op, TF_ShapeInferenceContextSetUnknownShape);
+  TF_RegisterOpDefinition(op, status);
+}
+
 static int load(void **state) {
   (void)state;
+  TF_Status *status = TF_NewStatus();
+  register_own_op("BeforeAnyOtherCall", status);
+  TF_DeleteStatus(status);
   return load_plugin(TF_LoadLibrary, "ops");
 }
 
@@ -271,11 +281,9 @@ static void lists_its_ops(void **state) {
 static void takes_ops_from_the_program(void **state) {
   (void)state;
   TF_Status *status = test_status();
-  TF_OpDefinitionBuilder *op = TF_NewOpDefinitionBuilder("Homemade");
-  TF_OpDefinitionBuilderAddOutput(op, "y: int64");
-  TF_OpDefinitionBuilderSetShapeInferenceFunction(op, TF_ShapeInferenceContextSetUnknownShape);
-  TF_RegisterOpDefinition(op, status);
+  register_own_op("Homemade", status);
   assert_ok(status);
+  assert_int_equal(TF_OperationOutputType(OP("BeforeAnyOtherCall", NOTHING)), TF_INT64);
   assert_int_equal(TF_OperationOutputType(OP("Homemade", NOTHING)), TF_INT64);
 }
 
