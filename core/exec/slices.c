@@ -113,6 +113,17 @@ static bool keeps_rows_apart(const struct frame *frame, struct frame_step *ready
   return true;
 }
 
+/* A step that only lends its shape is gone from the frame, and so goes unchecked. If it does not
+ * fit the slice's shapes, the slice would run it, on arguments that the frame does not take. */
+static bool slice_adds_no_work(const struct frame *frame) {
+  const struct frame *part = frame->slice->frame;
+  int32_t matched = 0;
+  for (int32_t i = 0; i < frame->step_count && matched < part->step_count; i++) {
+    matched += part->steps[matched].planned && part->steps[matched].step == frame->steps[i].step;
+  }
+  return matched == part->step_count;
+}
+
 static bool slices_add_up(struct frame *frame) {
   for (int32_t i = 0; i < frame->step_count; i++) {
     if (!keeps_rows_apart(frame, &frame->steps[i])) {
@@ -128,7 +139,7 @@ static bool slices_add_up(struct frame *frame) {
       return false;
     }
   }
-  return true;
+  return slice_adds_no_work(frame);
 }
 
 static tfp_code create_slice(struct frame *frame, const struct environment *environment,

@@ -72,6 +72,15 @@ static TF_Output paired(TF_Output x) {
             IN(integer(1)));
 }
 
+/* The value that lends its shape has an operand that no slice would cut. */
+static TF_Output shaped_like_another(TF_Output x) {
+  TF_Output flat = placeholder(TF_FLOAT, SHAPE(-1));
+  feed(flat, zeros(TF_FLOAT, SHAPE((int64_t)ROWS * LINES * COLUMNS)));
+  TF_Output other = OP("Reshape", IN(OP("Tanh", IN(flat))), CONSTANT(VECTOR(-1, LINES, COLUMNS)));
+  TF_Output lender = OP("AddV2", IN(OP("Softmax", IN(OP("AddV2", IN(x), IN(other))))), IN(x));
+  return OP("Sum", IN(OP("Reshape", IN(x), IN(OP("Shape", IN(lender))))), IN(integer(2)));
+}
+
 static void note_slices(void *seen, int32_t level, const char *message) {
   (void)level;
   *(bool *)seen |= strstr(message, "in slices") != NULL;
@@ -95,7 +104,7 @@ static void only_independent_rows_are_sliced(void **state) {
   (void)state;
   static TF_Output (*const builds[])(TF_Output) = {
       dense, within_rows,     summed,          accumulated, reversed, doubled,
-      tiled, scaled_by_count, softmax_of_rows, gathered,    paired};
+      tiled, scaled_by_count, softmax_of_rows, gathered,    paired,   shaped_like_another};
   enum { INDEPENDENT = 2 };
   TF_Tensor *input = random_tensor(TF_FLOAT, SHAPE(ROWS, LINES, COLUMNS), -1, 1);
   for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
