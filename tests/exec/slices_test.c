@@ -72,15 +72,6 @@ static TF_Output paired(TF_Output x) {
             IN(integer(1)));
 }
 
-/* The value that lends its shape has an operand that no slice would cut. */
-static TF_Output shaped_like_another(TF_Output x) {
-  TF_Output flat = placeholder(TF_FLOAT, SHAPE(-1));
-  feed(flat, zeros(TF_FLOAT, SHAPE((int64_t)ROWS * LINES * COLUMNS)));
-  TF_Output other = OP("Reshape", IN(OP("Tanh", IN(flat))), CONSTANT(VECTOR(-1, LINES, COLUMNS)));
-  TF_Output lender = OP("AddV2", IN(OP("Softmax", IN(OP("AddV2", IN(x), IN(other))))), IN(x));
-  return OP("Sum", IN(OP("Reshape", IN(x), IN(OP("Shape", IN(lender))))), IN(integer(2)));
-}
-
 static void note_slices(void *seen, int32_t level, const char *message) {
   (void)level;
   *(bool *)seen |= strstr(message, "in slices") != NULL;
@@ -104,7 +95,7 @@ static void only_independent_rows_are_sliced(void **state) {
   (void)state;
   static TF_Output (*const builds[])(TF_Output) = {
       dense, within_rows,     summed,          accumulated, reversed, doubled,
-      tiled, scaled_by_count, softmax_of_rows, gathered,    paired,   shaped_like_another};
+      tiled, scaled_by_count, softmax_of_rows, gathered,    paired};
   enum { INDEPENDENT = 2 };
   TF_Tensor *input = random_tensor(TF_FLOAT, SHAPE(ROWS, LINES, COLUMNS), -1, 1);
   for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
@@ -132,8 +123,24 @@ static void a_failure_names_its_slice(void **state) {
   assert_tensor(fetch(y), expected);
 }
 
+/* No slice would cut `flat`, so `lender` can only be computed for the whole batch. */
+static void a_value_that_only_lends_its_shape_is_not_computed(void **state) {
+  (void)state;
+  const int64_t side = 1024;
+  new_graph();
+  TF_Output x = placeholder(TF_FLOAT, SHAPE(-1, side));
+  TF_Output flat = placeholder(TF_FLOAT, SHAPE(-1));
+  feed(x, F32(SHAPE(side, side), -2));
+  feed(flat, zeros(TF_FLOAT, SHAPE(side * side)));
+  TF_Output other = OP("Reshape", IN(OP("Tanh", IN(flat))), CONSTANT(VECTOR(-1, side)));
+  TF_Output lender = OP("AddV2", IN(OP("Softmax", IN(OP("AddV2", IN(x), IN(other))))), IN(x));
+  TF_Output y = OP("Reshape", IN(OP("Abs", IN(x))), IN(OP("Shape", IN(lender))));
+  assert_tensor(fetch(OP("Sum", IN(y), IN(integer(1)))), F32(SHAPE(side), 2048));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(only_independent_rows_are_sliced),
-                                     TEST(a_failure_names_its_slice)};
+                                     TEST(a_failure_names_its_slice),
+                                     TEST(a_value_that_only_lends_its_shape_is_not_computed)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
