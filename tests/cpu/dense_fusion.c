@@ -158,6 +158,20 @@ static void a_line_takes_its_residual_through_the_squeeze(void **state) {
   }
 }
 
+static void an_empty_ellipsis_still_bounds_the_columns(void **state) {
+  (void)state;
+  for (int i = 0; i < 2; i++) {
+    TF_Tensor *right = F32(SHAPE(1, 3, 2), 1, 2, 3, 4, 5, 6);
+    TF_Output y =
+        OP("Einsum", LIST(FED(F32(SHAPE(1), 2)), IN(i == 0 ? constant(right) : fed(right))),
+           ATTR_STRING("equation", "...a,abc->b...c"));
+    y = OP("Mul", IN(y), CONSTANT(F32(SHAPE(2), 10, 100)));
+    y = OP("AddV2", IN(y), CONSTANT(F32(SHAPE(2), 1, 2)));
+    assert_tensor(fetch(y), F32(SHAPE(3, 2), 21, 402, 61, 802, 101, 1202));
+    assert_int_equal(count_steps(y, "_FusedProduct"), 1);
+  }
+}
+
 static void append_dilated(struct chain *chain, int axes, int64_t channels) {
   struct dims blocks = {axes};
   struct dims pads = {2 * axes};
@@ -213,9 +227,13 @@ static void dilated_convolutions_are_recovered(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(dilated_convolutions_are_recovered), TEST(random_chains),
-      TEST(nan_passes_through_clamps),          TEST(an_infinite_factor_stays_out_of_the_weights),
-      TEST(the_input_may_also_be_the_residual), TEST(a_line_takes_its_residual_through_the_squeeze),
+      TEST(dilated_convolutions_are_recovered),
+      TEST(random_chains),
+      TEST(nan_passes_through_clamps),
+      TEST(an_infinite_factor_stays_out_of_the_weights),
+      TEST(the_input_may_also_be_the_residual),
+      TEST(a_line_takes_its_residual_through_the_squeeze),
+      TEST(an_empty_ellipsis_still_bounds_the_columns),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

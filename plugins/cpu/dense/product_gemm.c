@@ -80,8 +80,17 @@ static void swap_operands(struct contraction *contraction) {
   }
 }
 
-/* The right operand is the one that has the result's innermost free axis. */
-static void choose_sides(struct contraction *contraction, struct layout *layout) {
+/* How many of the result's axes come before its ellipsis, or 0 if it has none. */
+static int32_t axes_before_ellipsis(const tfp_call *call) {
+  const char *result = strstr(contraction_equation(call->data, call->attrs), "->") + 2;
+  const char *ellipsis = strchr(result, '.');
+  return ellipsis == NULL ? 0 : (int32_t)(ellipsis - result);
+}
+
+/* The right operand is the one that has the result's innermost free axis. The columns never span
+ * an ellipsis, even an empty one, since an epilogue's scale and bias do not. */
+static void choose_sides(const tfp_call *call, struct contraction *contraction,
+                         struct layout *layout) {
   const struct contraction_axis *axes = contraction->axes;
   int32_t last = contraction->axis_count - 1;
   *layout = (struct layout){contraction, RIGHT};
@@ -93,7 +102,8 @@ static void choose_sides(struct contraction *contraction, struct layout *layout)
     swap_operands(contraction);
   }
   layout->first_column_axis = last;
-  while (last > 0 && is_free(&axes[last - 1], RIGHT)) {
+  int32_t boundary = axes_before_ellipsis(call);
+  while (last > 0 && last != boundary && is_free(&axes[last - 1], RIGHT)) {
     layout->first_column_axis = --last;
   }
 }
@@ -223,7 +233,7 @@ tfp_code product_gemm_create(tfp_call *call, struct contraction *contraction) {
     return TFP_OK;
   }
   struct layout layout;
-  choose_sides(contraction, &layout);
+  choose_sides(call, contraction, &layout);
   const tfp_tensor *right = host->call->input_value(call, layout.right_input);
   if (right == NULL || right->count == 0) {
     return TFP_OK;
@@ -415,7 +425,7 @@ tfp_code product_gemm_plan(tfp_call *call, struct contraction *contraction) {
   struct layout *layout = &plan->layout;
   struct gemm_matrix left;
   int64_t scratch = 0;
-  choose_sides(contraction, layout);
+  choose_sides(call, contraction, layout);
   TRY(epilogue_plan(call, contraction->result_dims, &scratch, &plan->epilogue));
   epilogue_offer_residual(call, &plan->epilogue);
   TRY(describe_right(call, layout));
