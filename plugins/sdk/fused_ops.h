@@ -20,7 +20,7 @@ enum { EPILOGUE_SCALE, EPILOGUE_BIAS, EPILOGUE_RESIDUAL, EPILOGUE_INPUT_COUNT };
 enum { CONV_GATE = 2 };
 
 /* Inputs: the two operands, then the epilogue's. Its columns are the last dimensions of the result
- * that only the second operand has, and there is at least one. */
+ * that only the second operand has, back to any ellipsis, even an empty one: at least one. */
 #define FUSED_PRODUCT "_FusedProduct"
 /* An Einsum of two. In this op and that one, the labels that are digits broadcast. */
 #define PERMUTED_PRODUCT "_PermutedProduct"

@@ -93,6 +93,17 @@ static void a_residual_may_stretch_the_product(void **state) {
   assert_int_equal(count_steps(y, "AddV2"), 0);
 }
 
+static void an_empty_ellipsis_still_bounds_the_columns(void **state) {
+  (void)state;
+  TF_Output y =
+      OP("Einsum", LIST(FED(F32(SHAPE(1), 2)), CONSTANT(F32(SHAPE(1, 3, 2), 1, 2, 3, 4, 5, 6))),
+         ATTR_STRING("equation", "...a,abc->b...c"), THERE);
+  y = OP("Mul", IN(y), CONSTANT(F32(SHAPE(2), 10, 100)), THERE);
+  y = OP("AddV2", IN(y), CONSTANT(F32(SHAPE(2), 1, 2)), THERE);
+  assert_tensor(fetch(y), F32(SHAPE(3, 2), 21, 402, 61, 802, 101, 1202));
+  assert_int_equal(count_steps(y, "_FusedProduct"), 1);
+}
+
 /* The scale has gone into the filter by then, and the host may have freed it. */
 static void a_convolution_of_nothing_but_padding_is_its_bias(void **state) {
   (void)state;
@@ -239,6 +250,7 @@ int main(void) {
       TEST(fused_convolutions_agree_with_the_cpu),
       TEST(fused_products_agree_with_the_cpu),
       TEST(a_residual_may_stretch_the_product),
+      TEST(an_empty_ellipsis_still_bounds_the_columns),
       TEST(a_convolution_of_nothing_but_padding_is_its_bias),
       TEST(a_tensor_may_have_more_axes_than_a_launch),
       TEST(an_upload_may_span_slabs),
