@@ -154,8 +154,8 @@ static int64_t size_of(const tfp_tensor *tensor) {
 static void dispatch(int rank, int tag, tfp_tensor *body) {
   struct letter *letter = file_letter(&post.out, rank, (tfp_bytes){0}, body);
   if (letter != NULL && post.is_open) {
-    succeeds(MPI_Isend(body->data, (int)size_of(body), MPI_BYTE, rank, tag, post.communicator,
-                       &letter->request));
+    succeeds(MPI_Isend(letter->body->data, (int)size_of(letter->body), MPI_BYTE, rank, tag,
+                       post.communicator, &letter->request));
   }
 }
 
