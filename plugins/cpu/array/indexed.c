@@ -76,7 +76,9 @@ tfp_code gather_rows(tfp_call *call, const struct indexed *layout, const int64_t
   }
   int64_t size = (int64_t)host->tensor->dtype_size(layout->dtype);
   int64_t tasks = is_managed(layout->dtype) ? 1 : copy_task_count(call, count * size);
-  struct gathering job = {layout, picked,      selection, table, layout->width * size,
+  /* An empty table gives only zeros, and may be NULL, to which C lets nothing be added. */
+  const void *rows = table != NULL ? table : &zero_element;
+  struct gathering job = {layout, picked,      selection, rows, layout->width * size,
                           tasks,  call->status};
   host->call->parallel_for(tasks == 1 ? NULL : call->pool, tasks, gather_part, &job);
   return job.code;
