@@ -64,23 +64,6 @@ static void make_parents(char *path) {
   }
 }
 
-/* Only the write after a short one tells why. */
-static bool write_all(int file, const unsigned char *bytes, size_t size) {
-  while (size > 0) {
-    struct muted_signals signals;
-    mute_write_signals(&signals);
-    ssize_t done = write(file, bytes, size);
-    unmute_write_signals(&signals, done < 0 ? errno : 0);
-    if (done >= 0) {
-      bytes += done;
-      size -= (size_t)done;
-    } else if (errno != EINTR) {
-      return false;
-    }
-  }
-  return true;
-}
-
 static bool replace_file(const char *path, char *temporary, struct binary binary) {
   unsigned char digest[DIGEST];
   SHA256(binary.bytes, binary.size, digest);

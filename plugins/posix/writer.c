@@ -48,30 +48,17 @@ tfp_code posix_writer_open(const char *uri, tfp_write_mode mode, void **handle,
   return TFP_OK;
 }
 
-static tfp_code write_all(const struct writer *writer, const char *from, uint64_t size,
+static tfp_code write_out(const struct writer *writer, const char *from, uint64_t size,
                           tfp_status *status) {
-  while (size > 0) {
-    struct muted_signals signals;
-    mute_write_signals(&signals);
-    ssize_t done =
-        write(writer->descriptor, from, size < LARGEST_TRANSFER ? size : LARGEST_TRANSFER);
-    /* A pipe that closes midway raises the signal too, though the write succeeds in part. */
-    unmute_write_signals(&signals, done < 0 ? errno : (uint64_t)done < size ? EPIPE : 0);
-    if (done >= 0) {
-      from += done;
-      size -= (uint64_t)done;
-    } else if (errno != EINTR) {
-      return posix_failure("write", writer->uri, status);
-    }
-  }
-  return TFP_OK;
+  return write_all(writer->descriptor, from, size) ? TFP_OK
+                                                   : posix_failure("write", writer->uri, status);
 }
 
 tfp_code posix_writer_flush(void *handle, tfp_status *status) {
   struct writer *writer = handle;
   size_t size = writer->buffered;
   writer->buffered = 0;
-  return write_all(writer, writer->buffer, size, status);
+  return write_out(writer, writer->buffer, size, status);
 }
 
 tfp_code posix_writer_append(void *handle, const void *from, uint64_t size, tfp_status *status) {
@@ -80,7 +67,7 @@ tfp_code posix_writer_append(void *handle, const void *from, uint64_t size, tfp_
     TRY(posix_writer_flush(writer, status));
   }
   if (size >= BUFFER_SIZE) {
-    return write_all(writer, from, size, status);
+    return write_out(writer, from, size, status);
   }
   memcpy(writer->buffer + writer->buffered, from, size);
   writer->buffered += size;

@@ -5,7 +5,10 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <time.h>
+#include <unistd.h>
 
 struct muted_signals {
   sigset_t earlier_mask;
@@ -27,6 +30,26 @@ static inline void unmute_write_signals(struct muted_signals *signals, int error
   }
   pthread_sigmask(SIG_SETMASK, &signals->earlier_mask, NULL);
   errno = error;
+}
+
+/* Raises neither signal. If it returns false, errno says why. */
+static inline bool write_all(int descriptor, const void *bytes, uint64_t size) {
+  enum { LARGEST_WRITE = 1 << 30 };
+  const char *from = bytes;
+  while (size > 0) {
+    struct muted_signals signals;
+    mute_write_signals(&signals);
+    ssize_t done = write(descriptor, from, size < LARGEST_WRITE ? size : LARGEST_WRITE);
+    /* A pipe that closes midway raises the signal too, though the write succeeds in part. */
+    unmute_write_signals(&signals, done < 0 ? errno : (uint64_t)done < size ? EPIPE : 0);
+    if (done >= 0) {
+      from += done;
+      size -= (uint64_t)done;
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
 }
 
 #endif

@@ -52,6 +52,10 @@ static inline int64_t image_pixels(const struct image *image) {
   return image->extent[0] * image->extent[1] * image->extent[2];
 }
 
+static inline int64_t image_count(const struct image *image) {
+  return image->batch * image_pixels(image) * image->channels;
+}
+
 static inline int64_t window_taps(const struct window *window) {
   return window->axes[0].size * window->axes[1].size * window->axes[2].size;
 }

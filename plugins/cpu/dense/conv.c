@@ -115,8 +115,7 @@ static tfp_code plan_parts(tfp_call *call, struct conv_plan *plan, int64_t *scra
   TRY(conv_parts_plan(call, &plan->parts));
   plan->joined_offset = -1;
   if (method->reads_parts == NULL || !method->reads_parts(&plan->conv, plan->parts)) {
-    plan->joined_offset =
-        scratch_add_floats(scratch, source->batch * image_pixels(source) * source->channels);
+    plan->joined_offset = scratch_add_floats(scratch, image_count(source));
   }
   return TFP_OK;
 }

@@ -66,7 +66,7 @@ static const void *plan(tfp_call *call, const void *layout, const struct convolu
   *result = (struct depthwise_plan){
       .sweep = depthwise_sweep_of(conv),
       .multiplier = conv->group_results,
-      .source_count = image_pixels(&conv->source) * conv->source.batch * conv->source.channels,
+      .source_count = image_count(&conv->source),
       .lines = conv->result.batch * conv->result.extent[1],
   };
   double operations = (double)call->outputs[0]->count / (double)kernels->lanes *

@@ -84,10 +84,6 @@ struct product {
 };
 tfp_code launch_product(tfp_call *call, const struct product *product);
 
-static inline int64_t image_count(const struct image *image) {
-  return image->batch * image_pixels(image) * image->channels;
-}
-
 /* Images are dense with their channels last, whatever `geometry.window.channels_first` says. */
 struct convolution_launch {
   enum convolution_kind kind;
