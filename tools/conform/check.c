@@ -1,7 +1,6 @@
 #include "check.h"
 
 #include "base/arena.h"
-#include "base/secrets.h"
 #include "settings.h"
 
 #include <pthread.h>
@@ -29,7 +28,6 @@ static _Thread_local tfp_status thread_status;
 
 static void send_record(enum record_kind kind) {
   worker.record.kind = kind;
-  secrets_hide(worker.record.message);
   if (write(worker.pipe, &worker.record, sizeof worker.record) != sizeof worker.record) {
     _exit(EXIT_FAILURE);
   }

@@ -1,5 +1,6 @@
 #include "supervisor.h"
 
+#include "base/secrets.h"
 #include "base/text.h"
 #include "settings.h"
 
@@ -59,6 +60,9 @@ static void add_result(struct supervisor *self, enum record_kind kind, const cha
   char said[SHOWN_OUTPUT] = "";
   if (kind == RECORD_FAILED && pread(self->output, said, sizeof said - 1, 0) > 0) {
     text_format(&text, "\n     it printed: %s", said);
+  }
+  if (text.data != NULL) {
+    secrets_hide(text.data);
   }
   self->out_of_memory |=
       !report_add(self->report, kind, self->last.name, text_string(&text), now() - self->last_time);
