@@ -11,7 +11,7 @@
 
 enum { SHOWN_VALUES = 10, SHOWN_BYTES = 60 };
 
-static bool is_control(unsigned char byte) {
+bool is_control(unsigned char byte) {
   return byte < ' ' || byte == 0x7f;
 }
 

@@ -2,9 +2,11 @@
 #ifndef TOOLS_DISPLAY_H
 #define TOOLS_DISPLAY_H
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <tensorflow/c/c_api.h>
 
+bool is_control(unsigned char byte);
 /* As fprintf, for text with a model's names in it: '?' stands for each control character but tabs
  * and line ends, so that the model cannot steer the terminal. */
 __attribute__((format(printf, 2, 3))) int print_tamed(FILE *stream, const char *format, ...);

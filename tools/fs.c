@@ -1,6 +1,7 @@
 /* tfplug fs ls, cat, cp, rm and stat. */
 #include "fs.h"
 
+#include "display.h"
 #include "progress.h"
 
 #include <inttypes.h>
@@ -51,7 +52,7 @@ static bool look_up(const char *path, TF_FileStatistics *statistics, TF_Status *
 static void print_name(const char *name, const char *ending) {
   bool is_shown = isatty(STDOUT_FILENO);
   for (; *name != '\0'; name++) {
-    putchar(is_shown && ((unsigned char)*name < ' ' || *name == 127) ? '?' : *name);
+    putchar(is_shown && is_control(*name) ? '?' : *name);
   }
   puts(ending);
 }

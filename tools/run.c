@@ -9,27 +9,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool check_pair_differs(const struct bindings *outputs, int first, int second,
-                               TF_Status *status) {
-  char *one = resolve_path(outputs->paths[first], status);
-  char *other = resolve_path(outputs->paths[second], status);
-  bool ok = one != NULL && other != NULL &&
-            (strcmp(one, other) != 0 ||
-             FAILURE(status, TF_INVALID_ARGUMENT,
-                     "outputs '%s' and '%s' would both go to %s; give each its own file",
-                     outputs->names[first], outputs->names[second], outputs->paths[second]));
-  free(other);
-  free(one);
-  return ok;
-}
-
 static bool check_paths_differ(const struct bindings *outputs, TF_Status *status) {
+  char **resolved = calloc(outputs->count, sizeof *resolved);
+  if (resolved == NULL) {
+    return NO_MEMORY(status);
+  }
   bool ok = true;
   for (int i = 0; ok && i < outputs->count; i++) {
+    resolved[i] = resolve_path(outputs->paths[i], status);
+    ok = resolved[i] != NULL;
     for (int k = 0; ok && k < i; k++) {
-      ok = check_pair_differs(outputs, k, i, status);
+      ok = strcmp(resolved[k], resolved[i]) != 0 ||
+           FAILURE(status, TF_INVALID_ARGUMENT,
+                   "outputs '%s' and '%s' would both go to %s; give each its own file",
+                   outputs->names[k], outputs->names[i], outputs->paths[i]);
     }
   }
+  for (int i = 0; i < outputs->count; i++) {
+    free(resolved[i]);
+  }
+  free((void *)resolved);
   return ok;
 }
 
