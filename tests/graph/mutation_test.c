@@ -1,5 +1,6 @@
 /* Damaged GraphDefs get a status and leave the graph as it was. Most telling under a sanitizer. */
 #include "api/protos.h"
+#include "support/models.h"
 
 #include <tfplug_steps.h>
 
@@ -95,10 +96,6 @@ static void a_function_named_like_an_op_closes_no_loop(void **state) {
              LIBRARY(unary_function("NextIteration", "Neg", "y")));
   assert_false(runs());
   assert_error(status, TF_INVALID_ARGUMENT, "rename the function");
-}
-
-static void close_model(void *model) {
-  tfp_model_close(model);
 }
 
 static void a_signature_without_outputs_has_no_plan(void **state) {

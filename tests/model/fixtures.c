@@ -1,6 +1,7 @@
 #include "model/fixtures.h"
 
 #include "npy.h"
+#include "support/models.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -49,10 +50,6 @@ void mutate(char *bytes, size_t size) {
     bytes[random_int(0, (int64_t)size - 1)] =
         (char)(bits % 2 == 0 ? edges[(bits >> 8) % sizeof edges] : bits >> 8);
   }
-}
-
-static void close_model(void *model) {
-  tfp_model_close(model);
 }
 
 tfp_model *try_open(const char *folder, int threads, TF_Status *status) {

@@ -1,13 +1,10 @@
 /* The tfp_model calls: descriptions, names, and inputs that do not fit. */
 #include "model/fixtures.h"
+#include "support/models.h"
 
 #include <string.h>
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__})
-
-static void close_model(void *model) {
-  tfp_model_close(model);
-}
 
 static tfp_model *inspect(const char *folder, const char *tags) {
   TF_Status *status = test_status();

@@ -1,13 +1,10 @@
 /* Models from memory, frozen graphs, and results in the caller's buffers. */
 #include "api/protos.h"
 #include "model/fixtures.h"
+#include "support/models.h"
 
 #include <math.h>
 #include <tfplug_files.h>
-
-static void close_model(void *model) {
-  tfp_model_close(model);
-}
 
 static tfp_memory_file file_of(const char *folder, const char *name) {
   tfp_memory_file file = {name};

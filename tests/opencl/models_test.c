@@ -1,12 +1,9 @@
 /* Whole models under strict placement, so that no op may fall back. */
 #include "model/fixtures.h"
 #include "opencl/pocl.h"
+#include "support/models.h"
 
 #include <tfplug_steps.h>
-
-static void close_model(void *model) {
-  tfp_model_close(model);
-}
 
 static tfp_model *open_on(const char *name, const char *device, bool splits) {
   TF_Status *status = test_status();

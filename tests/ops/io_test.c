@@ -2,7 +2,6 @@
 #include "support/support.h"
 
 #include <fcntl.h>
-#include <tensorflow/c/env.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -30,11 +29,7 @@ static void files_are_written_found_and_read(void **state) {
 
 static void folders_are_made_inside_the_innermost_uri(void **state) {
   (void)state;
-  TF_Status *status = test_status();
-  TF_FileStat("gzip://ram://", &(TF_FileStatistics){0}, status);
-  if (TF_GetCode(status) == TF_UNIMPLEMENTED) {
-    skip();
-  }
+  skip_without_plugin("gzip");
   const char *folder = temp_folder();
   const char *uris[] = {test_format("gzip://file://%s/a/b/file", folder),
                         test_format("gzip://file://localhost%s/c/file", folder), "gzip://d/e/file"};

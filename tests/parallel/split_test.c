@@ -1,6 +1,7 @@
 /* Sessions and models that split their batches over a parallel device. */
 #include "model/fixtures.h"
 #include "parallel/runs.h"
+#include "support/models.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,10 +54,6 @@ static struct outcome run(TF_Session *session, const TF_Output *inputs, TF_Tenso
 
 static TF_Tensor *apply(TF_Session *session, TF_Output input, TF_Tensor *value, TF_Output output) {
   return outputs_of(run(session, &input, &value, 1, output))[0];
-}
-
-static void close_model(void *model) {
-  tfp_model_close(model);
 }
 
 static void check_model(const char *name, const char *device, int case_count) {

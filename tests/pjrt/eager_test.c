@@ -3,6 +3,7 @@
 #include "parallel/ops.h"
 #include "pjrt/interface.h"
 #include "pjrt/xla.h"
+#include "support/models.h"
 
 #define SQUARE_PLUS(...)                                                                           \
   EAGER("XlaCallModule", MODULE(square_plus("2xf32"), TF_FLOAT, SHAPE(2)), __VA_ARGS__)
@@ -119,10 +120,6 @@ static void components_run_modules_apart_and_sum_together(void **state) {
 
 static TF_Tensor *joined(TF_Tensor *first, TF_Tensor *second) {
   return RUN_OP("ConcatV2", LIST(IN(first), IN(second)), IN(I32(SCALAR, 0)));
-}
-
-static void close_model(void *model) {
-  tfp_model_close(model);
 }
 
 static void each_device_takes_an_exported_batch(void **state) {

@@ -4,7 +4,7 @@ SUPPORT_LIBS = %D%/libsupport.la libtfplug.la $(CMOCKA_LIBS) -lm
 check_LTLIBRARIES += %D%/libsupport.la
 %C%_libsupport_la_SOURCES = \
   %D%/support.h \
-  %D%/callers.h %D%/forking.h %D%/heap.h \
+  %D%/callers.h %D%/forking.h %D%/heap.h %D%/models.h \
   %D%/files.c %D%/files.h \
   %D%/folders.c %D%/folders.h \
   %D%/graphs.c %D%/graphs.h \
